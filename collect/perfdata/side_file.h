@@ -1,0 +1,32 @@
+/* What record knows and perf.data has no record for; kept beside it as FILE.c2cdb. */
+#pragma once
+
+#include "c2cdb/access.h"
+#include "c2cdb/error.h"
+#include "c2cdb/vector.h"
+
+/* While watchpoints were armed, on the samples' clock. */
+struct watch_burst {
+	uint64_t start_ns, end_ns;
+};
+
+/* Where the kernel said that a page was. */
+struct page_home {
+	int32_t pid;
+	uint16_t node;
+	uint64_t address; /* a multiple of PAGE_BYTES */
+};
+
+/* All zeroes is what a recording without a side file has. */
+struct side_file {
+	char *command, *source_reason, *label;
+	uint64_t cpu_time_ns; /* 0 if not measured */
+	string_list notes;
+	VECTOR(struct watch_burst) bursts; /* in time order */
+	VECTOR(struct page_home) homes;
+};
+
+/* RECORDING is the path of the perf.data. A missing side file is no error. */
+MUST_CHECK struct error *side_file_read(const char *recording, struct side_file *side);
+MUST_CHECK struct error *side_file_write(const char *recording, const struct side_file *side);
+void side_file_free(struct side_file *side);

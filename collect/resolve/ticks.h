@@ -1,0 +1,51 @@
+/* From a sample's ip and registers to the memory that the thread was waiting for. */
+#pragma once
+
+#include "collect/resolve/binaries.h"
+
+struct recovered_access {
+	uint64_t ip; /* of the accessing instruction */
+	uint64_t address;
+	uint8_t size;
+	enum access_op op;
+	bool locked;
+};
+
+enum tick_outcome {
+	TICK_NO_ACCESS,  /* it does not follow a memory access */
+	TICK_RECOVERED,  /* stalled is complete */
+	TICK_NO_ADDRESS, /* stalled has all but the address, as far as it is known */
+	TICK_UNREADABLE, /* no registers, or no x86-64 code to decode */
+};
+
+enum {
+	SIGHTING_LIMIT = 8
+};
+
+struct tick {
+	enum tick_outcome outcome;
+	struct recovered_access stalled;
+	struct recovered_access sightings[SIGHTING_LIMIT];
+	size_t sighting_count;
+};
+
+struct tick_resolver;
+
+struct tick_resolver *tick_resolver_new(struct binaries *binaries, struct tasks *tasks);
+void tick_resolver_free(struct tick_resolver *resolver);
+DEFINE_CLEANUP(struct tick_resolver, tick_resolver_free)
+
+/* Samples must come in time order. A watchpoint's hit also lands just after its access. */
+void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
+                  const struct perf_sample *sample, struct tick *tick);
+
+/* What one instruction does to memory. */
+struct instruction_facts {
+	char text[96];
+	uint8_t size; /* 0, with OP_UNKNOWN, unless it has exactly one memory operand */
+	enum access_op op;
+};
+
+/* False if the code cannot be read. */
+bool tick_resolver_describe(struct tick_resolver *resolver, const struct code_place *place,
+                            struct instruction_facts *facts);

@@ -1,0 +1,101 @@
+/* The one definition of sharing: accesses in, per-line summaries and verdicts out. No I/O. */
+#pragma once
+
+#include "c2cdb/access.h"
+#include "c2cdb/map.h"
+#include "c2cdb/vector.h"
+
+/* The numbers of these three enums are stored in databases: add to their ends only. */
+enum verdict {
+	VERDICT_UNKNOWN,
+	VERDICT_FALSE,
+	VERDICT_TRUE,
+	VERDICT_MIXED,
+	VERDICT_COUNT
+};
+
+enum evidence {
+	EVIDENCE_NONE,
+	EVIDENCE_HITM,
+	EVIDENCE_PEER,
+	EVIDENCE_WATCH,
+	EVIDENCE_OVERLAP,
+	EVIDENCE_COUNT
+};
+
+/* Why a shared line's verdict is unknown. */
+enum doubt {
+	DOUBT_NONE,
+	DOUBT_NO_WRITER, /* transfers, or stalled readers, but no write was seen */
+	DOUBT_ONE_PARTY, /* transfers and a write, all by one party */
+	DOUBT_PHASES,    /* the parties used the line one after another */
+	DOUBT_READ_ONLY, /* the mapping cannot be written */
+	DOUBT_COUNT
+};
+
+static const char *const verdict_names[VERDICT_COUNT] = {"unknown", "false", "true", "mixed"};
+static const char *const evidence_names[EVIDENCE_COUNT] = {0, "hitm", "peer", "watch", "overlap"};
+
+/* What a recording's source can show. */
+struct judge_rules {
+	enum source source;
+	uint32_t recorded_line_size;
+	bool reports_transfers; /* if not, contention is inferred from overlap */
+};
+
+/* The accesses to one page, in order of recorded line and then of time. */
+struct page {
+	struct access *accesses;
+	size_t count;
+	bool kernel;    /* the parties are CPUs, not threads */
+	bool read_only; /* every mapping that it was reached through is read-only */
+};
+
+struct line_summary {
+	uint64_t samples, loads, stores;
+	uint64_t local_hitm, remote_hitm, local_peer, remote_peer; /* loads only */
+	uint64_t store_hitm;
+	double cost;        /* what cost_percent is made of, in the unit of access_cost */
+	double false_share; /* 0 to 1; meaningless while the verdict is unknown */
+	uint32_t parties;
+	uint32_t overlap_windows;
+	enum verdict verdict;
+	enum evidence evidence;
+	enum doubt doubt;
+	bool shared;        /* it has a transfer, an overlap or a doubt, so reports list it */
+	bool sizes_unknown; /* start offsets were compared */
+};
+
+struct judged_line {
+	uint16_t page_offset; /* of the line's first byte */
+	size_t first, count;  /* its run of page.accesses */
+	struct line_summary summary;
+};
+
+typedef VECTOR(struct judged_line) judged_lines;
+
+/* Holds the rules and scratch space. One for each thread that judges. */
+struct judge;
+
+struct judge *judge_new(const struct judge_rules *rules);
+void judge_free(struct judge *judge);
+DEFINE_CLEANUP(struct judge, judge_free)
+
+/*
+ * Replaces LINES by every line of the page that has an access, by rising offset, and sets each
+ * access's contended. LINE_SIZE is a power of two from the recorded size up to PAGE_BYTES.
+ */
+void judge_page(struct judge *judge, const struct page *page, uint32_t line_size,
+                judged_lines *lines);
+
+/* False, true or mixed, for a line or a group of lines. */
+enum verdict verdict_from_share(double false_share);
+
+/* Adds a line's counts and cost to those of a group with one cause, and updates its verdict. */
+void line_summary_add(struct line_summary *group, const struct line_summary *line);
+
+/* Whether a line or group is worth acting on. COST_PERCENT is NAN where cost is unknown. */
+bool line_summary_is_finding(const struct line_summary *summary, double cost_percent);
+
+/* Whether a line or group without a verdict costs so much that "clean" would be a guess. */
+bool line_summary_is_suspect(const struct line_summary *summary, double cost_percent);

@@ -1,0 +1,34 @@
+/* Warnings and progress, on standard error. */
+#pragma once
+
+#include "c2cdb/text.h"
+
+static inline void progress_clear(void)
+{
+	if (isatty(STDERR_FILENO))
+		fputs("\r\033[K", stderr);
+}
+
+/* Takes TEXT. */
+static inline void message_print(char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+	free(text);
+	progress_clear();
+	fprintf(stderr, "c2cdb: %s\n", printable);
+}
+
+#define message_info(...) message_print(string_format(__VA_ARGS__))
+#define message_warn(...) message_print(string_format("warning: " __VA_ARGS__))
+
+/* Replaces the progress line, on a terminal only. Callers keep to a few updates a second. */
+PRINTF_LIKE(1) static inline void progress_show(const char *format, ...)
+{
+	if (!isatty(STDERR_FILENO))
+		return;
+	va_list arguments;
+	va_start(arguments, format);
+	AUTO_FREE char *text = string_vformat(format, arguments);
+	va_end(arguments);
+	fprintf(stderr, "\rc2cdb: %s\033[K", text);
+}

@@ -1,0 +1,61 @@
+/* A growable array. All zeroes is an empty one. */
+#pragma once
+
+#include "c2cdb/memory.h"
+
+#define VECTOR(type)                                                                               \
+	struct {                                                                                   \
+		__typeof__(type) *items;                                                           \
+		size_t count, capacity;                                                            \
+	}
+
+#define vector_reserve(vector, wanted)                                                             \
+	do {                                                                                       \
+		size_t needed = (wanted);                                                          \
+		if (needed > (vector)->capacity || !(vector)->items) {                             \
+			(vector)->capacity = MAXIMUM(needed, 2 * (vector)->capacity + 4);          \
+			(vector)->items = memory_resize((vector)->items, (vector)->capacity,       \
+			                                sizeof(*(vector)->items));                 \
+		}                                                                                  \
+	} while (0)
+
+/* Appends a zeroed item; the pointer to it holds until the vector next grows. */
+#define vector_add(vector)                                                                         \
+	({                                                                                         \
+		vector_reserve(vector, (vector)->count + 1);                                       \
+		(__typeof__((vector)->items))memset(&(vector)->items[(vector)->count++], 0,        \
+		                                    sizeof(*(vector)->items));                     \
+	})
+
+#define vector_push(vector, ...)                                                                   \
+	do {                                                                                       \
+		__typeof__(*(vector)->items) pushed = __VA_ARGS__;                                 \
+		vector_reserve(vector, (vector)->count + 1);                                       \
+		(vector)->items[(vector)->count++] = pushed;                                       \
+	} while (0)
+
+/* ITEM is declared as a pointer to each item in turn. */
+#define vector_for_each(item, vector)                                                              \
+	for (__typeof__(*(vector)->items) *(item) = (vector)->items;                               \
+	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
+
+#define vector_sort(vector, compare)                                                               \
+	do {                                                                                       \
+		if ((vector)->count > 1)                                                           \
+			qsort((vector)->items, (vector)->count, sizeof(*(vector)->items),          \
+			      compare);                                                            \
+	} while (0)
+
+#define vector_free(vector) (free((vector)->items), (void)memset(vector, 0, sizeof(*(vector))))
+
+/* For a local vector; items is its first member. */
+#define AUTO_VECTOR AUTO_FREE
+
+typedef VECTOR(char *) string_list;
+
+static inline void string_list_free(string_list *list)
+{
+	vector_for_each(text, list)
+		free(*text);
+	vector_free(list);
+}
