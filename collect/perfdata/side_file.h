@@ -26,7 +26,12 @@ struct side_file {
 	VECTOR(struct page_home) homes;
 };
 
-/* RECORDING is the path of the perf.data. A missing side file is no error. */
+/* RECORDING is the path of the perf.data. */
+char *side_file_path(const char *recording);
+
+/* Leaves the empty SIDE so if there is no side file, or one that an earlier recording left. */
 MUST_CHECK struct error *side_file_read(const char *recording, struct side_file *side);
+
+/* Replaces the side file in one step. */
 MUST_CHECK struct error *side_file_write(const char *recording, const struct side_file *side);
 void side_file_free(struct side_file *side);

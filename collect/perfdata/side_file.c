@@ -1,0 +1,179 @@
+/* The file is a series of "KEY VALUE" entries, each ended by a NUL so that text needs no escapes.
+ */
+#include "collect/perfdata/side_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "c2cdb/map.h"
+
+#define FIRST_ENTRY "c2cdb-side-file 1"
+
+enum {
+	SIZE_LIMIT = 256 << 20,
+	PERF_FILE_HEADER_BYTES = 104
+};
+
+char *side_file_path(const char *recording)
+{
+	return string_format("%s.c2cdb", recording);
+}
+
+/* What follows the file header, the events and their ids, stays as it is even in a cut file. */
+static uint64_t recording_fingerprint(const char *recording)
+{
+	uint64_t words[16] = {0}, hash = 0;
+	AUTO_CLOSE int file = open(recording, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (pread(file, words, sizeof(words), PERF_FILE_HEADER_BYTES) < 0)
+		return 0;
+	for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+		hash = hash_mix(hash + words[i]);
+	return hash;
+}
+
+/* Reads exactly COUNT decimal numbers. */
+static bool numbers_parse(const char *text, uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		char *end = NULL;
+		numbers[i] = strtoull(text, &end, 10);
+		if (end == text)
+			return false;
+		text = end;
+	}
+	return !*text;
+}
+
+static bool text_replace(char **field, const char *value)
+{
+	free(*field);
+	*field = string_copy(value);
+	return true;
+}
+
+static bool burst_parse(struct side_file *side, const char *value)
+{
+	uint64_t times[2];
+	if (!numbers_parse(value, times, 2) || times[1] < times[0] ||
+	    (side->bursts.count && times[0] < side->bursts.items[side->bursts.count - 1].start_ns))
+		return false;
+	vector_push(&side->bursts, (struct watch_burst){times[0], times[1]});
+	return true;
+}
+
+static bool home_parse(struct side_file *side, const char *value)
+{
+	uint64_t fields[3];
+	if (!numbers_parse(value, fields, 3) || fields[0] > INT32_MAX || fields[1] >= NODE_LIMIT)
+		return false;
+	vector_push(&side->homes,
+	            (struct page_home){(int32_t)fields[0], (uint16_t)fields[1], fields[2]});
+	return true;
+}
+
+/* Keys of later versions are skipped. */
+static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerprint)
+{
+	const char *key = strsep(&entry, " ");
+	if (!entry)
+		return false;
+	if (!strcmp(key, "recording"))
+		return numbers_parse(entry, fingerprint, 1);
+	if (!strcmp(key, "command"))
+		return text_replace(&side->command, entry);
+	if (!strcmp(key, "source-reason"))
+		return text_replace(&side->source_reason, entry);
+	if (!strcmp(key, "label"))
+		return text_replace(&side->label, entry);
+	if (!strcmp(key, "cpu-time"))
+		return numbers_parse(entry, &side->cpu_time_ns, 1);
+	if (!strcmp(key, "burst"))
+		return burst_parse(side, entry);
+	if (!strcmp(key, "home"))
+		return home_parse(side, entry);
+	if (!strcmp(key, "note"))
+		vector_push(&side->notes, string_copy(entry));
+	return true;
+}
+
+static struct error *entries_parse(FILE *file, struct side_file *side, uint64_t *fingerprint)
+{
+	AUTO_FREE char *entry = NULL;
+	size_t capacity = 0;
+	if (getdelim(&entry, &capacity, '\0', file) < 0 || strcmp(entry, FIRST_ENTRY) != 0)
+		return error_new("not a side file of this version of c2cdb");
+	for (size_t number = 2; getdelim(&entry, &capacity, '\0', file) >= 0; number++)
+		if (!entry_parse(side, entry, fingerprint))
+			return error_new("entry %zu is damaged", number);
+	return ferror(file) ? error_errno("reading") : NULL;
+}
+
+struct error *side_file_read(const char *recording, struct side_file *side)
+{
+	AUTO_FREE char *path = side_file_path(recording);
+	struct stat status;
+	if (stat(path, &status))
+		return NULL;
+	if (!S_ISREG(status.st_mode) || status.st_size > SIZE_LIMIT)
+		return error_new("%s: not a regular file of at most %d MiB", path,
+		                 SIZE_LIMIT >> 20);
+	AUTO_FILE FILE *file = fopen(path, "re");
+	if (!file)
+		return error_errno("%s", path);
+	uint64_t fingerprint = 0;
+	struct error *error = entries_parse(file, side, &fingerprint);
+	if (error || (fingerprint && fingerprint != recording_fingerprint(recording)))
+		side_file_free(side);
+	return error_wrap(error, "%s", path);
+}
+
+static void text_print(FILE *file, const char *key, const char *value)
+{
+	if (value)
+		fprintf(file, "%s %s%c", key, value, '\0');
+}
+
+static void entries_print(FILE *file, const struct side_file *side, uint64_t fingerprint)
+{
+	fprintf(file, FIRST_ENTRY "%crecording %" PRIu64 "%c", '\0', fingerprint, '\0');
+	text_print(file, "command", side->command);
+	text_print(file, "source-reason", side->source_reason);
+	text_print(file, "label", side->label);
+	fprintf(file, "cpu-time %" PRIu64 "%c", side->cpu_time_ns, '\0');
+	vector_for_each(note, &side->notes)
+		text_print(file, "note", *note);
+	vector_for_each(burst, &side->bursts)
+		fprintf(file, "burst %" PRIu64 " %" PRIu64 "%c", burst->start_ns, burst->end_ns,
+		        '\0');
+	vector_for_each(home, &side->homes)
+		fprintf(file, "home %d %u %" PRIu64 "%c", home->pid, home->node, home->address,
+		        '\0');
+}
+
+struct error *side_file_write(const char *recording, const struct side_file *side)
+{
+	AUTO_FREE char *path = side_file_path(recording);
+	AUTO_FREE char *temporary = string_format("%s.XXXXXX", path);
+	int descriptor = mkostemp(temporary, O_CLOEXEC);
+	if (descriptor < 0)
+		return error_errno("%s", path);
+	AUTO_FILE FILE *file = memory_checked(fdopen(descriptor, "w"));
+	entries_print(file, side, recording_fingerprint(recording));
+	if (!fflush(file) && !ferror(file) && !rename(temporary, path))
+		return NULL;
+	struct error *error = error_errno("%s", path);
+	unlink(temporary);
+	return error;
+}
+
+void side_file_free(struct side_file *side)
+{
+	free(side->command);
+	free(side->source_reason);
+	free(side->label);
+	string_list_free(&side->notes);
+	vector_free(&side->bursts);
+	vector_free(&side->homes);
+	*side = (struct side_file){0};
+}
