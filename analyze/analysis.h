@@ -1,0 +1,186 @@
+/* One look at a database, shared by report, browse and diff: its lines, findings and outcome. */
+#pragma once
+
+#include <math.h>
+
+#include "analyze/session/recording.h"
+#include "c2cdb/sides.h"
+#include "c2cdb/stored.h"
+
+enum sort_key {
+	SORT_DEFAULT, /* HITM and peer samples where the hardware gives them, otherwise cost */
+	SORT_HITM,
+	SORT_REMOTE,
+	SORT_LOCAL,
+	SORT_PEER,
+	SORT_COST,
+	SORT_COUNT
+};
+
+static const char *const sort_names[SORT_COUNT] = {0, "hitm", "remote", "local", "peer", "cost"};
+
+/* What tells the rows of a line apart, besides the offset. */
+enum coalesce_key {
+	COALESCE_PID = 1 << 0,
+	COALESCE_TID = 1 << 1,
+	COALESCE_CODE = 1 << 2,
+	COALESCE_OBJECT = 1 << 3,
+	COALESCE_OP = 1 << 4, /* and size */
+};
+
+/*
+ * Which samples count. Text is a comma-separated list, or NULL for all: numbers and ranges for the
+ * first three, shell patterns for the rest. Only the time range hides samples from the verdict,
+ * which would otherwise lose the other side of every line.
+ */
+struct filter_options {
+	const char *pids, *tids, *cpus, *comms, *objects, *functions;
+	uint64_t from_ns, to_ns; /* since the recording's start; to_ns 0 is its end */
+};
+
+/* All zeroes gives the defaults. */
+struct analysis_options {
+	uint32_t line_size; /* 0 for the recorded machine's */
+	bool double_line;   /* twice that */
+	enum sort_key sort;
+	size_t top; /* how many lines and rows tables show; 0 for their default, SIZE_MAX for all */
+	bool show_all; /* also list lines that are not shared */
+	struct filter_options filter;
+	unsigned coalesce;    /* enum coalesce_key bits; 0 for COALESCE_CODE */
+	unsigned node_detail; /* 0 node ids, 1 each node's shares, 2 each node's CPUs */
+	bool call_chains;     /* the default report includes them */
+	bool no_source;       /* leave source lines out */
+};
+
+/* Distinct numbers in rising order. */
+typedef VECTOR(uint32_t) id_set;
+
+/* Accesses of one line that agree in offset and in the chosen keys. */
+struct touch {
+	uint16_t offset;
+	uint8_t size, op; /* the widest, and all operations together */
+	uint32_t code;    /* of the first access */
+	bool in_lock;
+	uint64_t samples;   /* all but sightings */
+	uint64_t sightings; /* seen beside a tick's instruction */
+	uint64_t contended; /* of both */
+	uint64_t loads, stores, store_l1_hits, store_l1_misses, store_hitm;
+	/* Loads by where they were served, and the latencies of those that have one. */
+	struct served {
+		uint64_t count, timed, cycles;
+	} local_hitm, remote_hitm, local_peer, remote_peer, other_loads;
+	double cost; /* its part of the line's */
+	id_set threads, cpus;
+};
+
+typedef VECTOR(struct touch) touch_list;
+
+/* What takes a reading of the line's samples. */
+struct line_detail {
+	struct layout layout;
+	touch_list touches; /* by offset, instruction and operation; offsets rise */
+};
+
+struct line {
+	struct stored_line stored;
+	struct line_detail *detail; /* NULL until analysis_line_detail */
+	uint32_t finding;           /* its index in findings plus 1; 0 if it is not significant */
+};
+
+/* Lines with one cause, worth acting on. Its text holds no addresses, if the code has names. */
+struct finding {
+	struct line_summary summary; /* the lines' sum: verdict, false share, cost and counts */
+	double cost_percent;         /* NAN if unknown */
+	uint64_t cost_samples;       /* about how many samples that cost rests on */
+	VECTOR(struct line *) lines; /* costliest first */
+	char *identity; /* its fields, or else its sites, or else its functions, joined */
+	char *title;    /* "stats (struct stats, global)" */
+	/* Sorted and distinct, from the contended accesses of its costliest lines. */
+	string_list fields;    /* patterns, such as "pool.workers[].completed" */
+	string_list sites;     /* where its heap blocks were allocated */
+	string_list functions; /* recorded_code.name */
+	char *advice;
+};
+
+enum outcome {
+	OUTCOME_CLEAN,
+	OUTCOME_CONTENDED,
+	OUTCOME_INCONCLUSIVE,
+	OUTCOME_COUNT
+};
+
+static const char *const outcome_names[OUTCOME_COUNT] = {"clean", "contended", "inconclusive"};
+
+/* Sums of the census; only hardware samples and ticks count. */
+struct totals {
+	uint64_t samples, with_address, loads, stores;
+	uint64_t load_levels[LEVEL_COUNT];
+	uint64_t costed; /* samples that carry a cost */
+	double cost;
+};
+
+struct analysis {
+	sqlite3 *db; /* not owned */
+	struct analysis_options options;
+	uint32_t line_size;
+	struct recording recording;
+	struct census census; /* of what the filter leaves */
+	struct totals totals;
+	VECTOR(struct line *) lines;     /* in the order of options.sort */
+	VECTOR(struct finding) findings; /* costliest first */
+	enum outcome outcome;
+	/* Why the recording could hide contention. Empty for clean; also contended can have some.
+	 */
+	string_list doubts;
+	string_list caveats; /* the other notes */
+	struct scanner *scanner;
+	struct line *line_storage;
+};
+
+/* DB and the text in OPTIONS must outlive the analysis. OPTIONS may be NULL. */
+MUST_CHECK struct error *analysis_open(sqlite3 *db, const struct analysis_options *options,
+                                       struct analysis **analysis);
+void analysis_close(struct analysis *analysis);
+DEFINE_CLEANUP(struct analysis, analysis_close)
+#define AUTO_ANALYSIS CLEANUP(analysis_close_at_exit)
+
+/* Reorders analysis->lines; each struct line stays where it is. */
+void analysis_sort(struct analysis *analysis, enum sort_key key);
+
+/* Fills line->detail, once. */
+MUST_CHECK struct error *analysis_line_detail(struct analysis *analysis, struct line *line);
+
+/* COST as a share of the whole; NAN when too few samples carry a cost. */
+double analysis_cost_percent(const struct analysis *analysis, double cost);
+
+/* The false part of the cost of all false and mixed findings; NAN if it has no known cost. */
+double analysis_false_percent(const struct analysis *analysis);
+
+/* "cpu_time" or "load_latency", and the same in words. */
+const char *analysis_cost_basis(const struct analysis *analysis);
+const char *analysis_cost_words(const struct analysis *analysis);
+
+/* How many of COUNT rows to show, where USUAL is the table's default. */
+static inline size_t analysis_top(const struct analysis *analysis, size_t count, size_t usual)
+{
+	return MINIMUM(count, analysis->options.top ? analysis->options.top : usual);
+}
+
+/* Visits the accesses to LINE that the filter leaves, judged at the analysis's line size. */
+MUST_CHECK struct error *analysis_line_visit(struct analysis *analysis, const struct line *line,
+                                             stored_access_visitor *visit, void *context);
+
+/* The accesses to one line, or a batch of those with no address (line_id LINE_NONE). */
+struct line_run {
+	uint32_t line_id, mapping;
+	uint64_t address;
+	bool kernel;
+	const struct access *accesses; /* by recorded line, then time */
+	size_t count;
+};
+
+typedef void line_run_visitor(void *context, const struct line_run *run);
+
+/* Visits all that the filter leaves. It reads every sample, so the default report avoids it. */
+MUST_CHECK struct error *analysis_scan(struct analysis *analysis, line_run_visitor *visit,
+                                       void *context);
