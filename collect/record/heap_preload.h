@@ -1,0 +1,17 @@
+/* The recorder's part of --heap. RECORDING is the path of the perf.data; the log lies beside it. */
+#pragma once
+
+#include "c2cdb/error.h"
+#include "c2cdb/vector.h"
+
+/*
+ * Creates an empty log, and fills the empty ENVIRONMENT with the workload's: ours with the
+ * library preloaded, ending in NULL as execve wants. Samples must use CLOCK_MONOTONIC.
+ */
+MUST_CHECK struct error *heap_preload_prepare(const char *recording, string_list *environment);
+
+/* Cuts the log down to what was used. An import does not need this, but a kept log is large. */
+MUST_CHECK struct error *heap_preload_finish(const char *recording);
+
+/* Removes the log, if there is one. */
+void heap_preload_remove(const char *recording);
