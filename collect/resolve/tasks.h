@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/perfdata/reader.h"
+#include "collect/resolve/address_space.h"
 
 struct binary;
 
@@ -12,13 +13,12 @@ struct mapping {
 	uint64_t time_ns;
 	struct perf_mapping announced;
 	bool kernel, shared;
+	uint32_t file;   /* the same for every mapping of one file; memory with none gets its own */
 	uint32_t object; /* the shared object's region; 0 if private */
 	/* For the one who opens binaries, so that a lookup is made once. */
 	struct binary *binary;
 	bool binary_known;
 };
-
-struct address_space;
 
 /* A process between two execs. It lives as long as the tasks do. */
 struct process {
@@ -26,7 +26,7 @@ struct process {
 	uint32_t region;        /* identifies its private memory */
 	uint64_t start_ns;      /* of the fork or exec; 0 if it was already running */
 	struct process *parent; /* whose memory it started with a copy of; NULL after exec */
-	struct address_space *space;
+	struct address_space space;
 };
 
 struct thread {
@@ -67,6 +67,10 @@ struct mapping *tasks_mapping(struct tasks *tasks, const struct process *process
 
 struct memory_place tasks_place(struct tasks *tasks, const struct process *process,
                                 uint64_t address);
+
+/* The same, for an address that was earlier found in MAPPING, or in none. */
+struct memory_place memory_place_in(const struct process *process, struct mapping *mapping,
+                                    uint64_t address);
 
 /* All that there have been, by id. */
 const thread_list *tasks_threads(const struct tasks *tasks);

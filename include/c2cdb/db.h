@@ -61,3 +61,10 @@ static inline bool db_is_null(sqlite3_stmt *statement, int column)
 {
 	return sqlite3_column_type(statement, column) == SQLITE_NULL;
 }
+
+/* A value below COUNT; one that is out of range, in a damaged file, reads as 0. */
+static inline uint8_t db_enum(sqlite3_stmt *statement, int column, unsigned count)
+{
+	uint64_t value = db_u64(statement, column);
+	return value < count ? (uint8_t)value : 0;
+}

@@ -18,6 +18,21 @@ enum {
 	MARK_IN_LOCK = 4
 };
 
+/* The fields of sample_rows.place. The CPU and the node are stored plus one, so unknown is 0. */
+enum {
+	PLACE_CPU_SHIFT = 9,
+	PLACE_NODE_SHIFT = 24,
+	LINE_SIZE_LIMIT = 1 << PLACE_CPU_SHIFT
+};
+
+static inline bool line_size_is_valid(uint32_t size)
+{
+	return size >= 16 && size <= LINE_SIZE_LIMIT && !(size & (size - 1));
+}
+
+/* Added to summary_rows.id at twice the recorded line size. */
+#define SUMMARY_OF_PAIR (INT64_C(1) << 32)
+
 /* A line at the size being judged: one recorded line, or several that are adjacent. */
 struct stored_line {
 	uint32_t id, last_id; /* of its first and last recorded line; id is its line_id */
@@ -59,7 +74,7 @@ typedef struct error *stored_page_visitor(void *context, struct stored_page *pag
 
 /*
  * Visits the accesses of the recorded lines FIRST_ID to LAST_ID, by line and then time, with
- * contended set from the bit CONTENDED_MARK.
+ * contended set from the bit CONTENDED_MARK. The visitor must not use the reader.
  */
 MUST_CHECK struct error *stored_accesses_visit(struct stored_reader *reader, uint32_t first_id,
                                                uint32_t last_id, unsigned contended_mark,

@@ -1,0 +1,81 @@
+/* Reads what the import derived: line summaries and the census. */
+#include "c2cdb/stored.h"
+
+static struct stored_line line_from_row(sqlite3_stmt *row)
+{
+	return (struct stored_line){
+		.id = db_u32(row, 0),
+		.last_id = db_u32(row, 1),
+		.mapping = db_u32(row, 2),
+		.address = db_u64(row, 3),
+		.kernel = db_u64(row, 4),
+		.summary.samples = db_u64(row, 5),
+		.summary.loads = db_u64(row, 6),
+		.summary.stores = db_u64(row, 7),
+		.summary.local_hitm = db_u64(row, 8),
+		.summary.remote_hitm = db_u64(row, 9),
+		.summary.local_peer = db_u64(row, 10),
+		.summary.remote_peer = db_u64(row, 11),
+		.summary.store_hitm = db_u64(row, 12),
+		.summary.cost = sqlite3_column_double(row, 13),
+		.summary.false_share = sqlite3_column_double(row, 14),
+		.summary.parties = db_u32(row, 15),
+		.summary.overlap_windows = db_u32(row, 16),
+		.summary.verdict = db_enum(row, 17, VERDICT_COUNT),
+		.summary.evidence = db_enum(row, 18, EVIDENCE_COUNT),
+		.summary.doubt = db_enum(row, 19, DOUBT_COUNT),
+		.summary.sizes_unknown = db_u64(row, 20),
+		.summary.shared = true,
+	};
+}
+
+struct error *stored_lines_load(sqlite3 *db, uint32_t line_size, stored_lines *lines)
+{
+	AUTO_STMT sqlite3_stmt *select = NULL;
+	TRY(db_prepare(
+		db,
+		"WITH base AS (SELECT (?1 > line_size) * ?2 AS id FROM recording_row LIMIT 1) "
+		"SELECT * FROM summary_rows WHERE id > (SELECT id FROM base) "
+		"AND id < (SELECT id FROM base) + ?2",
+		&select));
+	db_bind(select, "ui", line_size, SUMMARY_OF_PAIR);
+	struct error *error = NULL;
+	while (db_next(select, &error))
+		vector_push(lines, line_from_row(select));
+	return error;
+}
+
+static struct error *census_rows_load(sqlite3 *db, struct census *census)
+{
+	AUTO_STMT sqlite3_stmt *row = NULL;
+	TRY(db_prepare(db, "SELECT * FROM census_rows", &row));
+	struct error *error = NULL;
+	while (db_next(row, &error))
+		*vector_add(&census->rows) = (struct census_row){
+			.class.kind = db_enum(row, 0, KIND_COUNT),
+			.class.op = db_enum(row, 1, OP_COUNT),
+			.class.level = db_enum(row, 2, LEVEL_COUNT),
+			.class.flags = db_u32(row, 3),
+			.class.has_address = db_u64(row, 4),
+			.count = db_u64(row, 5),
+			.costed = db_u64(row, 6),
+			.cost = sqlite3_column_double(row, 7),
+		};
+	return error;
+}
+
+struct error *stored_census_load(sqlite3 *db, struct census *census)
+{
+	TRY(census_rows_load(db, census));
+	AUTO_STMT sqlite3_stmt *row = NULL;
+	TRY(db_prepare(db, "SELECT * FROM latency_rows", &row));
+	struct error *error = NULL;
+	while (db_next(row, &error))
+		*vector_add(&census->latencies) = (struct census_latency){
+			.level = db_enum(row, 0, LEVEL_COUNT),
+			.store = db_u64(row, 1),
+			.latency = db_u32(row, 2),
+			.count = db_u64(row, 3),
+		};
+	return error;
+}
