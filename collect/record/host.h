@@ -1,0 +1,57 @@
+/* The machine as the recorder sees it. Tests put a folder and a fake kernel in its place. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <sys/types.h>
+
+#include "c2cdb/access.h"
+#include "c2cdb/error.h"
+#include "c2cdb/vector.h"
+
+/* The arguments of perf_event_open that say where an event counts. */
+struct event_place {
+	int task; /* a thread, 0 for our own, -1 for every one, or a cgroup's descriptor */
+	int cpu;
+	bool cgroup;
+};
+
+/* The calls fail as the system calls do. */
+struct host {
+	const char *root; /* goes before /sys and /proc */
+	int (*event_open)(const struct perf_event_attr *attr, struct event_place place, int leader);
+	int (*event_control)(int event, unsigned long request, uintptr_t argument);
+	void *(*event_map)(int event, size_t size, size_t offset);
+};
+
+extern const struct host this_host;
+
+/* A text file without its last newline; NULL if it cannot be read. */
+PRINTF_LIKE(2) char *host_read(const struct host *host, const char *path, ...);
+
+/* The decimal or 0x number that starts a file, or ABSENT. */
+PRINTF_LIKE(3) int64_t host_number(const struct host *host, int64_t absent, const char *path, ...);
+
+PRINTF_LIKE(2) bool host_has(const struct host *host, const char *path, ...);
+
+/* The names in a folder, with numbers in rising order; none if it cannot be read. */
+PRINTF_LIKE(2) string_list host_list(const struct host *host, const char *path, ...);
+
+#define AUTO_STRINGS CLEANUP(string_list_free)
+
+/* The value of the first "KEY: value" line of TEXT, as in /proc/cpuinfo. Either may be NULL. */
+char *text_field(const char *text, const char *key);
+
+/* Rising, without repeats. */
+typedef VECTOR(int) cpu_list;
+
+/* Fills the empty CPUS from text such as "0-3,8". False if TEXT is NULL or not such a list. */
+bool cpu_list_parse(const char *text, cpu_list *cpus);
+bool cpu_list_has(const cpu_list *cpus, int cpu);
+
+MUST_CHECK struct error *host_online_cpus(const struct host *host, cpu_list *cpus);
+
+/* Nanoseconds on the clock of the samples. */
+uint64_t clock_now_ns(void);
+
+#define MILLISECOND_NS UINT64_C(1000000)
+#define SECOND_NS UINT64_C(1000000000)
