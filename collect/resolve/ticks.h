@@ -1,6 +1,7 @@
 /* From a sample's ip and registers to the memory that the thread was waiting for. */
 #pragma once
 
+#include "collect/decode/x86_function.h"
 #include "collect/resolve/binaries.h"
 
 struct recovered_access {
@@ -35,9 +36,24 @@ struct tick_resolver *tick_resolver_new(struct binaries *binaries, struct tasks 
 void tick_resolver_free(struct tick_resolver *resolver);
 DEFINE_CLEANUP(struct tick_resolver, tick_resolver_free)
 
-/* Samples must come in time order. A watchpoint's hit also lands just after its access. */
+/* Samples must come in time order. */
 void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
                   const struct perf_sample *sample, struct tick *tick);
+
+/*
+ * The write that set off a watchpoint. Its address is the watched one where the registers do not
+ * give it. False if the code cannot be read or the instruction before the ip writes nothing.
+ */
+bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *thread,
+                      const struct perf_sample *sample, struct recovered_access *write);
+
+/* The address that a thread going to sleep waits on; false unless it is in a futex call. */
+bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thread,
+                        const struct perf_sample *sample, uint64_t *address);
+
+/* The decoded function around PLACE, kept as long as the resolver is; NULL if there is none. */
+const struct x86_function *tick_resolver_function(struct tick_resolver *resolver,
+                                                  const struct code_place *place, uint64_t *bias);
 
 /* What one instruction does to memory. */
 struct instruction_facts {
