@@ -12,8 +12,13 @@ struct binaries *binaries_new(const struct symbol_options *options,
 void binaries_free(struct binaries *binaries);
 DEFINE_CLEANUP(struct binaries, binaries_free)
 
+const struct symbol_options *binaries_options(const struct binaries *binaries);
+
 /* One line for each needed binary that was missing or is not the recorded one, with the remedy. */
 const string_list *binaries_warnings(struct binaries *binaries);
+
+/* Whether a user mapping could hold a binary, and is not anonymous memory. */
+bool mapping_is_file(const struct mapping *mapping);
 
 /* An instruction's place in a process. */
 struct code_place {
@@ -27,13 +32,37 @@ struct code_name {
 	char *function; /* demangled; the user's own, where library code was inlined into it */
 	char *location; /* file:line, likewise */
 	char *inlined;  /* the inlined functions from there to the instruction, joined by " > " */
-	bool is_lock_function; /* part of a library's mutex, rwlock, spinlock, condition or the like
-	                        */
+	/* Part of a library's mutex, rwlock, spinlock, condition or the like. */
+	bool is_lock_function;
 };
 
 void binaries_name_code(struct binaries *binaries, const struct code_place *place,
                         struct code_name *name);
 void code_name_free(struct code_name *name);
+
+/*
+ * The binary whose code is at PLACE, and what to subtract from the process's addresses to get its
+ * own; NULL if there is none. binary.h has its ELF, DWARF and unwind tables.
+ */
+struct binary *binaries_at(struct binaries *binaries, const struct code_place *place,
+                           uint64_t *bias);
+
+/* Likewise, but a binary that is missing is not worth a warning. */
+struct binary *binaries_peek_at(struct binaries *binaries, const struct code_place *place,
+                                uint64_t *bias);
+
+/* One function of those inlined into each other at an instruction. Unknown text is NULL. */
+struct code_frame {
+	char *function, *location;
+	bool is_library; /* of the language's runtime, a system header or a Rust dependency */
+};
+
+typedef VECTOR(struct code_frame) code_frames;
+
+/* Fills the empty FRAMES, innermost first; with one frame at least. */
+void binaries_frames(struct binaries *binaries, const struct code_place *place,
+                     code_frames *frames);
+void code_frames_free(code_frames *frames);
 
 /* The machine code of a whole function. */
 struct function_code {

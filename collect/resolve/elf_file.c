@@ -1,0 +1,83 @@
+#include "collect/resolve/elf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+int regular_file_open(const char *path)
+{
+	struct stat status;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+char *regular_file_text(const char *path)
+{
+	int descriptor = regular_file_open(path);
+	if (descriptor < 0)
+		return NULL;
+	AUTO_FILE FILE *file = memory_checked(fdopen(descriptor, "r"));
+	AUTO_FREE char *text = NULL;
+	size_t capacity = 0;
+	return getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
+}
+
+Elf *elf_file_open(const char *path)
+{
+	AUTO_CLOSE int descriptor = regular_file_open(path);
+	if (descriptor < 0)
+		return NULL;
+	elf_version(EV_CURRENT);
+	CLEANUP(elf_end_at_exit) Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+	GElf_Ehdr header;
+	if (!gelf_getehdr(elf, &header) || elf_cntl(elf, ELF_C_FDREAD))
+		return NULL;
+	return TAKE(elf);
+}
+
+struct build_id elf_build_id(Elf *elf)
+{
+	const void *bytes = NULL;
+	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
+	return size > 0 ? build_id_make(bytes, (size_t)size) : (struct build_id){0};
+}
+
+Elf_Scn *elf_section(Elf *elf, const char *name)
+{
+	size_t names = 0;
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || header.sh_type == SHT_NOBITS)
+			continue;
+		const char *found = elf_strptr(elf, names, header.sh_name);
+		if (found && !strcmp(found, name))
+			return section;
+	}
+	return NULL;
+}
+
+struct build_id build_id_make(const void *bytes, size_t size)
+{
+	struct build_id id = {.size = (uint8_t)MINIMUM(size, BUILD_ID_BYTES)};
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b)
+{
+	for (size_t i = 0; i < BUILD_ID_BYTES; i++)
+		if ((i < a->size ? a->bytes[i] : 0) != (i < b->size ? b->bytes[i] : 0))
+			return false;
+	return true;
+}
+
+char *build_id_text(const struct build_id *id)
+{
+	char *text = string_copy("");
+	for (size_t i = 0; i < id->size; i++)
+		string_append(&text, "%02x", id->bytes[i]);
+	return text;
+}

@@ -1,0 +1,35 @@
+/* Opens the files that a recording names, which may be anything. */
+#pragma once
+
+#include <gelf.h>
+
+#include "collect/perfdata/reader.h"
+
+static inline const char *path_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+/* -1, without opening or blocking, unless PATH is a regular file. */
+int regular_file_open(const char *path);
+
+/* The text of a regular file, up to its first zero byte; NULL if there is none. */
+char *regular_file_text(const char *path);
+
+/* NULL unless PATH is an ELF file. It holds no descriptor. */
+Elf *elf_file_open(const char *path);
+DEFINE_CLEANUP(Elf, elf_end)
+
+struct build_id elf_build_id(Elf *elf);
+
+/* NULL unless there is a section of that name with contents. */
+Elf_Scn *elf_section(Elf *elf, const char *name);
+
+/* Of up to SIZE bytes. */
+struct build_id build_id_make(const void *bytes, size_t size);
+
+/* Trailing zeroes do not count, since older recordings pad a short id with them. */
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
+char *build_id_text(const struct build_id *id);
