@@ -59,6 +59,11 @@ struct perf_header {
 	uint32_t line_size; /* 0 if not recorded */
 };
 
+void perf_header_free(struct perf_header *header);
+
+/* The name of the PMU that has this event type, or NULL. */
+const char *perf_header_pmu_name(const struct perf_header *header, uint32_t type);
+
 struct perf_registers {
 	uint64_t abi; /* 0 if there are none */
 	uint64_t mask;
@@ -69,13 +74,13 @@ struct perf_registers {
 struct perf_sample {
 	uint64_t ip, address, period, data_src, physical_address;
 	uint32_t weight;
+	uint16_t weight2, weight3; /* the other parts of a weight struct */
 	const uint64_t *callchain; /* aligned and in our byte order, markers included */
 	size_t callchain_count;
 	const uint8_t *raw, *stack; /* stack starts at the user stack pointer */
 	size_t raw_size, stack_size;
 	const struct perf_registers *user_registers; /* NULL if none */
-	uint32_t extra_flags; /* enum access_flag bits that an SPE packet has and data_src cannot
-	                         hold */
+	uint32_t extra_flags; /* enum access_flag bits from SPE that data_src cannot hold */
 };
 
 struct perf_mapping {
