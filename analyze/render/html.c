@@ -1,0 +1,279 @@
+/*
+ * One self-contained page. It is complete without its script, which adds sorting and draws the
+ * charts from the tables in the page, so names only ever reach a browser as escaped text.
+ */
+#include "analyze/render/display.h"
+#include "analyze/render/formats.h"
+#include "c2cdb/embed.h"
+#include "c2cdb/text.h"
+
+EMBED(html_template, "analyze/render/page/page.html");
+EMBED(html_style, "analyze/render/page/page.css");
+EMBED(html_chart_script, "analyze/render/page/charts.js");
+EMBED(html_page_script, "analyze/render/page/page.js");
+
+/* These keep the page small however large the recording is. */
+enum {
+	MOST_ROWS = 2000,
+	MOST_NESTED_ROWS = 200,
+	MOST_BLOCKS = 200,
+	SECTION_LEVEL = 2
+};
+
+static void table_write(FILE *stream, const struct table *table, int level);
+
+static void escaped_write(FILE *stream, const char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+	for (const char *letter = printable; *letter; letter++) {
+		if (strchr("<>&\"'", *letter))
+			fprintf(stream, "&#%d;", *letter);
+		else
+			putc(*letter, stream);
+	}
+}
+
+/* TAG may be followed by attributes. */
+static void element_write(FILE *stream, const char *tag, const char *text)
+{
+	fprintf(stream, "<%s>", tag);
+	escaped_write(stream, text);
+	fprintf(stream, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+/* The script reads a number from data-value where the text has separators, a unit or rounding. */
+static void cell_write(FILE *stream, const char *tag, const struct cell *cell,
+                       const struct column *column)
+{
+	static const char *const tones[] = {"", "strong", "faint", "good", "warning", "bad"};
+	AUTO_FREE char *text = cell_display(cell, column);
+	bool numeric = cell_is_number(cell);
+	fprintf(stream, "<%s", tag);
+	if (cell->tone || cell->type == CELL_NULL)
+		fprintf(stream, " class=%s", cell->tone ? tones[cell->tone] : "null");
+	if (numeric) {
+		fputs(" data-value=", stream);
+		json_write_number(stream, cell);
+	} else if (cell->type == CELL_ADDRESS) {
+		fputs(" data-address", stream);
+	}
+	putc('>', stream);
+	escaped_write(stream, text);
+	fprintf(stream, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+static void remainder_write(FILE *stream, size_t shown, size_t total)
+{
+	if (shown < total)
+		fprintf(stream,
+		        "<p class=faint>The first %zu of %zu rows; JSON and CSV have them "
+		        "all.</p>\n",
+		        shown, total);
+}
+
+static void paragraphs_write(FILE *stream, const struct cell *cell, const struct column *column)
+{
+	bool listed = cell->type == CELL_TEXTS;
+	for (size_t i = 0; i < (listed ? cell->length : !cell_is_empty(cell)); i++) {
+		fputs("<p class=prose>", stream);
+		if (column->heading && *column->heading)
+			element_write(stream, "b", column->heading);
+		struct cell item = {CELL_TEXT, cell->tone, .text = listed ? cell->texts[i] : NULL};
+		cell_write(stream, "span", listed ? &item : cell, column);
+		fputs("</p>\n", stream);
+	}
+}
+
+static void section_write(FILE *stream, const struct table *table, const struct column *column,
+                          int level)
+{
+	AUTO_FREE char *title = column_title(column);
+	AUTO_FREE char *tag = string_format("h%d", MINIMUM(level, 6));
+	if (!table->row_count && !table->absence && (!*title || level > SECTION_LEVEL))
+		return;
+	fprintf(stream, "<section data-key=%s%s>", column->key,
+	        table->row_count ? "" : " class=absent");
+	if (*title)
+		element_write(stream, tag, title);
+	table_write(stream, table, level + 1);
+	fputs("</section>\n", stream);
+}
+
+static void headline_write(FILE *stream, const struct table *table, size_t row)
+{
+	bool opened = false;
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+		if (!(table->columns[i].flags & COLUMN_HEADLINE) || cell_is_empty(cell) ||
+		    !column_is_shown(table, i, true))
+			continue;
+		fputs(opened ? " " : "<header>", stream);
+		if (!opened && table->numbered)
+			fprintf(stream, "<i>%zu</i>", row + 1);
+		opened = true;
+		cell_write(stream, "span", cell, &table->columns[i]);
+	}
+	fputs(opened ? "</header>\n" : "", stream);
+}
+
+static bool column_is_in_grid(const struct table *table, size_t column)
+{
+	return column_is_shown(table, column, false) && !column_is_nested(table, column);
+}
+
+/* A row's cells one under another; under a line of a grid, only those that the line lacks. */
+static void block_write(FILE *stream, const struct table *table, size_t row, int level,
+                        bool under_grid)
+{
+	bool listing = false;
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct column *column = &table->columns[i];
+		const struct cell *cell = table_cell(table, row, i);
+		if (column->flags & COLUMN_HEADLINE || !column_is_shown(table, i, true) ||
+		    (under_grid && column_is_in_grid(table, i)) ||
+		    (cell_is_empty(cell) && column->flags & COLUMN_SPARSE) ||
+		    (cell->type == CELL_NULL && column_is_nested(table, i)))
+			continue;
+		bool labelled = cell->type != CELL_TABLE && !(column->flags & COLUMN_PARAGRAPH);
+		if (labelled != listing)
+			fputs(labelled ? "<dl>" : "</dl>\n", stream);
+		listing = labelled;
+		if (cell->type == CELL_TABLE) {
+			section_write(stream, cell->table, column, level);
+		} else if (!labelled) {
+			paragraphs_write(stream, cell, column);
+		} else {
+			AUTO_FREE char *heading = column_heading(column);
+			fputs("<div>", stream);
+			element_write(stream, "dt", heading);
+			cell_write(stream, "dd", cell, column);
+			fputs("</div>", stream);
+		}
+	}
+	fputs(listing ? "</dl>\n" : "", stream);
+}
+
+static void blocks_write(FILE *stream, const struct table *table, int level)
+{
+	size_t rows = MINIMUM(table->row_count, MOST_BLOCKS);
+	for (size_t row = 0; row < rows; row++) {
+		fputs(table->is_record ? "" : "<article>", stream);
+		headline_write(stream, table, row);
+		block_write(stream, table, row, level, false);
+		fputs(table->is_record ? "" : "</article>\n", stream);
+	}
+	remainder_write(stream, rows, table->row_count);
+}
+
+/* A chart may need columns that people are not shown. */
+static bool column_feeds_chart(const struct table *table, size_t column)
+{
+	static const char *const byte_keys[] = {"offset", "size", "op", "samples", "field", "tids"};
+	for (size_t i = 0; table->chart == CHART_BYTES && i < ARRAY_COUNT(byte_keys); i++)
+		if (!strcmp(table->columns[column].key, byte_keys[i]))
+			return true;
+	return table->columns[column].flags & (COLUMN_X | COLUMN_SERIES | COLUMN_MEASURE);
+}
+
+static void heading_write(FILE *stream, const struct table *table, size_t index, bool hidden)
+{
+	const struct column *column = &table->columns[index];
+	AUTO_FREE char *heading = column_heading(column);
+	AUTO_FREE char *tag =
+		string_format("th data-key=%s%s%s%s%s%s", column->key, hidden ? " hidden" : "",
+	                      column_is_numeric(table, index) ? " class=number" : "",
+	                      column->flags & COLUMN_X ? " data-role=x" : "",
+	                      column->flags & COLUMN_SERIES ? " data-role=series" : "",
+	                      column->flags & COLUMN_MEASURE ? " data-role=measure" : "");
+	element_write(stream, tag, heading);
+}
+
+/* Where a column of a grid goes. */
+enum placing {
+	PLACED_NOWHERE,
+	PLACED_IN_LINE,
+	PLACED_HIDDEN,
+	PLACED_UNDER
+};
+
+static enum placing column_placing(const struct table *table, size_t column)
+{
+	if (column_is_in_grid(table, column))
+		return PLACED_IN_LINE;
+	if (column_feeds_chart(table, column))
+		return PLACED_HIDDEN;
+	return column_is_shown(table, column, true) ? PLACED_UNDER : PLACED_NOWHERE;
+}
+
+static void grid_write(FILE *stream, const struct table *table, int level)
+{
+	static const char *const charts[] = {"none", "bars", "timeline", "matrix", "bytes"};
+	AUTO_FREE enum placing *placings = memory_zeroed(table->column_count, sizeof(*placings));
+	bool detailed = false;
+	fprintf(stream, "<div class=grid><table data-chart=%s><thead><tr>", charts[table->chart]);
+	for (size_t i = 0; i < table->column_count; i++) {
+		placings[i] = column_placing(table, i);
+		detailed |= placings[i] == PLACED_UNDER;
+		if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
+			heading_write(stream, table, i, placings[i] == PLACED_HIDDEN);
+	}
+	fputs("</tr></thead><tbody>\n", stream);
+	bool nested = level > SECTION_LEVEL + 1;
+	size_t most = detailed ? MOST_BLOCKS : nested ? MOST_NESTED_ROWS : MOST_ROWS;
+	size_t rows = MINIMUM(table->row_count, most);
+	for (size_t row = 0; row < rows; row++) {
+		fputs("<tr>", stream);
+		for (size_t i = 0; i < table->column_count; i++)
+			if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
+				cell_write(stream,
+				           placings[i] == PLACED_HIDDEN ? "td hidden" : "td",
+				           table_cell(table, row, i), &table->columns[i]);
+		fputs("</tr>\n", stream);
+		if (detailed) {
+			fprintf(stream, "<tr class=detail><td colspan=%zu>", table->column_count);
+			block_write(stream, table, row, level, true);
+			fputs("</td></tr>\n", stream);
+		}
+	}
+	fputs("</tbody></table></div>\n", stream);
+	remainder_write(stream, rows, table->row_count);
+}
+
+static void table_write(FILE *stream, const struct table *table, int level)
+{
+	if (!table->row_count) {
+		element_write(stream, "p", table->absence ? table->absence : "none");
+		return;
+	}
+	if (table->caption)
+		element_write(stream, "p class=faint", table->caption);
+	if (table_has_blocks(table))
+		blocks_write(stream, table, level);
+	else
+		grid_write(stream, table, level);
+}
+
+static void placeholder_write(FILE *stream, const char *name, const struct table *table,
+                              const char *title)
+{
+	if (text_starts_with(name, "title"))
+		escaped_write(stream, title);
+	else if (text_starts_with(name, "style"))
+		fputs(html_style, stream);
+	else if (text_starts_with(name, "script"))
+		fprintf(stream, "%s\n%s", html_chart_script, html_page_script);
+	else if (text_starts_with(name, "line_size"))
+		fprintf(stream, "%.0f", cell_number(table_get(table, 0, "line_size")));
+	else
+		table_write(stream, table, SECTION_LEVEL);
+}
+
+void html_write(FILE *stream, const struct table *table, const char *title)
+{
+	const char *rest = html_template;
+	for (const char *mark; (mark = strstr(rest, "{{")); rest = strstr(mark, "}}") + 2) {
+		fwrite(rest, 1, (size_t)(mark - rest), stream);
+		placeholder_write(stream, mark + 2, table, title);
+	}
+	fputs(rest, stream);
+}

@@ -1,0 +1,1 @@
+$(BUILD)/analyze/render/html.o: $(wildcard analyze/render/page/*)
