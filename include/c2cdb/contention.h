@@ -51,19 +51,26 @@ struct page {
 	bool read_only; /* every mapping that it was reached through is read-only */
 };
 
+/* What line_summary_add keeps of a group, so that lines with no verdict add no evidence. */
+struct line_group {
+	uint64_t lines, judged_transfers, judged_windows;
+	double judged_weight;
+};
+
 struct line_summary {
 	uint64_t samples, loads, stores;
 	uint64_t local_hitm, remote_hitm, local_peer, remote_peer; /* loads only */
 	uint64_t store_hitm;
 	double cost;        /* what cost_percent is made of, in the unit of access_cost */
 	double false_share; /* 0 to 1; meaningless while the verdict is unknown */
-	uint32_t parties;
+	uint32_t parties;   /* on a line that is not shared, 2 may stand for more */
 	uint32_t overlap_windows;
 	enum verdict verdict;
 	enum evidence evidence;
 	enum doubt doubt;
-	bool shared;        /* it has a transfer, an overlap or a doubt, so reports list it */
-	bool sizes_unknown; /* start offsets were compared */
+	bool shared;             /* it has a transfer, an overlap or a doubt, so reports list it */
+	bool sizes_unknown;      /* start offsets were compared */
+	struct line_group group; /* all zeroes for a single line */
 };
 
 struct judged_line {
@@ -90,6 +97,9 @@ void judge_page(struct judge *judge, const struct page *page, uint32_t line_size
 
 /* False, true or mixed, for a line or a group of lines. */
 enum verdict verdict_from_share(double false_share);
+
+/* Its HITM and peer samples, those of stores included. */
+uint64_t line_summary_transfers(const struct line_summary *summary);
 
 /* Adds a line's counts and cost to those of a group with one cause, and updates its verdict. */
 void line_summary_add(struct line_summary *group, const struct line_summary *line);

@@ -1,0 +1,63 @@
+#include "analyze/contention/sparse.h"
+
+#include "analyze/contention/thresholds.h"
+#include "analyze/contention/timeline.h"
+
+enum {
+	POOL_LINES = 8,
+	POOL_COLLISIONS = 3,
+};
+
+/* Pairs of accesses to one line, and how many of them start at the same byte. */
+struct pairs {
+	uint64_t count, collisions;
+};
+
+static bool line_is_sparse(const struct judged_line *line)
+{
+	return line->summary.verdict != VERDICT_UNKNOWN && line->count <= SPARSE_ACCESSES;
+}
+
+static void pairs_count(const struct page *page, const struct judged_line *line,
+                        struct pairs *within_party, struct pairs *across_parties)
+{
+	const struct access *first = page->accesses + line->first;
+	for (const struct access *one = first; one < first + line->count; one++) {
+		for (const struct access *other = first; other < one; other++) {
+			bool same_party = access_party(one, page) == access_party(other, page);
+			if (same_party ? one->time_ns == other->time_ns
+			               : !access_writes(one) && !access_writes(other))
+				continue;
+			struct pairs *pairs = same_party ? within_party : across_parties;
+			pairs->count++;
+			pairs->collisions += one->page_offset == other->page_offset;
+		}
+	}
+}
+
+/* Where the parties need the same bytes, they collide with each other as often as with themselves.
+ */
+static bool page_is_used_in_common(const struct page *page, const judged_lines *lines)
+{
+	struct pairs within = {0}, across = {0};
+	vector_for_each(line, lines)
+		if (line_is_sparse(line))
+			pairs_count(page, line, &within, &across);
+	return across.collisions >= POOL_COLLISIONS && within.collisions &&
+	       3 * across.collisions * within.count >= within.collisions * across.count;
+}
+
+void sparse_lines_reconsider(const struct page *page, judged_lines *lines)
+{
+	size_t sparse_lines = 0;
+	vector_for_each(line, lines)
+		sparse_lines += line_is_sparse(line);
+	if (sparse_lines < POOL_LINES || !page_is_used_in_common(page, lines))
+		return;
+	vector_for_each(line, lines) {
+		if (line_is_sparse(line)) {
+			line->summary.false_share = 0;
+			line->summary.verdict = VERDICT_TRUE;
+		}
+	}
+}
