@@ -1,0 +1,244 @@
+/* Contention inferred from timer ticks, and arrays whose lines have few samples each. */
+#include "tests/support/scene.h"
+
+enum {
+	TICKS = 1000
+};
+
+static struct line_summary judged(struct scene *scene)
+{
+	return scene_judge(scene, &scene_timer, 64);
+}
+
+static double ticks_charged(struct line_summary line)
+{
+	return line.cost / TICK_NS;
+}
+
+static bool is_clean(struct line_summary line)
+{
+	double percent = 100 * ticks_charged(line) / TICKS;
+	return !line_summary_is_finding(&line, percent) && !line_summary_is_suspect(&line, percent);
+}
+
+/* THREAD runs for TICKS ticks from the start, and PERCENT of them land on the line. */
+static void thread_run(struct scene *scene, unsigned thread, unsigned offset, enum access_op op,
+                       unsigned percent)
+{
+	uint64_t seed = thread;
+	for (uint64_t tick = 0; tick < TICKS; tick++) {
+		scene->now_ns = tick * TICK_NS + thread * MICROSECOND;
+		if (random_next(&seed) % 100 < percent)
+			scene_tick(scene, thread, offset, op);
+	}
+}
+
+/* Every 100 ms, a burst of 20 hits that are GAP_NS apart. */
+static void writer_watch(struct scene *scene, unsigned thread, unsigned offset, uint64_t gap_ns)
+{
+	for (uint64_t hit = 0; hit < 100; hit++) {
+		scene->now_ns = (20 + hit / 20 * 100) * MILLISECOND + hit % 20 * gap_ns;
+		scene_tick(scene, thread, offset, OP_STORE)->kind = KIND_WATCH;
+	}
+}
+
+TEST(busy_neighbours_are_false_and_cost_their_ticks)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 100);
+	thread_run(&scene, 2, 8, OP_RMW, 100);
+	scene.accesses.items[0].flags = FLAG_IN_BURST;
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "false");
+	assert_int_equal(line.evidence, EVIDENCE_OVERLAP);
+	assert_true(ticks_charged(line) == 2 * TICKS - 1);
+}
+
+TEST(light_contention_is_charged_nearly_in_full)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 5);
+	thread_run(&scene, 2, 0, OP_RMW, 5);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "true");
+	assert_true(ticks_charged(line) > 0.9 * (double)line.samples);
+}
+
+TEST(only_the_contended_stretch_costs)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 100);
+	thread_run(&scene, 2, 8, OP_RMW, 100);
+	scene.accesses.count = TICKS + 100;
+	assert_in_range(ticks_charged(judged(&scene)), 200, 220);
+}
+
+TEST(a_slow_timer_stretches_the_window)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned tick = 0; tick < 60; tick++, scene.now_ns += 50 * MILLISECOND)
+		scene_tick(&scene, 1 + tick % 2, tick % 2 * 8, OP_RMW)->period = 100 * MILLISECOND;
+	assert_false(is_clean(judged(&scene)));
+}
+
+TEST(readers_alone_are_clean_also_inside_lock_functions)
+{
+	AUTO_SCENE struct scene scene = {0};
+	scene_tick(&scene, 3, 0, OP_STORE)->time_ns = 0;
+	thread_run(&scene, 1, 0, OP_LOAD, 80);
+	thread_run(&scene, 2, 0, OP_LOAD, 80);
+	for (size_t index = 1; index < scene.accesses.count; index++) {
+		scene.accesses.items[index].time_ns += 10 * MILLISECOND;
+		scene.accesses.items[index].in_lock = true;
+	}
+	assert_false(judged(&scene).shared);
+}
+
+TEST(threads_on_one_cpu_are_clean)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 50);
+	thread_run(&scene, 2, 8, OP_RMW, 50);
+	vector_for_each(access, &scene.accesses)
+		access->cpu = 0;
+	assert_false(judged(&scene).shared);
+}
+
+TEST(hand_overs_are_clean)
+{
+	for (unsigned turn = 4; turn < TICKS; turn *= 3) {
+		AUTO_SCENE struct scene scene = {0};
+		for (unsigned tick = 0; tick < TICKS; tick++, scene.now_ns += TICK_NS)
+			scene_tick(&scene, 1 + tick / turn % 2, 0, OP_RMW);
+		assert_true(is_clean(judged(&scene)));
+	}
+}
+
+TEST(a_rare_reader_explains_few_ticks)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 100);
+	for (uint64_t look = 1; look <= 2; look++)
+		scene_tick(&scene, 2, 0, OP_LOAD)->time_ns = look * 100 * MILLISECOND;
+	struct line_summary line = judged(&scene);
+	assert_true(is_clean(line));
+	assert_in_range(ticks_charged(line), 1, 20);
+}
+
+TEST(a_sleeper_is_no_party)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 2, 0, OP_RMW, 100);
+	vector_for_each(access, &scene.accesses)
+		access->kind = KIND_SWITCH;
+	thread_run(&scene, 1, 0, OP_RMW, 100);
+	assert_false(judged(&scene).shared);
+}
+
+TEST(sightings_show_the_writer_and_cost_nothing)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 2, 8, OP_STORE, 30);
+	vector_for_each(access, &scene.accesses)
+		access->kind = KIND_SIGHTING;
+	thread_run(&scene, 1, 0, OP_LOAD, 100);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "false");
+	assert_int_equal(line.samples, TICKS);
+	assert_in_range(ticks_charged(line), TICKS - 10, TICKS);
+}
+
+TEST(a_glimpsed_writer_leaves_doubt)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_LOAD, 30);
+	scene_tick(&scene, 2, 8, OP_STORE)->time_ns = 200 * MILLISECOND;
+	struct line_summary line = judged(&scene);
+	assert_int_equal(line.doubt, DOUBT_NO_WRITER);
+	assert_false(is_clean(line));
+}
+
+TEST(a_densely_watched_writer_is_present_between_bursts)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_LOAD, 30);
+	writer_watch(&scene, 2, 8, 10 * MICROSECOND);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "false");
+	assert_int_equal(line.evidence, EVIDENCE_WATCH);
+	assert_true(ticks_charged(line) == (double)line.samples);
+	assert_false(is_clean(line));
+}
+
+TEST(a_watched_writer_that_seldom_comes_is_clean)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_LOAD, 90);
+	writer_watch(&scene, 2, 8, 5 * MILLISECOND);
+	assert_true(is_clean(judged(&scene)));
+}
+
+enum array_use {
+	ELEMENTS_ALTERNATE,
+	ELEMENTS_IN_COMMON,
+	LINES_ALTERNATE,
+};
+
+/* The sum of a thousand lines that two threads update for half a second, three samples a line. */
+static struct line_summary array_judge(const struct judge_rules *rules, enum array_use use)
+{
+	struct line_summary sum = {0};
+	uint64_t seed = 1;
+	for (int page = 0; page < 16; page++) {
+		AUTO_SCENE struct scene scene = {0};
+		for (unsigned sample = 0; sample < 3 * 64; sample++) {
+			unsigned line = sample / 3, element = (unsigned)(random_next(&seed) % 8);
+			unsigned owner = use == ELEMENTS_ALTERNATE ? element
+			                 : use == LINES_ALTERNATE  ? line
+			                                           : (unsigned)random_next(&seed);
+			unsigned thread = 1 + owner % 2, offset = line * 64 + element * 8;
+			scene.now_ns = random_next(&seed) % (500 * MILLISECOND);
+			if (rules->source == SOURCE_TIMER)
+				scene_tick(&scene, thread, offset, OP_RMW);
+			else
+				scene_load(&scene, thread, offset, LEVEL_LOCAL_HITM)->op = OP_RMW;
+		}
+		struct line_summary lines = scene_judge(&scene, rules, 64);
+		line_summary_add(&sum, &lines);
+	}
+	return sum;
+}
+
+TEST(the_thin_lines_of_an_array_add_up)
+{
+	const struct judge_rules *sources[] = {&scene_pebs, &scene_timer};
+	for (size_t source = 0; source < ARRAY_COUNT(sources); source++) {
+		struct line_summary slots = array_judge(sources[source], ELEMENTS_ALTERNATE);
+		assert_verdict(slots, "false");
+		assert_true(line_summary_is_finding(&slots, 50));
+		assert_in_range(slots.group.lines, 700, 1024);
+		assert_verdict(array_judge(sources[source], ELEMENTS_IN_COMMON), "true");
+		assert_true(is_clean(array_judge(sources[source], LINES_ALTERNATE)));
+	}
+}
+
+TEST(a_line_may_have_many_samples_and_parties)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned tick = 0; tick < 300000; tick++, scene.now_ns += MICROSECOND)
+		scene_tick(&scene, 1 + tick % 512, tick % 512 * 8, OP_RMW);
+	struct line_summary line = scene_judge(&scene, &scene_timer, PAGE_BYTES);
+	assert_verdict(line, "false");
+	assert_int_equal(line.parties, 512);
+}
+
+SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
+      CASE(light_contention_is_charged_nearly_in_full), CASE(only_the_contended_stretch_costs),
+      CASE(a_slow_timer_stretches_the_window),
+      CASE(readers_alone_are_clean_also_inside_lock_functions), CASE(threads_on_one_cpu_are_clean),
+      CASE(hand_overs_are_clean), CASE(a_rare_reader_explains_few_ticks),
+      CASE(a_sleeper_is_no_party), CASE(sightings_show_the_writer_and_cost_nothing),
+      CASE(a_glimpsed_writer_leaves_doubt),
+      CASE(a_densely_watched_writer_is_present_between_bursts),
+      CASE(a_watched_writer_that_seldom_comes_is_clean), CASE(the_thin_lines_of_an_array_add_up),
+      CASE(a_line_may_have_many_samples_and_parties))

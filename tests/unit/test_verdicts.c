@@ -1,0 +1,294 @@
+/* Verdicts on hardware samples. */
+#include <math.h>
+
+#include "tests/support/scene.h"
+
+static struct line_summary judged(struct scene *scene)
+{
+	return scene_judge(scene, &scene_pebs, 64);
+}
+
+static void updates_add(struct scene *scene, unsigned first_offset, unsigned second_offset)
+{
+	for (int round = 0; round < 20; round++) {
+		scene_update(scene, 1, first_offset);
+		scene_update(scene, 2, second_offset);
+	}
+}
+
+static void lock_take(struct scene *scene, unsigned thread, unsigned offset)
+{
+	struct access *access = scene_load(scene, thread, offset, LEVEL_LOCAL_HITM);
+	access->size = 4;
+	access->in_lock = true;
+	access->op = offset % 40 == 16 ? OP_LOAD : OP_RMW;
+	scene->now_ns += MILLISECOND;
+}
+
+TEST(neighbouring_counters_are_false)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0, 8);
+	scene_load(&scene, 1, 0, LEVEL_L1);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "false");
+	assert_int_equal(line.evidence, EVIDENCE_HITM);
+	assert_int_equal(line.parties, 2);
+	assert_true(line.cost == 40 * 200 + 5);
+	assert_true(line_summary_is_finding(&line, 1));
+	assert_true(line_summary_is_finding(&line, NAN));
+	assert_false(line_summary_is_finding(&line, 0.9));
+	vector_for_each(access, &scene.accesses)
+		assert_int_equal(access->contended, access->level == LEVEL_LOCAL_HITM);
+}
+
+TEST(each_kind_of_transfer_is_counted_apart)
+{
+	AUTO_SCENE struct scene scene = {0};
+	scene_load(&scene, 1, 0, LEVEL_REMOTE_HITM);
+	scene_load(&scene, 1, 0, LEVEL_PEER);
+	scene_load(&scene, 1, 0, LEVEL_PEER)->flags |= FLAG_REMOTE;
+	scene_store(&scene, 2, 8)->level = LEVEL_LOCAL_HITM;
+	scene_tick(&scene, 3, 0, OP_RMW)->kind = KIND_SWITCH;
+	struct line_summary line = judged(&scene);
+	assert_string_equal(text("%lu %lu %lu, %lu %lu %lu %lu %lu, %u", line.samples, line.loads,
+	                         line.stores, line.local_hitm, line.remote_hitm, line.local_peer,
+	                         line.remote_peer, line.store_hitm, line.parties),
+	                    "4 3 1, 0 1 1 1 1, 2");
+}
+
+TEST(a_common_counter_is_true)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 8, 8);
+	assert_verdict(judged(&scene), "true");
+}
+
+TEST(overlapping_bytes_are_true_unless_sizes_are_unknown)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0, 4);
+	assert_verdict(judged(&scene), "true");
+	vector_for_each(access, &scene.accesses)
+		access->size = 0;
+	assert_verdict(judged(&scene), "false");
+	assert_true(judged(&scene).sizes_unknown);
+}
+
+TEST(a_rare_memset_does_not_join_fields)
+{
+	AUTO_SCENE struct scene scene = {0};
+	scene_store(&scene, 3, 0)->size = 64;
+	updates_add(&scene, 0, 8);
+	assert_verdict(judged(&scene), "false");
+}
+
+static struct line_summary reader_judge(unsigned read_offset)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (int round = 0; round < 50; round++) {
+		scene_update(&scene, 1, 0);
+		scene_load(&scene, 2, read_offset, LEVEL_LOCAL_HITM);
+		scene.now_ns += MILLISECOND;
+	}
+	scene_store(&scene, 1, read_offset);
+	return judged(&scene);
+}
+
+TEST(reading_what_another_writes_is_true)
+{
+	assert_verdict(reader_judge(0), "true");
+}
+
+TEST(read_mostly_data_beside_a_counter_is_false)
+{
+	assert_verdict(reader_judge(32), "false");
+}
+
+TEST(head_and_tail_of_a_ring_are_false)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (int round = 0; round < 20; round++) {
+		scene_load(&scene, 1, 8, LEVEL_LOCAL_HITM);
+		scene_update(&scene, 1, 0);
+		scene_load(&scene, 2, 0, LEVEL_LOCAL_HITM);
+		scene_update(&scene, 2, 8);
+	}
+	assert_verdict(judged(&scene), "false");
+}
+
+TEST(a_common_counter_beside_private_ones_is_mixed)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0, 0);
+	updates_add(&scene, 8, 16);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "mixed");
+	assert_float_equal(line.false_share, 0.5, 0.01);
+}
+
+TEST(a_thinly_sampled_mutex_is_never_split)
+{
+	AUTO_SCENE struct scene scene = {0};
+	lock_take(&scene, 1, 0);
+	lock_take(&scene, 2, 8);
+	lock_take(&scene, 1, 12);
+	lock_take(&scene, 2, 16);
+	lock_take(&scene, 1, 0);
+	assert_verdict(judged(&scene), "true");
+}
+
+TEST(a_mutex_with_its_data_is_true_though_each_side_writes_its_own_field)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 40; round++) {
+		lock_take(&scene, 1 + round % 2, 0);
+		lock_take(&scene, 1 + round % 2, 16);
+		scene_update(&scene, 1 + round % 2, 40 + round % 2 * 8);
+	}
+	assert_verdict(judged(&scene), "true");
+}
+
+TEST(the_own_locks_of_two_threads_are_false)
+{
+	for (unsigned distance = 4; distance <= 40; distance += 36) {
+		AUTO_SCENE struct scene scene = {0};
+		for (unsigned round = 0; round < 20; round++)
+			lock_take(&scene, 1 + round % 2, round % 2 * distance);
+		assert_verdict(judged(&scene), "false");
+	}
+}
+
+TEST(sparse_samples_of_many_common_writers_are_true)
+{
+	for (uint64_t run = 0; run < 50; run++) {
+		AUTO_SCENE struct scene scene = {0};
+		uint64_t seed = run;
+		for (int sample = 0; sample < 100; sample++) {
+			unsigned thread = 1 + (unsigned)(random_next(&seed) % 200);
+			scene_update(&scene, thread, (unsigned)(random_next(&seed) % 3) * 8);
+			scene.accesses.count--;
+			scene.accesses.items[scene.accesses.count - 1].op = OP_RMW;
+		}
+		assert_verdict(judged(&scene), "true");
+	}
+}
+
+TEST(transfers_with_no_writer_are_suspect)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (int sample = 0; sample < 10; sample++)
+		scene_load(&scene, 1, 0, LEVEL_LOCAL_HITM);
+	struct line_summary line = judged(&scene);
+	assert_int_equal(line.doubt, DOUBT_NO_WRITER);
+	assert_false(line_summary_is_finding(&line, 50));
+	assert_true(line_summary_is_suspect(&line, 50));
+	assert_false(line_summary_is_suspect(&line, 2));
+}
+
+TEST(a_read_only_mapping_has_no_verdict)
+{
+	AUTO_SCENE struct scene scene = {.read_only = true};
+	updates_add(&scene, 0, 8);
+	struct line_summary line = judged(&scene);
+	assert_verdict(line, "unknown");
+	assert_int_equal(line.doubt, DOUBT_READ_ONLY);
+	assert_false(line_summary_is_suspect(&line, 100));
+}
+
+TEST(phases_are_not_contention)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned sample = 0; sample < 80; sample++)
+		scene_update(&scene, 1 + sample / 20 % 2, sample / 20 % 2 * 8);
+	struct line_summary line = judged(&scene);
+	assert_int_equal(line.doubt, DOUBT_PHASES);
+	assert_false(line_summary_is_finding(&line, 100) || line_summary_is_suspect(&line, 100));
+}
+
+TEST(cpus_and_times_may_be_missing)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned sample = 0; sample < 40; sample++)
+		scene_update(&scene, 1 + sample / 20, sample / 20 * 8);
+	vector_for_each(access, &scene.accesses) {
+		access->cpu = CPU_UNKNOWN;
+		access->time_ns = 0;
+	}
+	assert_verdict(judged(&scene), "false");
+}
+
+TEST(the_parties_of_kernel_lines_are_cpus)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0, 8);
+	vector_for_each(access, &scene.accesses)
+		access->thread = 1;
+	assert_int_equal(judged(&scene).doubt, DOUBT_ONE_PARTY);
+	scene.kernel = true;
+	assert_verdict(judged(&scene), "false");
+}
+
+static void pair_check(struct scene *scene)
+{
+	struct line_summary apart = judged(scene);
+	assert_int_equal(scene->lines.count, 2);
+	assert_false(line_summary_is_finding(&apart, 100) || line_summary_is_suspect(&apart, 100));
+	struct line_summary pair = scene_judge(scene, &scene_pebs, 128);
+	assert_int_equal(scene->lines.count, 1);
+	assert_verdict(pair, "false");
+	assert_true(line_summary_is_finding(&pair, 100));
+}
+
+TEST(adjacent_lines_are_shared_only_as_a_pair)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0x10, 0x54);
+	pair_check(&scene);
+	vector_for_each(access, &scene.accesses)
+		access->level = LEVEL_L1;
+	pair_check(&scene);
+}
+
+TEST(hardware_without_transfers_needs_misses)
+{
+	AUTO_SCENE struct scene scene = {0};
+	updates_add(&scene, 0, 8);
+	vector_for_each(access, &scene.accesses)
+		access->level = access->op == OP_LOAD ? LEVEL_L3 : LEVEL_L1;
+	assert_false(judged(&scene).shared);
+	struct line_summary line = scene_judge(&scene, &scene_without_transfers, 64);
+	assert_verdict(line, "false");
+	assert_int_equal(line.evidence, EVIDENCE_OVERLAP);
+	assert_true(line_summary_is_finding(&line, 100));
+	vector_for_each(access, &scene.accesses)
+		access->level = LEVEL_L1;
+	assert_false(scene_judge(&scene, &scene_without_transfers, 64).shared);
+}
+
+TEST(strays_on_many_lines_add_up_to_nothing)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned line = 0; line < 16; line++)
+		scene_load(&scene, 1 + line % 2, line * 64, LEVEL_LOCAL_HITM);
+	struct line_summary strays = judged(&scene);
+	assert_false(line_summary_is_suspect(&strays, 50));
+	scene_store(&scene, 2, 8);
+	strays = judged(&scene);
+	assert_verdict(strays, "false");
+	assert_false(line_summary_is_finding(&strays, 50));
+}
+
+SUITE(CASE(neighbouring_counters_are_false), CASE(each_kind_of_transfer_is_counted_apart),
+      CASE(a_common_counter_is_true), CASE(overlapping_bytes_are_true_unless_sizes_are_unknown),
+      CASE(a_rare_memset_does_not_join_fields), CASE(reading_what_another_writes_is_true),
+      CASE(read_mostly_data_beside_a_counter_is_false), CASE(head_and_tail_of_a_ring_are_false),
+      CASE(a_common_counter_beside_private_ones_is_mixed),
+      CASE(a_thinly_sampled_mutex_is_never_split),
+      CASE(a_mutex_with_its_data_is_true_though_each_side_writes_its_own_field),
+      CASE(the_own_locks_of_two_threads_are_false),
+      CASE(sparse_samples_of_many_common_writers_are_true),
+      CASE(transfers_with_no_writer_are_suspect), CASE(a_read_only_mapping_has_no_verdict),
+      CASE(phases_are_not_contention), CASE(cpus_and_times_may_be_missing),
+      CASE(the_parties_of_kernel_lines_are_cpus), CASE(adjacent_lines_are_shared_only_as_a_pair),
+      CASE(hardware_without_transfers_needs_misses), CASE(strays_on_many_lines_add_up_to_nothing))
