@@ -6,6 +6,7 @@
 
 #include <stdint.h>
 
+#define HEAP_LIBRARY_NAME "libc2cdb-heap.so"
 #define HEAP_LOG_MAGIC "c2cheap1"
 #define HEAP_LOG_SUFFIX ".heap"
 #define HEAP_LOG_VARIABLE "C2CDB_HEAP_LOG"

@@ -7,22 +7,20 @@
 #include "c2cdb/text.h"
 #include "collect/heap/log_format.h"
 
-#define LIBRARY_NAME "libc2cdb-heap.so"
-
 static struct error *library_find_directory(char **directory)
 {
 	static const char *const places[] = {".", "../lib/c2cdb"};
 	AUTO_FREE char *program = realpath("/proc/self/exe", NULL);
 	if (!program)
-		return error_errno("finding " LIBRARY_NAME ": /proc/self/exe");
+		return error_errno("finding " HEAP_LIBRARY_NAME ": /proc/self/exe");
 	const char *home = dirname(program);
 	for (size_t i = 0; i < ARRAY_COUNT(places); i++) {
 		AUTO_FREE char *place = string_format("%s/%s", home, places[i]);
-		AUTO_FREE char *library = string_format("%s/" LIBRARY_NAME, place);
+		AUTO_FREE char *library = string_format("%s/" HEAP_LIBRARY_NAME, place);
 		if (!access(library, R_OK) && (*directory = realpath(place, NULL)))
 			return NULL;
 	}
-	return error_new("--heap needs " LIBRARY_NAME ", which is in neither %s nor %s/%s; "
+	return error_new("--heap needs " HEAP_LIBRARY_NAME ", which is in neither %s nor %s/%s; "
 	                 "run make install again",
 	                 home, home, places[1]);
 }
@@ -68,12 +66,12 @@ static void environment_prepend(string_list *environment, const char *name, cons
 /* Ours comes first, so that it sees the calls meant for an allocator that is preloaded too. */
 static void environment_preload(string_list *environment, const char *directory)
 {
-	AUTO_FREE char *library = string_format("%s/" LIBRARY_NAME, directory);
+	AUTO_FREE char *library = string_format("%s/" HEAP_LIBRARY_NAME, directory);
 	/* The loader splits LD_PRELOAD at spaces, but not its search path. */
 	const char *space = strchr(directory, ' ');
 	if (space)
 		environment_prepend(environment, "LD_LIBRARY_PATH", directory);
-	environment_prepend(environment, "LD_PRELOAD", space ? LIBRARY_NAME : library);
+	environment_prepend(environment, "LD_PRELOAD", space ? HEAP_LIBRARY_NAME : library);
 }
 
 struct error *heap_preload_prepare(const char *recording, string_list *environment)
