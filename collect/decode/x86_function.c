@@ -175,6 +175,17 @@ static void find_predecessors(struct x86_function *function, const struct x86_co
 	vector_free(&graph.computed_jumps);
 }
 
+static bool reuses_frame_register(const struct x86_function *function, size_t first)
+{
+	for (size_t index = first; index < function->instructions.count; index++) {
+		const struct x86_instruction *instruction = &function->instructions.items[index];
+		if (instruction->written & X86_BIT(X86_RBP) && instruction->operation != X86_POP &&
+		    instruction->operation != X86_LEAVE)
+			return true;
+	}
+	return false;
+}
+
 static size_t find_frame_start(const struct x86_function *function)
 {
 	size_t limit = MINIMUM(function->instructions.count, PROLOGUE_INSTRUCTION_LIMIT);
@@ -183,7 +194,7 @@ static size_t find_frame_start(const struct x86_function *function)
 		if (instruction->operation == X86_MOVE &&
 		    x86_operand_is(&instruction->operands[0], X86_RBP) &&
 		    x86_operand_is(&instruction->operands[1], X86_RSP))
-			return index + 1;
+			return reuses_frame_register(function, index + 1) ? 0 : index + 1;
 	}
 	return 0;
 }

@@ -123,8 +123,8 @@ static void read_memory_operand(const struct decoded *decoded, const ZydisDecode
 	};
 	if (operand->mem.base == ZYDIS_REGISTER_RIP) {
 		instruction->memory.base = X86_BIAS;
-		instruction->memory.displacement =
-			(int64_t)(x86_instruction_end(instruction) + (uint64_t)operand->mem.disp.value);
+		instruction->memory.displacement = (int64_t)(x86_instruction_end(instruction) +
+		                                             (uint64_t)operand->mem.disp.value);
 	}
 }
 
@@ -170,8 +170,8 @@ static enum x86_flow flow_of(const ZydisDecodedInstruction *source)
 static uint8_t condition_of(const ZydisDecodedInstruction *source)
 {
 	unsigned row = source->opcode_map == ZYDIS_OPCODE_MAP_DEFAULT ? 0x70 : 0x80;
-	bool is_jcc = source->meta.category == ZYDIS_CATEGORY_COND_BR &&
-	              (source->opcode & 0xf0U) == row;
+	bool is_jcc =
+		source->meta.category == ZYDIS_CATEGORY_COND_BR && (source->opcode & 0xf0U) == row;
 	return is_jcc ? source->opcode & 0xf : X86_NO_CONDITION;
 }
 

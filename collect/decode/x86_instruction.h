@@ -100,7 +100,7 @@ struct x86_instruction {
 	int64_t immediate;
 	/* Not the stack slot of a push, pop, call or return. Of two, the one that is written. */
 	struct x86_memory memory;
-	uint32_t written;               /* X86_BITs; for a call, those that the ABI lets it change */
+	uint32_t written; /* X86_BITs; for a call, those that the ABI lets it change */
 	struct x86_operand operands[3]; /* the destination first */
 	uint8_t length;
 	uint8_t operation; /* enum x86_operation */
