@@ -138,18 +138,22 @@ struct axis {
 
 static struct axis axis_measure(const struct table *table, size_t x)
 {
-	struct axis axis = {.step = INFINITY};
-	for (size_t row = 1; row < table->row_count; row++) {
-		const struct cell *cell = table_cell(table, row, x);
-		double gap = fabs(cell_number(cell) - cell_number(table_cell(table, row - 1, x)));
+	static const struct column columns[] = {COLUMN("time"), COLUMN("row")};
+	AUTO_TABLE struct table *times = table_new(columns);
+	for (size_t row = 0; row < table->row_count; row++)
+		table_add(times, cell_real(cell_number(table_cell(table, row, x))),
+		          cell_count(row));
+	table_sort(times, 0, false);
+	struct axis axis = {.first_row = table_cell(times, 0, 1)->count,
+	                    .last_row = table_cell(times, times->row_count - 1, 1)->count,
+	                    .start = table_cell(times, 0, 0)->real,
+	                    .step = INFINITY};
+	double span = 0;
+	for (size_t row = 1; row < times->row_count; row++) {
+		double gap = table_cell(times, row, 0)->real - axis.start - span;
 		axis.step = gap > 0 ? fmin(axis.step, gap) : axis.step;
-		if (cell_compare(cell, table_cell(table, axis.first_row, x)) < 0)
-			axis.first_row = row;
-		if (cell_compare(cell, table_cell(table, axis.last_row, x)) > 0)
-			axis.last_row = row;
+		span = table_cell(times, row, 0)->real - axis.start;
 	}
-	axis.start = cell_number(table_cell(table, axis.first_row, x));
-	double span = cell_number(table_cell(table, axis.last_row, x)) - axis.start;
 	axis.step = fmax(axis.step, span / (TIMELINE_WIDTH - 1));
 	axis.slots = (size_t)lround(span / axis.step) + 1;
 	return axis;

@@ -192,8 +192,10 @@ struct error *csv_write(FILE *stream, const struct table *table, const char *onl
 	if (!sheet.found)
 		return error_new("there is no table '%s' to print", only);
 	fputs(only ? "" : "table,row", stream);
-	for (size_t i = 0; i < sheet.keys.count; i++)
-		fprintf(stream, "%s%s", i || !only ? "," : "", sheet.keys.items[i]);
+	for (size_t i = 0; i < sheet.keys.count; i++) {
+		fputs(i || !only ? "," : "", stream);
+		text_write(stream, sheet.keys.items[i]);
+	}
 	putc('\n', stream);
 	places_visit(&sheet, &top, rows_write);
 	vector_free(&sheet.keys);
