@@ -14,7 +14,7 @@ enum {
 
 	/* The index has a slot for each place where a block can start, in two levels. */
 	ADDRESS_BITS = 48,
-	LEAF_BITS = 26,
+	LEAF_BITS = 28,
 	SLOT_BITS = 3,
 };
 
@@ -22,16 +22,15 @@ struct leaf {
 	uint32_t entries[1 << (LEAF_BITS - SLOT_BITS)];
 };
 
-static struct leaf **leaves;
+static struct leaf *leaves[1 << (ADDRESS_BITS - LEAF_BITS)];
 static int32_t *cached_pid; /* on a page that the kernel zeroes in a child, however it is forked */
 static uint64_t coarse_tick_ns;
 
 bool blocks_start(void)
 {
 	struct timespec tick;
-	leaves = pages_reserve(sizeof(*leaves) << (ADDRESS_BITS - LEAF_BITS));
 	cached_pid = pages_reserve(sizeof(*cached_pid));
-	if (!leaves || !cached_pid || madvise(cached_pid, sizeof(*cached_pid), MADV_WIPEONFORK) ||
+	if (!cached_pid || madvise(cached_pid, sizeof(*cached_pid), MADV_WIPEONFORK) ||
 	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick))
 		return false;
 	coarse_tick_ns = (uint64_t)tick.tv_nsec;
@@ -55,7 +54,7 @@ static uint32_t *slot_of(struct leaf *leaf, uintptr_t address)
 }
 
 /* The latest entry of the address, which in a child may be its parent's; NULL if it has none. */
-static struct heap_entry *entry_find(const void *block)
+static inline struct heap_entry *entry_find(const void *block)
 {
 	struct leaf *leaf = __atomic_load_n(leaf_of((uintptr_t)block), __ATOMIC_ACQUIRE);
 	uint32_t number = leaf ? *slot_of(leaf, (uintptr_t)block) : 0;
@@ -107,24 +106,14 @@ static bool entry_was_brief(const struct heap_entry *entry)
 	return entry->died_ns < entry->born_ns + BRIEF_LIFE_NS;
 }
 
-/* Notes a block that is not like LAST, the one before it at its address; LAST may be NULL. */
-__attribute__((noinline)) static void block_note_unlike(const void *block, size_t size,
-                                                        uint32_t alignment, uint32_t frame,
-                                                        struct heap_entry *last)
+/* LAST is the entry of the block that had the address before; it may be NULL. */
+__attribute__((noinline)) static void block_add(const void *block, size_t size, uint32_t alignment,
+                                                uint32_t frame, struct heap_entry *last)
 {
-	bool after_brief = last && entry_was_brief(last);
-	if (after_brief && last->brief_lives == BRIEF_LIVES_KEPT) {
-		last->born_ns = clock_rounded_up();
-		last->size = size;
-		last->alignment = alignment;
-		last->frame = frame;
-		last->repeated = false;
-		__atomic_store_n(&last->died_ns, HEAP_STILL_LIVE, __ATOMIC_RELEASE);
-		return;
-	}
 	/* It was freed through a function of the allocator's own, such as sdallocx. */
 	if (last && last->died_ns == HEAP_STILL_LIVE)
 		last->died_ns = clock_read(CLOCK_MONOTONIC);
+	bool after_brief = last && entry_was_brief(last);
 	entry_add((struct heap_entry){.kind = HEAP_ENTRY_BLOCK,
 	                              .address = (uintptr_t)block,
 	                              .size = size,
@@ -141,12 +130,18 @@ void blocks_note_allocated(const void *block, size_t size, size_t alignment, uin
 	struct heap_entry *last = entry_find(block);
 	if (last && !entry_is_ours(last))
 		last = NULL;
-	if (last && last->size == size && last->frame == frame && last->alignment == alignment) {
-		last->repeated = true;
-		last->died_ns = HEAP_STILL_LIVE;
-	} else {
-		block_note_unlike(block, size, (uint32_t)alignment, frame, last);
+	if (!last || last->size != size || last->frame != frame || last->alignment != alignment) {
+		if (!last || last->brief_lives < BRIEF_LIVES_KEPT || !entry_was_brief(last)) {
+			block_add(block, size, (uint32_t)alignment, frame, last);
+			return;
+		}
+		last->born_ns = last->died_ns;
+		last->size = size;
+		last->alignment = (uint32_t)alignment;
+		last->frame = frame;
 	}
+	last->reused = true;
+	__atomic_store_n(&last->died_ns, HEAP_STILL_LIVE, __ATOMIC_RELEASE);
 }
 
 __attribute__((cold, noinline)) static void block_disown(const void *block)
@@ -163,8 +158,7 @@ struct heap_entry *blocks_note_freed(const void *block)
 	}
 	if (!entry || entry->died_ns != HEAP_STILL_LIVE)
 		return NULL;
-	bool busy = entry->repeated || entry->brief_lives == BRIEF_LIVES_KEPT;
-	entry->died_ns = busy ? clock_rounded_up() : clock_read(CLOCK_MONOTONIC);
+	entry->died_ns = entry->reused ? clock_rounded_up() : clock_read(CLOCK_MONOTONIC);
 	return entry;
 }
 

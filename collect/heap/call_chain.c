@@ -5,6 +5,9 @@
  */
 #include "collect/heap/call_chain.h"
 
+#include <gnu/libc-version.h>
+#include <link.h>
+
 #include "collect/heap/frame_rule.h"
 #include "collect/heap/log.h"
 
@@ -30,6 +33,34 @@ struct frame_tree {
 };
 
 static struct frame_tree *tree;
+static uintptr_t libc_start, libc_size; /* of its code */
+
+static int libc_locate(struct dl_phdr_info *object, size_t size __attribute__((unused)),
+                       void *function)
+{
+	for (size_t i = 0; i < object->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+		uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && (uintptr_t)function - start < segment->p_memsz) {
+			libc_start = start;
+			libc_size = segment->p_memsz;
+		}
+	}
+	return libc_size != 0;
+}
+
+static bool libc_holds(const void *code)
+{
+	return (uintptr_t)code - libc_start < libc_size;
+}
+
+/* A chain ends where libc calls the program: main, a thread's function or a callback. */
+static struct frame_rule frame_rule_choose(const struct frame *callee, const void *return_address)
+{
+	if (libc_holds(return_address) && callee->entry && !libc_holds(callee->return_address))
+		return (struct frame_rule){BASE_NONE};
+	return frame_rule_find(return_address);
+}
 
 static struct frame *frame_claim(void)
 {
@@ -44,6 +75,7 @@ static struct frame *frame_claim(void)
 
 bool call_chain_start(void)
 {
+	dl_iterate_phdr(libc_locate, (void *)gnu_get_libc_version);
 	tree = pages_reserve(sizeof(*tree));
 	if (tree)
 		tree->root = &tree->frames[tree->frame_count++];
@@ -71,7 +103,7 @@ frame_add(struct frame **bucket, struct frame *callee, const void *return_addres
 	__atomic_store_n(&entry->kind, HEAP_ENTRY_FRAME, __ATOMIC_RELEASE);
 
 	*frame = (struct frame){.return_address = return_address,
-	                        .rule = frame_rule_find(return_address),
+	                        .rule = frame_rule_choose(callee, return_address),
 	                        .entry = log_number(entry),
 	                        .callee = callee};
 	while (!__atomic_compare_exchange_n(bucket, &frame->next_in_bucket, frame, true,

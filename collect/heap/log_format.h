@@ -34,7 +34,7 @@ struct heap_entry {
 	uint32_t alignment;
 	int32_t pid;
 	uint8_t kind;        /* enum heap_entry_kind */
-	uint8_t repeated;    /* several like blocks held the address in turn, perhaps with gaps */
+	uint8_t reused;      /* taken up again for a later block, so its life may have gaps */
 	uint8_t brief_lives; /* how many short-lived blocks had the address just before */
 	uint8_t unused[17];
 };

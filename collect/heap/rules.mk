@@ -2,7 +2,7 @@
 # instrumentation from CFLAGS and is always optimized. libgcc is linked in so that it loads nothing.
 HEAP_LIBRARY = $(BUILD)/libc2cdb-heap.so
 HEAP_FLAGS = $(filter-out -fsanitize% -fno-sanitize% --coverage -fprofile%,$(CFLAGS) $(LDFLAGS)) \
-	-O2 -fPIC -fvisibility=hidden -fasynchronous-unwind-tables -shared -static-libgcc -Wl,-z,now
+	-O2 -fPIC -fno-plt -fvisibility=hidden -fasynchronous-unwind-tables -shared -static-libgcc -Wl,-z,now
 
 .PHONY: install-heap
 

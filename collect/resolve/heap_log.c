@@ -103,7 +103,7 @@ enum heap_answer heap_log_find(const struct heap_log *log, struct heap_owner own
 	}
 	if (!*block)
 		return HEAP_NO_BLOCK;
-	return candidates > 1 && (*block)->repeated ? HEAP_AMBIGUOUS : HEAP_FOUND;
+	return candidates > 1 && (*block)->reused ? HEAP_AMBIGUOUS : HEAP_FOUND;
 }
 
 bool heap_log_disowned(const struct heap_log *log, struct heap_owner owner, uint64_t address,
