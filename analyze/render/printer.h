@@ -3,11 +3,6 @@
 
 #include "analyze/table.h"
 
-enum {
-	TEXT_WIDTH = 100,
-	DEFAULT_LINE_SIZE = 64
-};
-
 struct printer {
 	FILE *stream;
 	size_t width, indent;

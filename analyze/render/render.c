@@ -19,32 +19,26 @@ struct error *format_parse(const char *text, enum format last, enum format *form
 	return NULL;
 }
 
-static struct printer printer_for(const struct output *output, bool unabridged)
+static struct printer printer_for(const struct output *output, const struct render_options *options)
 {
 	static const char *const colours[] = {
 		[TONE_PLAIN] = "\033[m",  [TONE_STRONG] = "\033[1m",     [TONE_FAINT] = "\033[2m",
 		[TONE_GOOD] = "\033[32m", [TONE_WARNING] = "\033[1;33m", [TONE_BAD] = "\033[1;31m",
 	};
 	return (struct printer){.stream = output->stream,
-	                        .width = TEXT_WIDTH,
-	                        .unabridged = unabridged,
+	                        .width = options->width ? options->width : TEXT_WIDTH,
+	                        .unabridged = options->unabridged,
 	                        .tone_codes = output->colour ? colours : NULL};
-}
-
-static struct error *output_open_for(struct output *output, const struct render_options *options)
-{
-	bool paged = options->format == FORMAT_TEXT && !options->no_pager;
-	return output_open(output, options->stream, paged);
 }
 
 struct error *render(const struct table *table, const struct render_options *options)
 {
 	struct output output;
-	TRY(output_open_for(&output, options));
+	TRY(output_open(&output, options->stream, options->format == FORMAT_TEXT));
 	struct error *error = NULL;
 	switch (options->format) {
 	case FORMAT_TEXT:
-		text_write(printer_for(&output, options->unabridged), table);
+		text_write(printer_for(&output, options), table);
 		break;
 	case FORMAT_JSON:
 		json_write(output.stream, table);
@@ -89,7 +83,10 @@ static struct error *batches_write(struct output *output, enum format format, st
 		else if (format == FORMAT_CSV)
 			csv_write_rows(output->stream, table, !rows);
 		else
-			text_write_batch(&grid, printer_for(output, true), table, !rows);
+			text_write_batch(
+				&grid,
+				printer_for(output, &(struct render_options){.unabridged = true}),
+				table, !rows);
 		rows += table->row_count;
 		if (table->row_count < BATCH_ROWS || output->failure)
 			break;
@@ -105,6 +102,6 @@ struct error *render_rows(struct table *table, row_source *next, void *context,
 {
 	TRY(batch_read(table, next, context));
 	struct output output;
-	TRY(output_open_for(&output, options));
+	TRY(output_open(&output, options->stream, options->format == FORMAT_TEXT));
 	return output_close(&output, batches_write(&output, options->format, table, next, context));
 }

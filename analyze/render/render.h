@@ -14,7 +14,7 @@ enum format {
 struct render_options {
 	enum format format;
 	bool unabridged;   /* text cuts and drops nothing, however wide it gets */
-	bool no_pager;     /* even on a terminal */
+	unsigned width;    /* of text; 0 for 100 columns */
 	const char *title; /* of an HTML page */
 	/* The key of the table that CSV prints as plain rows; NULL: see csv_write. */
 	const char *csv_table;
