@@ -203,14 +203,23 @@ static const struct {
 	[BINARY_LACKS_SHARED_DEBUG_FILE] = {"lacks its dwz file, so it gives no lines or types",
                                             "lack their dwz files, so they give no lines or types",
                                             "install the whole debug package"},
+	[BINARY_HAS_CYCLIC_TYPE] = {"has a DWARF type that contains itself or nests too deep",
+                                    "have DWARF types that contain themselves or nest too deep",
+                                    "such types give no names"},
 };
+
+static bool binary_has_problem(const struct binary *binary, enum binary_problem problem)
+{
+	if (problem == BINARY_HAS_CYCLIC_TYPE)
+		return binary->types.refused;
+	return binary->needed && binary->search.problem == problem;
+}
 
 static void warn_of_problem(struct binaries *binaries, enum binary_problem problem)
 {
 	AUTO_DICTIONARY struct dictionary paths = {0};
 	vector_for_each(binary, &binaries->all)
-		if ((*binary)->needed && (*binary)->search.problem == problem &&
-		    (*binary)->search.path[0] == '/')
+		if (binary_has_problem(*binary, problem) && (*binary)->search.path[0] == '/')
 			dictionary_number_text(&paths, (*binary)->search.path, NULL);
 	size_t count = dictionary_count(&paths);
 	if (count > WARNED_SINGLY_LIMIT) {

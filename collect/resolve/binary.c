@@ -12,6 +12,7 @@ void binary_attach(struct binary *binary, Elf *elf)
 	if (!gelf_getehdr(elf, &header))
 		return;
 	binary->is_x86_64 = header.e_machine == EM_X86_64 && gelf_getclass(elf) == ELFCLASS64;
+	binary->is_fixed = header.e_type == ET_EXEC;
 	binary->bytes = (const uint8_t *)elf_rawfile(elf, &binary->size);
 	GElf_Phdr segment;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
@@ -23,6 +24,7 @@ void binary_free(struct binary *binary)
 	if (!binary)
 		return;
 	symbols_free(&binary->symbols);
+	types_free(&binary->types);
 	units_free(binary->units);
 	dwarf_cfi_end(binary->cfi);
 	dwarf_end(binary->dwarf);

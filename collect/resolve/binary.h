@@ -5,6 +5,7 @@
 
 #include "collect/resolve/binary_search.h"
 #include "collect/resolve/symbols.h"
+#include "collect/resolve/types.h"
 
 struct units;
 
@@ -16,13 +17,15 @@ struct binary {
 	const uint8_t *bytes;
 	size_t size;
 	bool is_x86_64;
-	bool needed; /* a name was asked of it, so its absence is worth a warning */
+	bool is_fixed; /* not position independent */
+	bool needed;   /* a name was asked of it, so its absence is worth a warning */
 
 	Elf *debug_file, *shared_debug_file;
 	Dwarf *dwarf, *shared_dwarf;
 	Dwarf_CFI *cfi;
 	struct units *units;
 	struct symbols symbols;
+	struct types types;
 	bool debug_file_sought, dwarf_sought, cfi_sought, symbols_read;
 };
 

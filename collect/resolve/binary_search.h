@@ -13,6 +13,7 @@ enum binary_problem {
 	BINARY_UNIDENTIFIED, /* from another machine, with nothing to check a file against */
 	BINARY_UNCHECKED,    /* likewise, but taken from --symfs on the user's word */
 	BINARY_LACKS_SHARED_DEBUG_FILE,
+	BINARY_HAS_CYCLIC_TYPE,
 	BINARY_PROBLEM_COUNT
 };
 

@@ -38,6 +38,11 @@ bool is_library_function(const char *function)
 	return MATCHES(function, "std::*", "__gnu_cxx::*", "__gthread_*", "operator new*");
 }
 
+bool is_library_namespace(const char *name)
+{
+	return MATCHES(name, "std", "__gnu_cxx", "core", "alloc", "lock_api");
+}
+
 static const char *without_internal_prefix(const char *function)
 {
 	function += strspn(function, "_");

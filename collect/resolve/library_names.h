@@ -7,6 +7,7 @@
 bool is_library_binary(const char *path);
 bool is_library_source(const char *path);
 bool is_library_function(const char *function);
+bool is_library_namespace(const char *name);
 bool is_lock_function(const char *function, bool kernel);
 
 /* TYPE is a name with only its outermost namespace, such as std::Mutex<u64>. */

@@ -211,5 +211,10 @@ char *symbol_readable_name(const char *name)
 			*mark = '\0';
 	}
 	char *demangled = cplus_demangle(plain, DMGL_AUTO | DMGL_ANSI);
-	return demangled ? demangled : TAKE(plain);
+	if (!demangled)
+		return TAKE(plain);
+	static const char unnamed[] = "(anonymous namespace)::";
+	for (char *found; (found = strstr(demangled, unnamed));)
+		memmove(found, found + strlen(unnamed), strlen(found + strlen(unnamed)) + 1);
+	return demangled;
 }

@@ -1,0 +1,28 @@
+/* Places in a cacheline the types that its instructions give it, and weighs their agreement. */
+#pragma once
+
+#include "collect/resolve/access_types.h"
+
+/* One value of a type, or several elements of an array whose start is unknown. */
+struct instance {
+	const struct target *target; /* of an access to it */
+	int64_t offset;              /* from the line's first byte */
+	uint64_t size;
+	uint64_t count; /* of the accesses that showed it */
+	bool is_array;
+	bool disputed;
+};
+
+typedef VECTOR(struct instance) instance_list;
+
+/* Fills the empty INSTANCES by rising offset, without overlaps. */
+void instances_find(struct access_types *cache, const struct line_question *line,
+                    instance_list *instances);
+
+static inline int64_t instance_end(const struct instance *instance)
+{
+	return instance->offset + (int64_t)instance->size;
+}
+
+/* Joins the instances, in order, that are elements of one array. */
+void instances_join(instance_list *instances);
