@@ -19,6 +19,7 @@ struct event_traits {
 	enum source source;
 	bool reports_transfers; /* it can say HITM or peer */
 	bool samples_stores;
+	bool ip_is_access;              /* even where the sample is not marked as exact */
 	uint32_t cpu_family, cpu_model; /* x86 */
 };
 

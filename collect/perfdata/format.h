@@ -3,6 +3,7 @@
 
 #include <byteswap.h>
 #include <linux/perf_event.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,15 +28,15 @@ enum user_record {
 	RECORD_TRACING_DATA = 66,
 	RECORD_BUILD_ID = 67,
 	RECORD_FINISHED_ROUND = 68,
-	RECORD_ID_INDEX = 69,
 	RECORD_AUXTRACE_INFO = 70,
 	RECORD_AUXTRACE = 71,
 	RECORD_EVENT_UPDATE = 78,
 	RECORD_TIME_CONV = 79,
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED = 81,
-	RECORD_FINISHED_INIT = 82,
 	RECORD_COMPRESSED2 = 83,
+	/* In no file: the reader's own form of an SPE sample, which starts with its time. */
+	RECORD_SPE_SAMPLE = 0x10000,
 };
 
 enum feature {
@@ -68,3 +69,12 @@ struct time_conversion {
 /* Converts an attr of our length from or to the other byte order. */
 void attr_from_foreign(struct perf_event_attr *attr);
 void attr_to_foreign(struct perf_event_attr *attr);
+
+/* For samples with no period of their own. A clock's frequency is turned into a period once. */
+static inline uint64_t attr_period_between_samples(const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return attr->sample_period;
+	bool clock = attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+	return clock && attr->sample_freq ? 1000000000 / attr->sample_freq : 1;
+}

@@ -106,8 +106,9 @@ struct perf_record {
 		const char *comm;
 		struct {
 			int32_t parent_pid, parent_tid;
-		} task;        /* FORK and EXIT */
-		uint64_t lost; /* LOST and LOST_SAMPLES */
+		} task;             /* FORK and EXIT */
+		uint64_t lost;      /* LOST and LOST_SAMPLES */
+		uint64_t aux_flags; /* AUX: PERF_AUX_FLAG_ bits */
 	};
 };
 

@@ -246,7 +246,7 @@ static void builder_write_sample(struct builder *builder, const struct sample_sp
 	registers.abi = PERF_SAMPLE_REGS_ABI_64;
 	memcpy(registers.values, spec->registers, sizeof(spec->registers));
 	registers.values[REGISTER_IP] = OR_DEFAULT(spec->registers[REGISTER_IP], spec->ip);
-	struct sink raw = {.swapped = builder->spec.swapped};
+	struct sink raw = {0};
 	if (builder->spec.source == SOURCE_IBS)
 		sink_ibs(&raw, &builder->spec, spec);
 	bool store = spec->data_src & PERF_MEM_OP_STORE;
