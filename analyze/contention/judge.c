@@ -226,11 +226,11 @@ static enum evidence evidence_find(const struct judge *judge, const struct line_
 }
 
 /* A tick weighs a whole sample; sightings and hits decide only where there is nothing else. */
-static double access_weight(const struct access *access)
+static float access_weight(const struct access *access)
 {
 	if (!access->contended)
 		return 0;
-	return access_is_counted(access) && !(access->flags & FLAG_IN_BURST) ? 1 : 1e-6;
+	return access_is_counted(access) && !(access->flags & FLAG_IN_BURST) ? 1 : 1e-6F;
 }
 
 /* The timer leaves out what happened at other times, such as setting the line up. */
@@ -259,17 +259,23 @@ static void verdict_find(struct judge *judge, struct judged_line *line)
 	summary->verdict = verdict_from_share(summary->false_share);
 }
 
+static bool line_needs_overlap(const struct judge *judge, const struct judged_line *line)
+{
+	if (judge->page->read_only)
+		return false;
+	if (!judge->rules.reports_transfers)
+		return true;
+	return line_summary_transfers(&line->summary) < FINDING_TRANSFERS &&
+	       line_is_joined(judge, line) &&
+	       overlap_may_make_finding(judge->page->accesses + line->first, line->count);
+}
+
 static void line_judge(struct judge *judge, struct judged_line *line)
 {
 	struct line_summary *summary = &line->summary;
 	struct glance glance = line_count(judge, line);
 	uint64_t transfers = line_summary_transfers(summary);
-	bool hardware_suffices =
-		judge->rules.reports_transfers &&
-		(transfers >= FINDING_TRANSFERS || line->count < 2 * (size_t)FINDING_WINDOWS ||
-	         !line_is_joined(judge, line));
-	bool infers = glance.several_parties && glance.written && !hardware_suffices &&
-	              !judge->page->read_only;
+	bool infers = glance.several_parties && glance.written && line_needs_overlap(judge, line);
 	summary->parties = glance.several_parties ? 2 : 1;
 	if (!transfers && !infers)
 		return;

@@ -196,3 +196,17 @@ bool overlap_is_ruled_out(const struct timeline *timeline)
 	return changes && interleavings < FINDING_WINDOWS &&
 	       4.0 * changes <= changes_expected(timeline);
 }
+
+/* Each window needs an access in the same or the next slot of time as another. */
+bool overlap_may_make_finding(const struct access *accesses, size_t count)
+{
+	bool taken[1024] = {0};
+	uint32_t close = 0;
+	for (size_t index = 0; index < count && close < FINDING_WINDOWS; index++) {
+		uint64_t slot = accesses[index].time_ns / WINDOW_NS;
+		close += taken[(slot - 1) % sizeof(taken)] | taken[slot % sizeof(taken)] |
+		         taken[(slot + 1) % sizeof(taken)];
+		taken[slot % sizeof(taken)] = true;
+	}
+	return close >= FINDING_WINDOWS;
+}

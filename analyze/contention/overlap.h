@@ -11,3 +11,6 @@ uint32_t overlap_find(struct timeline *timeline);
 
 /* Whether the parties came one after another, more than chance explains. */
 bool overlap_is_ruled_out(const struct timeline *timeline);
+
+/* A quick test that needs no timeline: false only if hardware samples are too far apart in time. */
+bool overlap_may_make_finding(const struct access *accesses, size_t count);

@@ -25,7 +25,7 @@ struct slot {
 struct range {
 	uint32_t start, end;
 	bool is_lock;
-	uint32_t last_use; /* counted from 1, and chained through ranges.earlier_uses */
+	struct range_use *first_use; /* in ranges.grouped */
 	uint32_t uses, writes;
 	double weight;
 	uint32_t owner; /* the party that writes it most */
@@ -49,20 +49,14 @@ struct ranges {
 	VECTOR(struct slot) slots;
 	VECTOR(struct range) written;
 	VECTOR(struct role) roles;
-	VECTOR(uint32_t) earlier_uses;
+	range_uses grouped; /* by range */
 	uint32_t writes, owned_writes;
 	const struct range *hub; /* the busiest range that parties write in common */
 };
 
-#define range_for_each_use(use, ranges, range)                                                     \
-	for (const struct range_use *(use) = use_numbered(ranges, (range)->last_use); (use);       \
-	     (use) = use_numbered(ranges,                                                          \
-	                          (ranges)->earlier_uses.items[(use) - (ranges)->uses->items]))
-
-static const struct range_use *use_numbered(const struct ranges *ranges, uint32_t number)
-{
-	return number ? &ranges->uses->items[number - 1] : NULL;
-}
+#define range_for_each_use(use, range)                                                             \
+	for (const struct range_use *(use) = (range)->first_use;                                   \
+	     (use) < (range)->first_use + (range)->uses; (use)++)
 
 struct ranges *ranges_new(void)
 {
@@ -74,7 +68,7 @@ void ranges_free(struct ranges *ranges)
 	vector_free(&ranges->slots);
 	vector_free(&ranges->written);
 	vector_free(&ranges->roles);
-	vector_free(&ranges->earlier_uses);
+	vector_free(&ranges->grouped);
 	free(ranges);
 }
 
@@ -160,15 +154,14 @@ static struct range *use_range(const struct ranges *ranges, const struct range_u
 /* Whoever touches a lock goes on to write it. */
 static bool use_writes(const struct range_use *use, const struct range *range)
 {
-	return use->writes || range->is_lock;
+	return use->writes | range->is_lock;
 }
 
 /* Returns the weight of the uses that lie in no written range. */
 static double uses_assign(struct ranges *ranges)
 {
 	double read_only_weight = 0;
-	for (uint32_t index = 0; index < ranges->uses->count; index++) {
-		const struct range_use *use = &ranges->uses->items[index];
+	vector_for_each(use, ranges->uses) {
 		struct role *role = &ranges->roles.items[use->party];
 		struct range *range = use_range(ranges, use);
 		role->uses++;
@@ -176,8 +169,6 @@ static double uses_assign(struct ranges *ranges)
 			read_only_weight += use->weight;
 			continue;
 		}
-		ranges->earlier_uses.items[index] = range->last_use;
-		range->last_use = index + 1;
 		range->uses++;
 		range->weight += use->weight;
 		bool writes = use_writes(use, range);
@@ -188,16 +179,28 @@ static double uses_assign(struct ranges *ranges)
 	return read_only_weight;
 }
 
+static void uses_group(struct ranges *ranges)
+{
+	struct range_use *end = ranges->grouped.items;
+	vector_for_each(range, &ranges->written)
+		range->first_use = end += range->uses;
+	vector_for_each(use, ranges->uses) {
+		struct range *range = use_range(ranges, use);
+		if (range)
+			*--range->first_use = *use;
+	}
+}
+
 static void range_find_writers(struct ranges *ranges, struct range *range)
 {
-	range_for_each_use(use, ranges, range) {
+	range_for_each_use(use, range) {
 		struct role *role = &ranges->roles.items[use->party];
 		if (use_writes(use, range) && ++role->tally > range->owner_writes) {
 			range->owner_writes = role->tally;
 			range->owner = use->party;
 		}
 	}
-	range_for_each_use(use, ranges, range) {
+	range_for_each_use(use, range) {
 		struct role *role = &ranges->roles.items[use->party];
 		range->lone_writes += role->tally == 1;
 		range->writers_writes += role->tally ? role->writes : 0;
@@ -228,7 +231,7 @@ static void roles_find(struct ranges *ranges)
 		}
 	}
 	if (ranges->hub)
-		range_for_each_use(use, ranges, ranges->hub)
+		range_for_each_use(use, ranges->hub)
 			ranges->roles.items[use->party].hub_writes += use_writes(use, ranges->hub);
 }
 
@@ -286,7 +289,7 @@ static void ranges_reset(struct ranges *ranges, const range_uses *uses, size_t p
 	memset(ranges->slots.items, 0, line_size * sizeof(struct slot));
 	vector_reserve(&ranges->roles, party_count);
 	memset(ranges->roles.items, 0, party_count * sizeof(struct role));
-	vector_reserve(&ranges->earlier_uses, uses->count);
+	vector_reserve(&ranges->grouped, uses->count);
 }
 
 double ranges_false_share(struct ranges *ranges, const range_uses *uses, size_t party_count,
@@ -295,6 +298,7 @@ double ranges_false_share(struct ranges *ranges, const range_uses *uses, size_t 
 	ranges_reset(ranges, uses, party_count, line_size);
 	ranges_form(ranges);
 	double false_weight = uses_assign(ranges), weight = false_weight;
+	uses_group(ranges);
 	roles_find(ranges);
 	vector_for_each(range, &ranges->written) {
 		weight += range->weight;

@@ -5,7 +5,7 @@
 
 /* One access to the line. */
 struct range_use {
-	double weight;  /* its part in the contention; 0 if it only shows who uses the bytes */
+	float weight;   /* its part in the contention; 0 if it only shows who uses the bytes */
 	uint32_t party; /* counted from 0 */
 	uint16_t offset;
 	uint8_t size; /* 0 if unknown */

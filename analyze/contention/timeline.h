@@ -51,7 +51,7 @@ static inline uint64_t access_party(const struct access *access, const struct pa
 
 static inline bool access_writes(const struct access *access)
 {
-	return access->op & OP_STORE || access->flags & (FLAG_SAMPLED_STORE | FLAG_LOCKED);
+	return (access->op & OP_STORE) | (access->flags & (FLAG_SAMPLED_STORE | FLAG_LOCKED));
 }
 
 static inline bool cpus_may_differ(uint16_t one, uint16_t other)
