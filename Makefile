@@ -38,7 +38,6 @@ $(ARCHIVE) $(SUPPORT_ARCHIVE):
 $(PROGRAM): $(call objects,c2cdb.c $(SOURCES))
 	$(LINK)
 
-$(BUILD)/sql/db_file.o: sql/tables.sql sql/views.sql
 
 $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 	$(LINK) -lcmocka

@@ -63,15 +63,16 @@ struct error *db_create(const char *path, sqlite3 **db)
 {
 	TRY(connection_open(path, SQLITE_OPEN_READWRITE, db));
 	/* No journal: the file gets its name only when it is complete. */
-	AUTO_FREE char *settings =
-		string_format("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF;"
-	                      "PRAGMA synchronous = OFF; PRAGMA locking_mode = EXCLUSIVE; BEGIN;"
-	                      "PRAGMA application_id = %d; PRAGMA user_version = %d",
-	                      APPLICATION_ID, FORMAT_VERSION);
+	AUTO_FREE char *settings = string_format(
+		"PRAGMA page_size = %d; PRAGMA auto_vacuum = NONE; PRAGMA journal_mode = OFF;"
+		"PRAGMA synchronous = OFF; BEGIN;"
+		"PRAGMA application_id = %d; PRAGMA user_version = %d",
+		DB_PAGE_BYTES, APPLICATION_ID, FORMAT_VERSION);
 	TRY(db_execute(*db, settings));
 	TRY(db_execute(*db, tables_sql));
 	TRY(db_execute(*db, views_sql));
-	return words_insert(*db);
+	TRY(words_insert(*db));
+	return db_execute(*db, "COMMIT");
 }
 
 static struct error *integer_select(sqlite3 *db, const char *sql, int64_t *value)

@@ -148,7 +148,8 @@ static struct error *addressless_visit(struct page_builder *builder)
 	AUTO_STMT sqlite3_stmt *range = NULL;
 	TRY(db_prepare(builder->reader->db,
 	               "SELECT first_sample, min(sample_count, (SELECT count(*) FROM sample_rows "
-	               "WHERE id >= first_sample)) FROM line_rows WHERE id = 0",
+	               "WHERE id >= first_sample)) FROM line_rows WHERE page = 0 AND id = (SELECT "
+	               "max(id) FROM line_rows)",
 	               &range));
 	builder->kernel = builder->read_only = false;
 	struct feed feed = {builder->reader, 0, MARK_CONTENDED, access_collect, builder};
@@ -171,7 +172,8 @@ struct error *stored_pages_visit(struct stored_reader *reader, stored_page_visit
 	struct page_builder builder = {.reader = reader, .visit = visit, .context = context};
 	/* A statement of its own, so that the visitor may use the reader. */
 	AUTO_STMT sqlite3_stmt *lines = NULL;
-	TRY(db_prepare(reader->db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE id > 0", &lines));
+	TRY(db_prepare(reader->db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE page > 0",
+	               &lines));
 	TRY(pages_visit(&builder, lines));
 	return addressless_visit(&builder);
 }

@@ -4,7 +4,7 @@
 static struct stored_line line_from_row(sqlite3_stmt *row)
 {
 	return (struct stored_line){
-		.id = db_u32(row, 0),
+		.id = (uint32_t)(db_u64(row, 0) / 2),
 		.last_id = db_u32(row, 1),
 		.mapping = db_u32(row, 2),
 		.address = db_u64(row, 3),
@@ -17,14 +17,16 @@ static struct stored_line line_from_row(sqlite3_stmt *row)
 		.summary.local_peer = db_u64(row, 10),
 		.summary.remote_peer = db_u64(row, 11),
 		.summary.store_hitm = db_u64(row, 12),
-		.summary.cost = sqlite3_column_double(row, 13),
-		.summary.false_share = sqlite3_column_double(row, 14),
-		.summary.parties = db_u32(row, 15),
-		.summary.overlap_windows = db_u32(row, 16),
-		.summary.verdict = db_enum(row, 17, VERDICT_COUNT),
-		.summary.evidence = db_enum(row, 18, EVIDENCE_COUNT),
-		.summary.doubt = db_enum(row, 19, DOUBT_COUNT),
-		.summary.sizes_unknown = db_u64(row, 20),
+		.summary.parties = db_u32(row, 13),
+		.summary.overlap_windows = db_u32(row, 14),
+		.summary.verdict = db_enum(row, 15, VERDICT_COUNT),
+		.summary.evidence = db_enum(row, 16, EVIDENCE_COUNT),
+		.summary.doubt = db_enum(row, 17, DOUBT_COUNT),
+		.summary.sizes_unknown = db_u64(row, 18),
+		.sides.writer = {db_u32(row, 19), db_u32(row, 20) % PAGE_BYTES},
+		.sides.other = {db_u32(row, 21), db_u32(row, 22) % PAGE_BYTES},
+		.summary.cost = sqlite3_column_double(row, 23),
+		.summary.false_share = sqlite3_column_double(row, 24),
 		.summary.shared = true,
 	};
 }
@@ -32,13 +34,11 @@ static struct stored_line line_from_row(sqlite3_stmt *row)
 struct error *stored_lines_load(sqlite3 *db, uint32_t line_size, stored_lines *lines)
 {
 	AUTO_STMT sqlite3_stmt *select = NULL;
-	TRY(db_prepare(
-		db,
-		"WITH base AS (SELECT (?1 > line_size) * ?2 AS id FROM recording_row LIMIT 1) "
-		"SELECT * FROM summary_rows WHERE id > (SELECT id FROM base) "
-		"AND id < (SELECT id FROM base) + ?2",
-		&select));
-	db_bind(select, "ui", line_size, SUMMARY_OF_PAIR);
+	TRY(db_prepare(db,
+	               "SELECT * FROM summary_rows WHERE id & 1 = (SELECT ? > line_size FROM "
+	               "recording_row)",
+	               &select));
+	db_bind(select, "u", line_size);
 	struct error *error = NULL;
 	while (db_next(select, &error))
 		vector_push(lines, line_from_row(select));

@@ -67,7 +67,8 @@ CREATE TABLE site_rows (
   level INTEGER, flags INTEGER, data_src INTEGER
 );
 
--- The lines of a page have consecutive ids, by rising offset. Id 0 stands for no line.
+-- The lines of a page have consecutive ids, by rising offset.
+-- The last row, with page 0, is no line: it holds the samples that have no data address.
 CREATE TABLE line_rows (
   id INTEGER PRIMARY KEY,
   page INTEGER,       -- the id of the page's first line
@@ -92,12 +93,14 @@ CREATE TABLE sample_rows (
 
 -- struct line_summary of each shared line, at the recorded line size and at twice that.
 CREATE TABLE summary_rows (
-  id INTEGER PRIMARY KEY,  -- line_id, plus 1 << 32 at twice the size
+  id INTEGER PRIMARY KEY,  -- 2 * line_id, plus 1 at twice the size
   last_line INTEGER, mapping INTEGER, address INTEGER, kernel INTEGER,
   samples INTEGER, loads INTEGER, stores INTEGER,
   local_hitm INTEGER, remote_hitm INTEGER, local_peer INTEGER, remote_peer INTEGER,
-  store_hitm INTEGER, cost REAL, false_share REAL, parties INTEGER, overlap_windows INTEGER,
-  verdict INTEGER, evidence INTEGER, doubt INTEGER, sizes_unknown INTEGER
+  store_hitm INTEGER, parties INTEGER, overlap_windows INTEGER,
+  verdict INTEGER, evidence INTEGER, doubt INTEGER, sizes_unknown INTEGER,
+  writer_code INTEGER, writer_offset INTEGER, other_code INTEGER, other_offset INTEGER,
+  cost REAL, false_share REAL
 );
 
 -- struct census of the whole recording.

@@ -18,7 +18,11 @@ MUST_CHECK struct error *db_open(const char *path, sqlite3 **db);
 /* Whether PATH is a regular file that starts as an SQLite database does. */
 bool db_is_sqlite_file(const char *path);
 
-/* Makes the empty file PATH a database with our schema, in an open transaction. */
+enum {
+	DB_PAGE_BYTES = 16384
+};
+
+/* Makes the empty file PATH a database with our schema, and no journal. */
 MUST_CHECK struct error *db_create(const char *path, sqlite3 **db);
 
 /* The connection's last failure. */

@@ -5,8 +5,9 @@
 #include "c2cdb/contention.h"
 #include "c2cdb/db.h"
 #include "c2cdb/layout.h"
+#include "c2cdb/sides.h"
 
-/* The lines of line_rows have ids from 1; this one holds the samples with no data address. */
+/* Line ids count from 1. */
 enum {
 	LINE_NONE = 0
 };
@@ -30,9 +31,6 @@ static inline bool line_size_is_valid(uint32_t size)
 	return size >= 16 && size <= LINE_SIZE_LIMIT && !(size & (size - 1));
 }
 
-/* Added to summary_rows.id at twice the recorded line size. */
-#define SUMMARY_OF_PAIR (INT64_C(1) << 32)
-
 /* A line at the size being judged: one recorded line, or several that are adjacent. */
 struct stored_line {
 	uint32_t id, last_id; /* of its first and last recorded line; id is its line_id */
@@ -40,6 +38,7 @@ struct stored_line {
 	uint64_t address;     /* of its first byte, as the first process to use it saw it */
 	bool kernel;
 	struct line_summary summary;
+	struct line_sides sides;
 };
 
 typedef VECTOR(struct stored_line) stored_lines;

@@ -1,0 +1,132 @@
+#include "collect/import/catalog.h"
+
+void catalog_free(struct catalog *catalog)
+{
+	vector_for_each(instruction, &catalog->instructions) {
+		code_name_free(&instruction->name);
+		free(instruction->text);
+	}
+	vector_free(&catalog->instructions);
+	vector_free(&catalog->codes);
+	vector_free(&catalog->sites);
+	dictionary_free(&catalog->instruction_keys);
+	dictionary_free(&catalog->code_keys);
+	dictionary_free(&catalog->site_keys);
+	map_free(&catalog->stacks);
+}
+
+static uint32_t instruction_index(struct catalog *catalog, const struct code_place *place,
+                                  uint64_t file, uint64_t offset)
+{
+	bool added = false;
+	uint64_t key[] = {file, offset};
+	uint32_t index = dictionary_number(&catalog->instruction_keys, key, sizeof(key), &added);
+	if (!added)
+		return index;
+	struct instruction *instruction = vector_add(&catalog->instructions);
+	binaries_name_code(catalog->binaries, place, &instruction->name);
+	struct instruction_facts facts = {0};
+	if (tick_resolver_describe(catalog->resolver, place, &facts)) {
+		instruction->text = string_copy(facts.text);
+		instruction->size = facts.size;
+		instruction->op = facts.op;
+	}
+	return index;
+}
+
+uint32_t catalog_code(struct catalog *catalog, const struct process *process, uint64_t ip)
+{
+	struct mapping *mapping = tasks_mapping(catalog->tasks, process, ip);
+	/* Code in no mapping can only be in a JIT map or the kernel's symbols. */
+	uint32_t region = memory_place_in(process, mapping, ip).region;
+	uint64_t key[] = {mapping ? mapping->file : (uint64_t)region << 32,
+	                  mapping ? mapping_file_offset(mapping, ip) : ip, ip};
+	bool added = false;
+	uint32_t index = dictionary_number(&catalog->code_keys, key, sizeof(key), &added);
+	if (added) {
+		struct code_place place = {process, mapping, ip};
+		vector_push(&catalog->codes,
+		            {place, instruction_index(catalog, &place, key[0], key[1]),
+		             region == REGION_KERNEL});
+	}
+	return index + 1;
+}
+
+uint32_t catalog_site(struct catalog *catalog, const struct site *site)
+{
+	bool added = false;
+	uint32_t index = dictionary_number(&catalog->site_keys, site, sizeof(*site), &added);
+	if (!added)
+		return index + 1;
+	const struct instruction *instruction =
+		&catalog->instructions.items[catalog->codes.items[site->code - 1].instruction];
+	struct site known = *site;
+	known.in_lock = instruction->name.is_lock_function;
+	if (site->ask_instruction && site->op & instruction->op) {
+		known.op = (uint8_t)instruction->op;
+		known.size = site->size ? site->size : instruction->size;
+	}
+	vector_push(&catalog->sites, known);
+	return index + 1;
+}
+
+uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
+                       const uint64_t *callers, size_t count)
+{
+	uint64_t stack = 0;
+	while (count--) {
+		/* The byte before a return address is in the call, whose source line we want. */
+		uint32_t code = catalog_code(catalog, process, callers[count] - 1);
+		struct map_entry *entry = map_entry(&catalog->stacks, stack << 32 | code);
+		if (!entry->value)
+			entry->value = catalog->stacks.count;
+		stack = entry->value;
+	}
+	return (uint32_t)stack;
+}
+
+static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
+{
+	AUTO_STMT sqlite3_stmt *insert = NULL;
+	TRY(db_prepare(db, "INSERT INTO code_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", &insert));
+	vector_for_each(code, &catalog->codes) {
+		const struct instruction *instruction =
+			&catalog->instructions.items[code->instruction];
+		const struct mapping *mapping = code->place.mapping;
+		TRY(db_run(insert, "itittttu", code->place.ip,
+		           mapping ? mapping->announced.path : NULL,
+		           mapping ? mapping_file_offset(mapping, code->place.ip) : code->place.ip,
+		           instruction->name.function, instruction->name.location,
+		           instruction->name.inlined, instruction->text, code->kernel));
+	}
+	return NULL;
+}
+
+static struct error *sites_store(const struct catalog *catalog, sqlite3 *db)
+{
+	AUTO_STMT sqlite3_stmt *insert = NULL;
+	TRY(db_prepare(db, "INSERT INTO site_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", &insert));
+	vector_for_each(site, &catalog->sites)
+		TRY(db_run(insert, "uuuuuui", site->code, site->kind, site->op, site->size,
+		           site->level, site->flags, site->data_src));
+	return NULL;
+}
+
+static struct error *stacks_store(const struct catalog *catalog, sqlite3 *db)
+{
+	AUTO_FREE uint64_t *keys = memory_zeroed(catalog->stacks.count, sizeof(*keys));
+	map_for_each(entry, &catalog->stacks)
+		keys[entry->value - 1] = entry->key;
+	AUTO_STMT sqlite3_stmt *insert = NULL;
+	TRY(db_prepare(db, "INSERT INTO stack_rows VALUES (NULL, ?, ?)", &insert));
+	for (size_t i = 0; i < catalog->stacks.count; i++)
+		TRY(db_run(insert, "uu", (uint32_t)(keys[i] >> 32), (uint32_t)keys[i]));
+	return NULL;
+}
+
+struct error *catalog_store(const struct catalog *catalog, sqlite3 *db)
+{
+	TRY(codes_store(catalog, db));
+	TRY(sites_store(catalog, db));
+	return stacks_store(catalog, db);
+}

@@ -1,0 +1,100 @@
+#include "collect/import/layouts.h"
+
+#include "collect/import/page_sort.h"
+
+struct error *layouts_start(struct layouts *layouts, struct importer *importer, sqlite3 *db)
+{
+	*layouts = (struct layouts){.db = db, .importer = importer};
+	TRY(heap_blocks_open(importer->input, importer->tasks, importer->binaries, &layouts->heap));
+	layouts->namer = data_namer_new(importer->binaries, importer->tasks, layouts->heap);
+	TRY(db_execute(db, "CREATE TEMP TABLE objects AS SELECT * FROM object_rows;"
+	                   "CREATE TEMP TABLE members AS SELECT * FROM member_rows; BEGIN"));
+	TRY(db_prepare(db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	               &layouts->insert_object));
+	return db_prepare(db, "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	                  &layouts->insert_member);
+}
+
+struct error *layouts_finish(struct layouts *layouts)
+{
+	if (layouts->heap)
+		vector_for_each(warning, heap_blocks_warnings(layouts->heap))
+			importer_warn(layouts->importer, *warning);
+	return db_execute(layouts->db,
+	                  "INSERT INTO object_rows SELECT * FROM objects;"
+	                  "INSERT OR IGNORE INTO member_rows SELECT * FROM members; COMMIT");
+}
+
+void layouts_free(struct layouts *layouts)
+{
+	sqlite3_finalize(layouts->insert_object);
+	sqlite3_finalize(layouts->insert_member);
+	data_namer_free_at_exit(&layouts->namer);
+	heap_blocks_close_at_exit(&layouts->heap);
+	vector_free(&layouts->touches);
+}
+
+static void touches_gather(struct layouts *layouts, uint32_t line_size,
+                           const struct access *accesses, size_t count)
+{
+	AUTO_MAP struct map numbers = {0};
+	layouts->touches.count = 0;
+	for (const struct access *access = accesses; access < accesses + count; access++) {
+		uint16_t offset = (uint16_t)(access->page_offset & (line_size - 1));
+		struct map_entry *entry =
+			map_entry(&numbers, (uint64_t)access->code << 16 | offset);
+		if (!entry->value) {
+			*vector_add(&layouts->touches) = (struct line_touch){
+				.code = layouts->importer->catalog.codes.items[access->code - 1]
+			                        .place,
+				.offset = offset,
+				.size = access->size,
+				.first_ns = access->time_ns,
+			};
+			entry->value = layouts->touches.count;
+		}
+		struct line_touch *touch = &layouts->touches.items[entry->value - 1];
+		touch->count++;
+		touch->last_ns = access->time_ns;
+	}
+}
+
+static struct error *layout_store(struct layouts *layouts, uint32_t line_id,
+                                  const struct layout *layout)
+{
+	uint32_t number = 0;
+	vector_for_each(object, &layout->objects)
+		TRY(db_run(layouts->insert_object, "uuuttttiiu", line_id, number++, object->kind,
+		           object->name, object->type, object->declared_at, object->allocated_at,
+		           object->offset, object->size, object->alignment));
+	vector_for_each(member, &layout->members)
+		TRY(db_run(layouts->insert_member, "uiiutttuiii", line_id, member->offset,
+		           member->size, member->object, member->path, member->pattern,
+		           member->type, member->is_lock, member->element_size,
+		           member->element_count, member->element_index));
+	return NULL;
+}
+
+struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t line_size,
+                          const struct spooled_sample *first, struct access *accesses, size_t count,
+                          bool *marked)
+{
+	touches_gather(layouts, line_size, accesses, count);
+	struct line_question question = {
+		.process = spooled_process(layouts->importer->tasks, first),
+		.mapping = spooled_place(layouts->importer->tasks, first).mapping,
+		.address = first->address & ~(uint64_t)(line_size - 1),
+		.size = line_size,
+		.touches = layouts->touches.items,
+		.touch_count = layouts->touches.count,
+	};
+	CLEANUP(layout_free) struct layout layout = {0};
+	data_namer_describe(layouts->namer, &question, &layout);
+	for (size_t i = 0; layout.members.count && i < count; i++) {
+		const struct layout_member *member =
+			layout_member_at(&layout, accesses[i].page_offset & (line_size - 1));
+		if (member && member->is_lock && !accesses[i].in_lock)
+			*marked = accesses[i].in_lock = true;
+	}
+	return layout_store(layouts, line_id, &layout);
+}

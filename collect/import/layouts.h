@@ -1,0 +1,27 @@
+/* Names the data in a line, and keeps the layouts until the main database can be written again. */
+#pragma once
+
+#include "collect/import/importer.h"
+#include "collect/resolve/data_names.h"
+
+struct layouts {
+	sqlite3 *db;
+	struct importer *importer;
+	struct heap_blocks *heap;
+	struct data_namer *namer;
+	sqlite3_stmt *insert_object, *insert_member;
+	VECTOR(struct line_touch) touches;
+};
+
+MUST_CHECK struct error *layouts_start(struct layouts *layouts, struct importer *importer,
+                                       sqlite3 *db);
+MUST_CHECK struct error *layouts_finish(struct layouts *layouts);
+void layouts_free(struct layouts *layouts);
+
+/*
+ * Stores the layout of the line that the COUNT ACCESSES touch; FIRST is the first of them as it was
+ * spooled. Marks those inside a lock, and sets *marked if any was not marked before.
+ */
+MUST_CHECK struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t line_size,
+                                     const struct spooled_sample *first, struct access *accesses,
+                                     size_t count, bool *marked);

@@ -1,0 +1,253 @@
+/* The second step of an import: each page's samples are judged, named and stored. */
+#include <sys/mman.h>
+
+#include "c2cdb/message.h"
+#include "collect/import/homes.h"
+#include "collect/import/layouts.h"
+#include "collect/import/line_tables.h"
+#include "collect/import/page_sort.h"
+
+enum {
+	/* A line that is not shared is still named if it has one in this many of the samples. */
+	BUSY_LINE_DIVISOR = 1000,
+	ADDRESSLESS_BATCH = 1024,
+	SAMPLES_PER_PROGRESS = 1 << 20,
+};
+
+struct line_store {
+	struct importer *importer;
+	struct judge *judge;
+	struct homes homes;
+	struct page_sort sort;
+	struct line_tables tables;
+	struct layouts layouts;
+
+	/* The page in hand. */
+	const struct spooled_sample *samples;
+	struct page page;
+	uint32_t first_id;
+	VECTOR(struct access) accesses;
+	VECTOR(uint8_t) marks;
+	judged_lines lines, pairs;
+	stored_lines pair_summaries;
+};
+
+static void line_store_free(struct line_store *store)
+{
+	judge_free(store->judge);
+	page_sort_free(&store->sort);
+	line_tables_free(&store->tables);
+	layouts_free(&store->layouts);
+	vector_free(&store->accesses);
+	vector_free(&store->marks);
+	vector_free(&store->lines);
+	vector_free(&store->pairs);
+	vector_free(&store->pair_summaries);
+}
+
+static struct access access_of(const struct line_store *store, const struct spooled_sample *sample)
+{
+	const struct site *site = &store->importer->catalog.sites.items[sample->site - 1];
+	int32_t pid = spooled_process(store->importer->tasks, sample)->pid;
+	return (struct access){
+		.time_ns = sample->time_ns,
+		.period = sample->period,
+		.thread = sample->thread,
+		.code = site->code,
+		.stack = sample->stack,
+		.latency = sample->latency,
+		.flags = site->flags,
+		.cpu = sample->cpu,
+		.home_node = homes_find(&store->homes, pid, sample),
+		.page_offset = (uint16_t)(sample->address % PAGE_BYTES),
+		.size = site->size,
+		.kind = site->kind,
+		.op = site->op,
+		.level = site->level,
+		.in_lock = site->in_lock,
+	};
+}
+
+static bool mapping_is_read_only(const struct mapping *mapping)
+{
+	return mapping && !mapping->kernel && mapping->announced.detailed &&
+	       !(mapping->announced.protection & PROT_WRITE);
+}
+
+static void page_load(struct line_store *store, const struct spooled_sample *samples, size_t count)
+{
+	const struct tasks *tasks = store->importer->tasks;
+	vector_reserve(&store->accesses, count);
+	vector_reserve(&store->marks, count);
+	store->samples = samples;
+	store->first_id = line_tables_next_id(&store->tables);
+	store->page = (struct page){store->accesses.items, count,
+	                            spooled_place(tasks, samples).region == REGION_KERNEL, true};
+	for (size_t i = 0; i < count; i++) {
+		store->accesses.items[i] = access_of(store, &samples[i]);
+		census_add(&store->importer->census, &store->accesses.items[i], true);
+		if (store->page.read_only)
+			store->page.read_only =
+				mapping_is_read_only(spooled_place(tasks, &samples[i]).mapping);
+	}
+}
+
+/* Its ids are still to be set. */
+static struct stored_line summary_of(const struct line_store *store, const struct judged_line *line,
+                                     uint32_t line_size)
+{
+	const struct spooled_sample *first = &store->samples[line->first];
+	return (struct stored_line){
+		.mapping = first->mapping,
+		.address = first->address & ~(uint64_t)(line_size - 1),
+		.kernel = store->page.kernel,
+		.summary = line->summary,
+		.sides = line_sides_find(store->page.accesses + line->first, line->count),
+	};
+}
+
+/* Pairs go first, since each judging overwrites the accesses' contended. */
+static void page_judge(struct line_store *store)
+{
+	uint32_t line_size = store->tables.line_size;
+	judge_page(store->judge, &store->page, 2 * line_size, &store->pairs);
+	store->pair_summaries.count = 0;
+	vector_for_each(pair, &store->pairs)
+		if (pair->summary.shared)
+			vector_push(&store->pair_summaries, summary_of(store, pair, 2 * line_size));
+	for (size_t i = 0; i < store->page.count; i++)
+		store->marks.items[i] = store->page.accesses[i].contended ? MARK_CONTENDED_PAIR : 0;
+	judge_page(store->judge, &store->page, line_size, &store->lines);
+}
+
+static bool line_deserves_names(const struct line_store *store, const struct judged_line *line)
+{
+	if (line->summary.shared ||
+	    line->count * BUSY_LINE_DIVISOR >= store->importer->tally.samples)
+		return true;
+	for (size_t i = 0; i < line->count; i++)
+		if (store->page.accesses[line->first + i].kind == KIND_SWITCH)
+			return true;
+	return false;
+}
+
+static struct error *page_name(struct line_store *store)
+{
+	bool found_lock = false;
+	const struct judged_line *pair = store->pairs.items;
+	uint32_t id = store->first_id;
+	vector_for_each(line, &store->lines) {
+		pair += line->first >= pair->first + pair->count;
+		if (pair->summary.shared || line_deserves_names(store, line))
+			TRY(layouts_add(&store->layouts, id, store->tables.line_size,
+			                &store->samples[line->first],
+			                &store->page.accesses[line->first], line->count,
+			                &found_lock));
+		id++;
+	}
+	if (found_lock)
+		page_judge(store);
+	return NULL;
+}
+
+static void line_write(struct line_store *store, const struct judged_line *line)
+{
+	const struct spooled_sample *first = &store->samples[line->first];
+	uint64_t offset = first->address & (store->tables.line_size - 1);
+	struct line_row row = {
+		.page = store->first_id,
+		.mapping = first->mapping,
+		.address = first->address - offset,
+		.physical_address = first->physical_address ? first->physical_address - offset : 0,
+		.sample_count = line->count,
+		.kernel = store->page.kernel,
+		.read_only = store->page.read_only,
+	};
+	line_tables_add_line(&store->tables, &row);
+	for (size_t i = line->first; i < line->first + line->count; i++) {
+		const struct access *access = &store->page.accesses[i];
+		unsigned marks = store->marks.items[i] | (access->contended ? MARK_CONTENDED : 0U) |
+		                 (access->in_lock ? MARK_IN_LOCK : 0U);
+		line_tables_add_sample(&store->tables, &row, &store->samples[i], access->home_node,
+		                       marks);
+	}
+}
+
+static void page_write(struct line_store *store)
+{
+	const struct judged_line *pair = store->pairs.items;
+	struct stored_line *pair_summary = store->pair_summaries.items;
+	vector_for_each(line, &store->lines) {
+		uint32_t id = line_tables_next_id(&store->tables);
+		line_write(store, line);
+		if (line->summary.shared) {
+			struct stored_line summary =
+				summary_of(store, line, store->tables.line_size);
+			summary.id = summary.last_id = id;
+			line_tables_add_summary(&store->tables, &summary, false);
+		}
+		pair += line->first >= pair->first + pair->count;
+		if (pair->summary.shared && pair->first == line->first) {
+			pair_summary->id = id;
+			pair_summary->last_id = id + (pair->count > line->count);
+			line_tables_add_summary(&store->tables, pair_summary++, true);
+		}
+	}
+}
+
+static struct error *bin_store(struct line_store *store, unsigned bin)
+{
+	TRY(page_sort_bin(&store->sort, store->importer->spool, bin));
+	uint32_t start = 0;
+	vector_for_each(end, &store->sort.page_ends) {
+		page_load(store, store->sort.samples.items + start, *end - start);
+		page_judge(store);
+		TRY(page_name(store));
+		page_write(store);
+		start = *end;
+	}
+	return TAKE(store->tables.file.error);
+}
+
+static struct error *addressless_store(struct line_store *store)
+{
+	struct line_row row = {.sample_count =
+	                               spool_count(store->importer->spool, SPOOL_NO_ADDRESS)};
+	line_tables_add_line(&store->tables, &row);
+	struct spooled_sample batch[ADDRESSLESS_BATCH];
+	for (uint64_t done = 0; done < row.sample_count; done += ARRAY_COUNT(batch)) {
+		size_t count = MINIMUM(row.sample_count - done, ARRAY_COUNT(batch));
+		TRY(spool_read(store->importer->spool, SPOOL_NO_ADDRESS, done, count, batch));
+		for (size_t i = 0; i < count; i++) {
+			struct access access = access_of(store, &batch[i]);
+			census_add(&store->importer->census, &access, false);
+			line_tables_add_sample(&store->tables, &row, &batch[i], NODE_UNKNOWN, 0);
+		}
+	}
+	return NULL;
+}
+
+struct error *importer_store_lines(struct importer *importer, sqlite3 *db, int descriptor)
+{
+	struct judge_rules rules = importer_rules(importer);
+	CLEANUP(line_store_free)
+	struct line_store store = {
+		.importer = importer,
+		.judge = judge_new(&rules),
+		.homes = homes_prepare(importer->header, &importer->side),
+		.sort = {.tasks = importer->tasks, .line_size = rules.recorded_line_size},
+		.tables.line_size = rules.recorded_line_size,
+	};
+	TRY(line_tables_start(&store.tables, db, descriptor));
+	TRY(layouts_start(&store.layouts, importer, db));
+	for (unsigned bin = 0; bin < SPOOL_PAGE_BINS; bin++) {
+		uint64_t before = store.tables.samples.last_id;
+		TRY(bin_store(&store, bin));
+		if (before / SAMPLES_PER_PROGRESS !=
+		    store.tables.samples.last_id / SAMPLES_PER_PROGRESS)
+			progress_show("storing: %u%%", 100 * bin / SPOOL_PAGE_BINS);
+	}
+	TRY(addressless_store(&store));
+	TRY(line_tables_finish(&store.tables));
+	return layouts_finish(&store.layouts);
+}

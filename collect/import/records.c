@@ -1,0 +1,255 @@
+/* The first step of an import: records become spooled samples. */
+#include <linux/hw_breakpoint.h>
+
+#include "c2cdb/message.h"
+#include "collect/import/importer.h"
+
+enum {
+	WINDOW_NS = 5000000,
+	RECORDS_PER_PROGRESS = 1 << 19,
+	MISC_LOST_BY_FILTER = 1 << 15,
+};
+
+struct reading {
+	struct importer *importer;
+	size_t next_burst;
+	bool sampled; /* whether a sample has been seen */
+	/* The current window of time, and the first thread seen in it. */
+	uint64_t window;
+	struct spooled_sample window_opener;
+	bool window_counted;
+};
+
+/* A sample record, with what all of its accesses have in common. */
+struct moment {
+	const struct perf_record *record;
+	const struct thread *thread;
+	struct spooled_sample common;
+};
+
+struct error *importer_spool(struct importer *importer, const struct thread *thread,
+                             struct spooled_sample *sample)
+{
+	unsigned bin = SPOOL_NO_ADDRESS;
+	if (sample->address) {
+		struct memory_place place =
+			tasks_place(importer->tasks, thread->process, sample->address);
+		sample->mapping = place.mapping ? place.mapping->id : 0;
+		bin = hash_mix(hash_mix(place.position / PAGE_BYTES) + place.region) %
+		      SPOOL_PAGE_BINS;
+	}
+	struct error *error = spool_add(importer->spool, bin, sample);
+	return error_wrap(error, "cannot write %s", importer->output);
+}
+
+static struct error *access_spool(struct importer *importer, const struct moment *moment,
+                                  uint64_t ip, struct site *site, struct spooled_sample *sample)
+{
+	site->code = catalog_code(&importer->catalog, moment->thread->process, ip);
+	sample->site = catalog_site(&importer->catalog, site);
+	return importer_spool(importer, moment->thread, sample);
+}
+
+static struct error *hardware_sample_read(struct importer *importer, const struct moment *moment,
+                                          const struct event_traits *traits)
+{
+	struct memory_sample decoded = {.ip = moment->record->sample.ip};
+	if (traits->role == ROLE_MEMORY)
+		memory_sample_decode(traits, moment->record, &decoded);
+	struct site site = {
+		.data_src = decoded.data_src,
+		.flags = decoded.flags,
+		.kind = KIND_HARDWARE,
+		.op = (uint8_t)decoded.op,
+		.size = decoded.size,
+		.level = (uint8_t)decoded.level,
+		.ask_instruction = decoded.exact_ip,
+	};
+	struct spooled_sample sample = moment->common;
+	sample.address = decoded.address;
+	sample.physical_address = decoded.address ? decoded.physical_address : 0;
+	sample.latency = decoded.latency;
+	return access_spool(importer, moment, decoded.ip, &site, &sample);
+}
+
+static struct error *recovered_spool(struct importer *importer, const struct moment *moment,
+                                     const struct recovered_access *access, enum access_kind kind,
+                                     uint32_t flags)
+{
+	struct site site = {
+		.flags = flags | (access->locked ? FLAG_LOCKED : 0),
+		.kind = (uint8_t)kind,
+		.op = (uint8_t)access->op,
+		.size = access->size,
+	};
+	struct spooled_sample sample = moment->common;
+	sample.address = access->address;
+	if (kind == KIND_SIGHTING)
+		sample.period = 0;
+	return access_spool(importer, moment, access->ip ? access->ip : moment->record->sample.ip,
+	                    &site, &sample);
+}
+
+static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
+{
+	const struct side_file *side = &reading->importer->side;
+	while (reading->next_burst < side->bursts.count &&
+	       side->bursts.items[reading->next_burst].end_ns < time_ns)
+		reading->next_burst++;
+	return reading->next_burst < side->bursts.count &&
+	       side->bursts.items[reading->next_burst].start_ns <= time_ns;
+}
+
+static struct error *tick_read(struct reading *reading, const struct moment *moment)
+{
+	struct importer *importer = reading->importer;
+	const struct perf_record *record = moment->record;
+	/* In the kernel, the user registers are those of the system call, which did not stall. */
+	bool in_user_code = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+	struct tick tick = {.outcome = TICK_NO_ACCESS};
+	if (in_user_code)
+		tick_resolve(importer->resolver, moment->thread, &record->sample, &tick);
+	importer->tally.ticks_unreadable += tick.outcome == TICK_UNREADABLE;
+	importer->tally.ticks_recovered += tick.outcome == TICK_RECOVERED;
+	importer->tally.ticks_at_access +=
+		tick.outcome == TICK_RECOVERED || tick.outcome == TICK_NO_ADDRESS;
+	if (tick.outcome == TICK_NO_ADDRESS)
+		tick.stalled.address = 0;
+	else if (tick.outcome != TICK_RECOVERED)
+		tick.stalled = (struct recovered_access){0};
+
+	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
+	TRY(recovered_spool(importer, moment, &tick.stalled, KIND_TICK, flags));
+	for (size_t i = 0; i < tick.sighting_count; i++)
+		TRY(recovered_spool(importer, moment, &tick.sightings[i], KIND_SIGHTING, 0));
+	return NULL;
+}
+
+static struct error *watch_hit_read(struct importer *importer, const struct moment *moment)
+{
+	const struct perf_sample *sample = &moment->record->sample;
+	const struct perf_event_attr *attr =
+		&importer->header->events.items[moment->record->event_index]->attr;
+	struct recovered_access hit = {0};
+	if (!tick_resolve_hit(importer->resolver, moment->thread, sample, &hit))
+		hit = (struct recovered_access){
+			.address = sample->address,
+			.op = attr->bp_type == HW_BREAKPOINT_W ? OP_STORE : OP_UNKNOWN,
+		};
+	return recovered_spool(importer, moment, &hit, KIND_WATCH, 0);
+}
+
+static void time_count(struct reading *reading, const struct spooled_sample *sample)
+{
+	struct import_tally *tally = &reading->importer->tally;
+	if (!sample->time_ns)
+		return;
+	tally->start_ns =
+		tally->start_ns ? MINIMUM(tally->start_ns, sample->time_ns) : sample->time_ns;
+	tally->end_ns = MAXIMUM(tally->end_ns, sample->time_ns);
+	const struct spooled_sample *opener = &reading->window_opener;
+	if (sample->time_ns / WINDOW_NS + 1 > reading->window) {
+		reading->window = sample->time_ns / WINDOW_NS + 1;
+		reading->window_opener = *sample;
+		reading->window_counted = false;
+	} else if (!reading->window_counted && sample->thread != opener->thread &&
+	           (sample->cpu != opener->cpu || sample->cpu == CPU_UNKNOWN)) {
+		reading->window_counted = true;
+		tally->parallel_windows++;
+	}
+}
+
+static struct moment moment_of(struct importer *importer, const struct perf_record *record)
+{
+	const struct thread *thread = tasks_thread(importer->tasks, record->pid, record->tid);
+	struct moment moment = {
+		.record = record,
+		.thread = thread,
+		.common.time_ns = record->time_ns,
+		.common.period = record->sample.period,
+		.common.thread = thread->id,
+		.common.cpu =
+			(uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
+	};
+	if (record->sample.callchain_count) {
+		const uint64_t *callers = NULL;
+		size_t count =
+			unwinder_callers(importer->unwinder, thread, &record->sample, &callers);
+		moment.common.stack =
+			catalog_stack(&importer->catalog, thread->process, callers, count);
+	}
+	return moment;
+}
+
+static struct error *sample_read(struct reading *reading, const struct perf_record *record)
+{
+	struct importer *importer = reading->importer;
+	if (!reading->sampled || record->event_index >= importer->events.count)
+		importer_learn_events(importer);
+	reading->sampled = true;
+	const struct event_traits *traits = &importer->events.items[record->event_index];
+	if (traits->role == ROLE_SWITCH)
+		return NULL;
+	struct moment moment = moment_of(importer, record);
+	time_count(reading, &moment.common);
+	if (traits->role == ROLE_WATCH)
+		return watch_hit_read(importer, &moment);
+	importer->tally.samples++;
+	/* Several clocks together sample one CPU time, so each tick stands for their joint period.
+	 */
+	if (traits->role == ROLE_TICK && importer->tick_rate_hz > 0)
+		moment.common.period = (uint64_t)MINIMUM(1e9 / importer->tick_rate_hz + 0.5, 1e18);
+	if (traits->role == ROLE_TICK ||
+	    (traits->role == ROLE_TRIGGER && record->sample.user_registers))
+		return tick_read(reading, &moment);
+	return hardware_sample_read(importer, &moment, traits);
+}
+
+static void loss_count(struct import_tally *tally, const struct perf_record *record)
+{
+	if (record->type == PERF_RECORD_THROTTLE)
+		tally->throttled++;
+	else if (record->type == PERF_RECORD_LOST)
+		tally->ring_lost += record->lost;
+	else if (record->type == PERF_RECORD_LOST_SAMPLES && !(record->misc & MISC_LOST_BY_FILTER))
+		*(record->time_ns ? &tally->driver_lost : &tally->ring_lost_at_exit) +=
+			record->lost;
+}
+
+/* What perf reads from the kernel at exit counts the same drops as the LOST records. */
+uint64_t importer_lost(const struct importer *importer)
+{
+	const struct import_tally *tally = &importer->tally;
+	return MAXIMUM(tally->ring_lost, tally->ring_lost_at_exit) + tally->driver_lost;
+}
+
+static void progress_update(const struct importer *importer)
+{
+	double share = perf_reader_progress(importer->reader);
+	if (share >= 0)
+		progress_show("reading: %.0f%%, %" PRIu64 " samples", 100 * share,
+		              importer->tally.samples);
+	else
+		progress_show("reading: %" PRIu64 " samples", importer->tally.samples);
+}
+
+struct error *importer_read_records(struct importer *importer)
+{
+	struct reading reading = {.importer = importer};
+	for (uint64_t count = 1;; count++) {
+		const struct perf_record *record = NULL;
+		TRY(perf_reader_next(importer->reader, &record));
+		if (!record)
+			break;
+		if (record->type == PERF_RECORD_SAMPLE) {
+			TRY(sample_read(&reading, record));
+		} else {
+			tasks_apply(importer->tasks, record);
+			loss_count(&importer->tally, record);
+		}
+		if (count % RECORDS_PER_PROGRESS == 0)
+			progress_update(importer);
+	}
+	importer_learn_events(importer);
+	return NULL;
+}

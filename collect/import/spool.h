@@ -1,0 +1,35 @@
+/* Holds samples, on disk if they are many, until they can be read back one share of pages at a
+ * time. */
+#pragma once
+
+#include <stdint.h>
+
+#include "c2cdb/error.h"
+
+/* Ids are those of the database's tables. */
+struct spooled_sample {
+	uint64_t time_ns, address, physical_address, period;
+	uint32_t thread, site, stack, mapping, latency;
+	uint16_t cpu;
+};
+
+/* A page's samples all go in one bin; those with no address go in the one after the last. */
+enum {
+	SPOOL_PAGE_BINS = 256,
+	SPOOL_NO_ADDRESS = SPOOL_PAGE_BINS
+};
+
+struct spool;
+
+/* Its file has no name, and is on the file system of the path BESIDE. */
+MUST_CHECK struct error *spool_open(const char *beside, struct spool **spool);
+void spool_close(struct spool *spool);
+
+MUST_CHECK struct error *spool_add(struct spool *spool, unsigned bin_number,
+                                   const struct spooled_sample *sample);
+
+uint64_t spool_count(const struct spool *spool, unsigned bin);
+
+/* Copies COUNT of the bin's samples from number FIRST on, in the order added. Thread-safe. */
+MUST_CHECK struct error *spool_read(const struct spool *spool, unsigned bin_number, uint64_t first,
+                                    size_t count, struct spooled_sample *samples);

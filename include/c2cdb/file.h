@@ -1,0 +1,32 @@
+/* Whole reads and writes at an offset. The errors name the cause; callers add the file. */
+#pragma once
+
+#include <stdint.h>
+
+#include "c2cdb/error.h"
+
+MUST_CHECK static inline struct error *file_write_at(int descriptor, const void *bytes, size_t size,
+                                                     uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor, (const char *)bytes + done,
+		                                          size - done, (off_t)(offset + done)));
+		if (count < 0)
+			return error_new("%m");
+		done += (size_t)count;
+	}
+	return NULL;
+}
+
+MUST_CHECK static inline struct error *file_read_at(int descriptor, void *bytes, size_t size,
+                                                    uint64_t offset)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t count = TEMP_FAILURE_RETRY(pread(descriptor, (char *)bytes + done,
+		                                         size - done, (off_t)(offset + done)));
+		if (count <= 0)
+			return count ? error_new("%m") : error_new("the file ends too early");
+		done += (size_t)count;
+	}
+	return NULL;
+}

@@ -1,0 +1,7 @@
+# The SQL is compiled in. The named queries are joined, with a form feed after each.
+$(BUILD)/sql/db_file.o: sql/tables.sql sql/views.sql
+$(BUILD)/sql/named_queries.o: $(BUILD)/queries.sql
+
+$(BUILD)/queries.sql: $(call find,sql/queries,*.sql) sql/queries
+	@mkdir -p $(@D)
+	@for query in $(filter %.sql,$^); do cat $$query; printf '\f'; done >$@
