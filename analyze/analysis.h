@@ -3,8 +3,9 @@
 
 #include <math.h>
 
+#include "analyze/session/parts.h"
 #include "analyze/session/recording.h"
-#include "c2cdb/sides.h"
+#include "analyze/session/touches.h"
 #include "c2cdb/stored.h"
 
 enum sort_key {
@@ -18,15 +19,6 @@ enum sort_key {
 };
 
 static const char *const sort_names[SORT_COUNT] = {0, "hitm", "remote", "local", "peer", "cost"};
-
-/* What tells the rows of a line apart, besides the offset. */
-enum coalesce_key {
-	COALESCE_PID = 1 << 0,
-	COALESCE_TID = 1 << 1,
-	COALESCE_CODE = 1 << 2,
-	COALESCE_OBJECT = 1 << 3,
-	COALESCE_OP = 1 << 4, /* and size */
-};
 
 /*
  * Which samples count. Text is a comma-separated list, or NULL for all: numbers and ranges for the
@@ -48,32 +40,8 @@ struct analysis_options {
 	struct filter_options filter;
 	unsigned coalesce;    /* enum coalesce_key bits; 0 for COALESCE_CODE */
 	unsigned node_detail; /* 0 node ids, 1 each node's shares, 2 each node's CPUs */
-	bool call_chains;     /* the default report includes them */
 	bool no_source;       /* leave source lines out */
 };
-
-/* Distinct numbers in rising order. */
-typedef VECTOR(uint32_t) id_set;
-
-/* Accesses of one line that agree in offset and in the chosen keys. */
-struct touch {
-	uint16_t offset;
-	uint8_t size, op; /* the widest, and all operations together */
-	uint32_t code;    /* of the first access */
-	bool in_lock;
-	uint64_t samples;   /* all but sightings */
-	uint64_t sightings; /* seen beside a tick's instruction */
-	uint64_t contended; /* of both */
-	uint64_t loads, stores, store_l1_hits, store_l1_misses, store_hitm;
-	/* Loads by where they were served, and the latencies of those that have one. */
-	struct served {
-		uint64_t count, timed, cycles;
-	} local_hitm, remote_hitm, local_peer, remote_peer, other_loads;
-	double cost; /* its part of the line's */
-	id_set threads, cpus;
-};
-
-typedef VECTOR(struct touch) touch_list;
 
 /* What takes a reading of the line's samples. */
 struct line_detail {
@@ -100,6 +68,10 @@ struct finding {
 	string_list sites;     /* where its heap blocks were allocated */
 	string_list functions; /* recorded_code.name */
 	char *advice;
+	/* The contended bytes of its first line, whatever the filter. */
+	part_list parts;
+	touch_list
+		touches; /* what parts points into, if a filter keeps the line's own from serving */
 };
 
 enum outcome {
@@ -117,6 +89,7 @@ struct totals {
 	uint64_t load_levels[LEVEL_COUNT];
 	uint64_t costed; /* samples that carry a cost */
 	double cost;
+	bool has_levels; /* if not, HITM and level counts were not measured */
 };
 
 struct analysis {
@@ -147,8 +120,19 @@ DEFINE_CLEANUP(struct analysis, analysis_close)
 /* Reorders analysis->lines; each struct line stays where it is. */
 void analysis_sort(struct analysis *analysis, enum sort_key key);
 
+/* The count that KEY ranks lines by; 0 for SORT_COST. */
+uint64_t analysis_metric(enum sort_key key, const struct line_summary *summary);
+
+/* Fills the empty LAYOUT, without reading samples. */
+MUST_CHECK struct error *analysis_line_layout(struct analysis *analysis, const struct line *line,
+                                              struct layout *layout);
+
 /* Fills line->detail, once. */
 MUST_CHECK struct error *analysis_line_detail(struct analysis *analysis, struct line *line);
+
+/* Fills the empty TOUCHES with the line's accesses, told apart by KEYS (enum coalesce_key). */
+MUST_CHECK struct error *analysis_line_touches(struct analysis *analysis, const struct line *line,
+                                               unsigned keys, touch_list *touches);
 
 /* COST as a share of the whole; NAN when too few samples carry a cost. */
 double analysis_cost_percent(const struct analysis *analysis, double cost);

@@ -13,7 +13,8 @@ struct recorded_code {
 	uint64_t ip, object_offset;
 	char *object, *function, *location, *instruction;
 	char *name; /* never NULL: the function, or else "libfoo.so+0x1234", or else the ip */
-	uint32_t name_number; /* the same for all code of one name; below recording.code.count */
+	/* The same for all code of one name, and of one object; below recording.code.count. */
+	uint32_t name_number, object_number;
 };
 
 struct recorded_frame {
@@ -37,6 +38,7 @@ struct recording {
 	char *source_reason, *label, *command, *hostname, *kernel, *architecture, *cpu_model,
 		*events;
 	bool samples_stores;
+	uint64_t samples; /* hardware samples and ticks, whatever the filter */
 	uint64_t start_ns, end_ns, lost, throttled;
 	int64_t cpu_time_ns, parallel_windows; /* negative if unknown */
 	double rate_hz;                        /* 0 if unknown */

@@ -1,0 +1,53 @@
+/* Who touches which bytes of a line, by instruction and operation. */
+#include "analyze/passes/cells.h"
+
+static const struct column columns[] = {
+	COLUMN("offset"),
+	COLUMN("size", NULL, COLUMN_SPARSE),
+	COLUMN("op"),
+	COLUMN("samples"),
+	COLUMN("sightings", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("watch_hits", "watch hits", COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("local_hitm", "lcl HITM", COLUMN_SPARSE),
+	COLUMN("remote_hitm", "rmt HITM", COLUMN_SPARSE),
+	COLUMN("peer", NULL, COLUMN_SPARSE),
+	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
+	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("function", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("location", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("ip", NULL, COLUMN_OPTIONAL),
+	COLUMN("instruction", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("tids", NULL, COLUMN_SHRINK),
+	COLUMN("cpus", NULL, COLUMN_OPTIONAL),
+	COLUMN("nodes", NULL, COLUMN_OPTIONAL),
+};
+
+static struct error *accesses_run(struct analysis *analysis, const struct line *line,
+                                  struct table **table)
+{
+	*table = table_new(columns);
+	(*table)->chart = CHART_BYTES;
+	vector_for_each(touch, &line->detail->touches) {
+		const struct tally *tally = &touch->tally;
+		const struct recorded_code *code =
+			recording_code(&analysis->recording, touch->code);
+		table_add(*table, cell_integer(touch->offset),
+		          cell_if(touch->size, cell_integer(touch->size)),
+		          cell_text(op_names[touch->op]), cell_count(tally->samples),
+		          cell_count(tally->sightings), cell_count(tally->watch_hits),
+		          cell_level_count(analysis, tally->local_hitm.count),
+		          cell_level_count(analysis, tally->remote_hitm.count),
+		          cell_level_count(analysis,
+		                           tally->local_peer.count + tally->remote_peer.count),
+		          cell_cost(analysis, tally->cost),
+		          cell_field(&line->detail->layout, touch->offset),
+		          cell_text(code->function), cell_location(analysis, touch->code),
+		          cell_address(code->ip), cell_text(code->instruction),
+		          cell_tids(analysis, &touch->threads), cell_ids(&touch->cpus),
+		          cell_touch_nodes(touch));
+	}
+	table_hide_zeroes(*table);
+	return NULL;
+}
+
+const struct pass accesses_pass = {"accesses", "Accesses", .run_line = accesses_run};

@@ -1,0 +1,190 @@
+#include "analyze/passes/cells.h"
+
+bool pass_is_always_default(const struct analysis *analysis)
+{
+	(void)analysis;
+	return true;
+}
+
+const char *obstacle_to_addresses(const struct analysis *analysis)
+{
+	return analysis->totals.with_address || analysis->lines.count
+	               ? NULL
+	               : "no sample has a data address.";
+}
+
+const char *obstacle_to_latencies(const struct analysis *analysis)
+{
+	if (recording_is_timer(&analysis->recording))
+		return "the timer source measures no latencies; that takes PEBS, IBS or SPE "
+		       "hardware.";
+	return analysis->census.latencies.count ? NULL : "no sample has a latency.";
+}
+
+const char *obstacle_to_topology(const struct analysis *analysis)
+{
+	return analysis->recording.nodes.count
+	               ? NULL
+	               : "the recording does not say which NUMA nodes there are.";
+}
+
+const char *obstacle_to_numa(const struct analysis *analysis)
+{
+	return analysis->recording.nodes.count == 1 ? "the machine has one node."
+	                                            : obstacle_to_topology(analysis);
+}
+
+struct cell cell_level_count(const struct analysis *analysis, uint64_t count)
+{
+	return cell_if(analysis->totals.has_levels, cell_count(count));
+}
+
+struct cell cell_cost(const struct analysis *analysis, double cost)
+{
+	return cell_percent(analysis_cost_percent(analysis, cost));
+}
+
+struct cell cell_share(uint64_t part, uint64_t whole)
+{
+	return cell_if(whole, cell_percent(100.0 * (double)part / (double)whole));
+}
+
+enum tone verdict_tone(enum verdict verdict)
+{
+	return verdict == VERDICT_FALSE     ? TONE_BAD
+	       : verdict == VERDICT_UNKNOWN ? TONE_FAINT
+	                                    : TONE_WARNING;
+}
+
+struct cell cell_verdict(enum verdict verdict)
+{
+	return cell_toned(verdict_tone(verdict), cell_text(verdict_names[verdict]));
+}
+
+static const char *location_of(const struct analysis *analysis, uint32_t code)
+{
+	return analysis->options.no_source ? NULL
+	                                   : recording_code(&analysis->recording, code)->location;
+}
+
+struct cell cell_location(const struct analysis *analysis, uint32_t code)
+{
+	return cell_text(location_of(analysis, code));
+}
+
+struct cell cell_short_location(const struct analysis *analysis, uint32_t code)
+{
+	const char *location = location_of(analysis, code);
+	return cell_if(location, cell_text(basename(location)));
+}
+
+struct cell cell_ids(const id_set *ids)
+{
+	return cell_integers(ids->items, ids->count);
+}
+
+static struct cell cell_task_ids(const struct analysis *analysis, const id_set *threads, bool pids)
+{
+	AUTO_VECTOR id_set ids = {0};
+	vector_for_each(id, threads) {
+		const struct recorded_thread *thread = recording_thread(&analysis->recording, *id);
+		int32_t task = pids ? thread->pid : thread->tid;
+		if (task >= 0)
+			id_set_add(&ids, (uint32_t)task);
+	}
+	return cell_ids(&ids);
+}
+
+struct cell cell_tids(const struct analysis *analysis, const id_set *threads)
+{
+	return cell_task_ids(analysis, threads, false);
+}
+
+struct cell cell_pids(const struct analysis *analysis, const id_set *threads)
+{
+	return cell_task_ids(analysis, threads, true);
+}
+
+char *thread_label(const struct recording *recording, uint32_t thread)
+{
+	const struct recorded_thread *self = recording_thread(recording, thread);
+	bool distinct = self->comm && *self->comm;
+	vector_for_each(other, &recording->threads)
+		if (distinct && other->tid != self->tid && other->comm)
+			distinct = strcmp(other->comm, self->comm) != 0;
+	return distinct ? string_copy(self->comm) : string_format("%d", self->tid);
+}
+
+struct cell cell_thread_names(const struct analysis *analysis, const id_set *threads)
+{
+	if (threads->count > 2)
+		return cell_format("%zu threads", threads->count);
+	char *names = NULL;
+	vector_for_each(thread, threads) {
+		AUTO_FREE char *label = thread_label(&analysis->recording, *thread);
+		string_append(&names, "%s%s", names ? ", " : "", label);
+	}
+	return cell_take_text(names);
+}
+
+struct cell cell_field(const struct layout *layout, uint32_t offset)
+{
+	const struct layout_member *member = layout_member_at(layout, offset);
+	return cell_if(member, cell_text(member->path));
+}
+
+const struct layout_object *line_main_object(const struct analysis *analysis,
+                                             const struct line *line, const struct layout *layout)
+{
+	const struct line_sides *sides = &line->stored.sides;
+	uint32_t mask = analysis->line_size - 1;
+	const struct layout_object *object =
+		layout_object_at(layout, sides->writer.page_offset & mask);
+	return object ? object : layout_object_at(layout, sides->other.page_offset & mask);
+}
+
+void table_hide_zeroes(struct table *table)
+{
+	if (!table->own_columns.count) {
+		for (size_t i = 0; i < table->column_count; i++)
+			vector_push(&table->own_columns, table->columns[i]);
+		table->columns = table->own_columns.items;
+	}
+	for (size_t column = 0; column < table->column_count; column++) {
+		unsigned *flags = &table->own_columns.items[column].flags;
+		bool blank = (*flags & (COLUMN_SPARSE | COLUMN_DISPLAY)) == COLUMN_SPARSE;
+		for (size_t row = 0; blank && row < table->row_count; row++) {
+			const struct cell *cell = table_cell(table, row, column);
+			blank = cell->type == CELL_NULL ||
+			        (cell->type == CELL_COUNT && !cell->count);
+		}
+		*flags |= blank ? COLUMN_DATA : 0;
+	}
+}
+
+void table_keep_top(struct table *table, const struct analysis *analysis, const char *key,
+                    size_t usual)
+{
+	table_sort(table, table_find(table, key), true);
+	table_truncate(table, analysis_top(analysis, table->row_count, usual));
+	table_hide_zeroes(table);
+}
+
+void table_keep_busiest(struct table *table, const char *key, size_t limit)
+{
+	if (table->row_count <= limit)
+		return;
+	string_append(&table->caption, "%sThe %zu busiest of %zu rows.", table->caption ? " " : "",
+	              limit, table->row_count);
+	table_sort(table, table_find(table, key), true);
+	table_truncate(table, limit);
+	table_sort(table, table_find(table, "offset"), false);
+}
+
+struct cell cell_touch_nodes(const struct touch *touch)
+{
+	AUTO_VECTOR id_set nodes = {0};
+	vector_for_each(share, &touch->nodes)
+		vector_push(&nodes, share->node);
+	return cell_ids(&nodes);
+}

@@ -1,0 +1,124 @@
+/* The problems worth acting on: what each is, who touches which field, and what to change. */
+#include "analyze/passes/cells.h"
+
+enum {
+	USES_SHOWN = 12
+};
+
+static const struct column use_columns[] = {
+	COLUMN("offset"),
+	COLUMN("size", NULL, COLUMN_SPARSE),
+	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("op"),
+	COLUMN("threads", NULL, COLUMN_DISPLAY | COLUMN_SHRINK),
+	COLUMN("tids", NULL, COLUMN_DATA),
+	COLUMN("samples", NULL, COLUMN_DETAIL),
+	COLUMN("transfers", "HITM+peer", COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
+	COLUMN("function", NULL, COLUMN_SHRINK),
+	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("location", NULL, COLUMN_DATA),
+};
+
+static void use_add(struct table *uses, const struct analysis *analysis, const struct part *part,
+                    const struct part_use *use, double scale)
+{
+	if (!use->busiest)
+		return;
+	uint32_t code = use->busiest->code;
+	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
+	          cell_if(part->member, cell_text(part->member->path)),
+	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
+	          cell_tids(analysis, &use->threads), cell_count(use->samples),
+	          cell_level_count(analysis, use->transfers),
+	          cell_cost(analysis, use->cost * scale),
+	          cell_text(recording_code(&analysis->recording, code)->name),
+	          cell_short_location(analysis, code), cell_location(analysis, code));
+}
+
+static struct table *uses_table(const struct analysis *analysis, const struct finding *finding)
+{
+	struct table *uses = table_new(use_columns);
+	uses->chart = CHART_BYTES;
+	/* The parts take in what a filter hides, and the recording's cost then does not. */
+	double scale = finding->touches.count ? NAN : 1;
+	vector_for_each(part, &finding->parts) {
+		use_add(uses, analysis, part, &part->writes, scale);
+		use_add(uses, analysis, part, &part->reads, scale);
+	}
+	if (finding->lines.count > 1)
+		uses->caption =
+			string_format("The costliest of its %zu lines:", finding->lines.count);
+	table_keep_busiest(uses, "samples", USES_SHOWN);
+	table_hide_zeroes(uses);
+	return uses;
+}
+
+static struct cell cell_kind(const struct line_summary *summary)
+{
+	double percent = 100 * summary->false_share;
+	struct cell kind = summary->verdict == VERDICT_MIXED
+	                           ? cell_format("MIXED SHARING (%.0f%% false, %.0f%% true)",
+	                                         percent, 100 - percent)
+	                           : cell_text(summary->verdict == VERDICT_FALSE ? "FALSE SHARING"
+	                                                                         : "TRUE SHARING");
+	return cell_toned(verdict_tone(summary->verdict), kind);
+}
+
+static struct cell cell_weight(const struct analysis *analysis, const struct finding *finding)
+{
+	if (isnan(finding->cost_percent))
+		return cell_text("cost unknown");
+	return cell_format("%.*f%% of %s", finding->cost_percent < 10, finding->cost_percent,
+	                   analysis_cost_words(analysis));
+}
+
+static struct cell cell_line_ids(const struct finding *finding)
+{
+	AUTO_VECTOR VECTOR(uint32_t) ids = {0};
+	vector_for_each(line, &finding->lines)
+		vector_push(&ids, (*line)->stored.id);
+	return cell_integers(ids.items, ids.count);
+}
+
+static const struct column columns[] = {
+	COLUMN("kind", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
+	COLUMN("weight", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
+	COLUMN("verdict", NULL, COLUMN_DATA),
+	COLUMN("false_percent", NULL, COLUMN_DATA),
+	COLUMN("cost_percent", NULL, COLUMN_DATA),
+	COLUMN("evidence", NULL, COLUMN_DATA),
+	COLUMN("title", NULL, COLUMN_HEADLINE),
+	COLUMN("address", NULL, COLUMN_HEADLINE),
+	COLUMN("line_ids", NULL, COLUMN_DATA),
+	COLUMN("fields", NULL, COLUMN_DATA),
+	COLUMN("sites", NULL, COLUMN_DATA),
+	COLUMN("functions", NULL, COLUMN_DATA),
+	COLUMN("accesses", ""),
+	COLUMN("advice", "Fix", COLUMN_PARAGRAPH),
+};
+
+static struct error *findings_run(struct analysis *analysis, struct table **table)
+{
+	*table = table_new(columns);
+	(*table)->numbered = true;
+	vector_for_each(finding, &analysis->findings) {
+		const struct line_summary *summary = &finding->summary;
+		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
+		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
+		          cell_percent(finding->cost_percent),
+		          cell_text(evidence_names[summary->evidence]),
+		          cell_toned(TONE_STRONG, cell_text(finding->title)),
+		          cell_toned(TONE_FAINT,
+		                     cell_address(finding->lines.items[0]->stored.address)),
+		          cell_line_ids(finding),
+		          cell_texts(finding->fields.items, finding->fields.count),
+		          cell_texts(finding->sites.items, finding->sites.count),
+		          cell_texts(finding->functions.items, finding->functions.count),
+		          cell_table(uses_table(analysis, finding)), cell_text(finding->advice));
+	}
+	return NULL;
+}
+
+const struct pass findings_pass = {"findings", "", .is_default = pass_is_always_default,
+                                   .run = findings_run};

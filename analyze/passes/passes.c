@@ -1,0 +1,85 @@
+#include "analyze/passes/passes.h"
+
+const struct pass *const passes[] = {
+	&findings_pass,
+	&lines_pass,
+	&summary_pass,
+	&latency_pass,
+	&stalls_pass,
+	&offsets_pass,
+	&layout_pass,
+	&callchains_pass,
+	&line_latency_pass,
+	&line_nodes_pass,
+	&functions_pass,
+	&pairs_pass,
+	&threads_pass,
+	&traffic_pass,
+	&timeline_pass,
+	&histogram_pass,
+	&extremes_pass,
+	&nodes_pass,
+	&node_matrix_pass,
+	&remote_mappings_pass,
+	&remote_pages_pass,
+	&totals_pass,
+	&recording_pass,
+	&folded_pass,
+	NULL,
+};
+
+_Static_assert(ARRAY_COUNT(passes) <= 64, "report_plan.sections has a bit for each pass");
+
+const struct pass *pass_find(const char *name)
+{
+	for (size_t i = 0; passes[i]; i++)
+		if (!strcmp(passes[i]->name, name))
+			return passes[i];
+	return NULL;
+}
+
+struct error *pass_run(const struct pass *pass, struct analysis *analysis, struct line *line,
+                       struct table **table)
+{
+	const char *obstacle = pass->obstacle ? pass->obstacle(analysis) : NULL;
+	if (obstacle) {
+		*table = table_absent(obstacle);
+		return NULL;
+	}
+	if (pass->run)
+		return pass->run(analysis, table);
+	TRY(analysis_line_detail(analysis, line));
+	return pass->run_line(analysis, line, table);
+}
+
+static struct error *section_unknown(const char *name)
+{
+	AUTO_FREE char *names = string_copy("all");
+	for (size_t i = 0; passes[i]; i++)
+		string_append(&names, ", %s", passes[i]->name);
+	return error_usage("there is no section '%s'; choose from %s", name, names);
+}
+
+struct error *report_plan_add(struct report_plan *plan, const char *names)
+{
+	AUTO_FREE char *copy = string_copy(names);
+	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+		bool all = !strcmp(name, "all");
+		const struct pass *named = pass_find(name);
+		if (!all && !named)
+			return section_unknown(name);
+		for (size_t i = 0; passes[i]; i++)
+			if (passes[i] == named || (all && passes[i] != &folded_pass))
+				plan->sections |= UINT64_C(1) << i;
+	}
+	return NULL;
+}
+
+struct report_plan report_plan_to_explore(void)
+{
+	struct report_plan plan = {.depth = LINES_WITH_ALL};
+	for (size_t i = 0; passes[i]; i++)
+		if (passes[i]->run && passes[i] != &folded_pass)
+			plan.sections |= UINT64_C(1) << i;
+	return plan;
+}

@@ -1,0 +1,262 @@
+/* Puts a report together: the answer first, then the sections that the plan asks for. */
+
+#include "analyze/passes/cells.h"
+#include "analyze/render/display.h"
+#include "c2cdb/text.h"
+
+enum {
+	FORMAT_VERSION = 1,
+	FINDINGS_IN_TEXT = 5,
+	LINES_IN_SECTION = 5,
+	ROWS_TO_EXPLORE = 48,
+	COMMAND_SHOWN = 40,
+};
+
+static void prose_put(struct table *report, const char *key, enum tone tone, char *text)
+{
+	table_put(report, key, "", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_toned(tone, cell_take_text(text)));
+}
+
+static void number_append(char **text, uint64_t number)
+{
+	if (number >= 1000)
+		number_append(text, number / 1000);
+	string_append(text, number >= 1000 ? ",%03u" : "%u", (unsigned)(number % 1000));
+}
+
+static void count_append(char **text, const char *before, uint64_t count, const char *noun)
+{
+	string_append(text, "%s", before);
+	number_append(text, count);
+	string_append(text, " %s%s", noun, text_plural(count));
+}
+
+static void machine_append(char **text, const struct recording *recording)
+{
+	AUTO_MAP struct map tids = {0};
+	vector_for_each(thread, &recording->threads)
+		if (thread->tid >= 0)
+			map_entry(&tids, (uint64_t)thread->tid)->value = true;
+	size_t cpus = 0;
+	vector_for_each(node, &recording->cpu_nodes)
+		cpus += *node != NODE_UNKNOWN;
+	count_append(text, ", ", tids.count, "thread");
+	if (cpus)
+		count_append(text, ", ", cpus, "CPU");
+	if (recording->nodes.count)
+		count_append(text, ", ", recording->nodes.count, "node");
+}
+
+static char *introduction(const struct analysis *analysis)
+{
+	static const char *const sources[SOURCE_COUNT] = {
+		"No memory source", "Intel PEBS", "AMD IBS", "Arm SPE", "POWER", "Timer source"};
+	const struct recording *recording = &analysis->recording;
+	char *text = recording->label ? string_format("[%s] ", recording->label) : NULL;
+	if (recording->command && *recording->command) {
+		AUTO_FREE char *printable = text_printable(recording->command);
+		AUTO_FREE char *command = text_abridge(printable, COMMAND_SHOWN);
+		string_append(&text, "%s: ", command);
+	}
+	double seconds = (double)(recording->end_ns - recording->start_ns) / 1e9;
+	string_append(&text, "%.*f s", seconds < 0.1 ? 3 : 1, seconds);
+	machine_append(&text, recording);
+	string_append(&text, ". %s", sources[recording->rules.source]);
+	if (recording->rate_hz > 0)
+		string_append(&text, " at %.0f Hz", recording->rate_hz);
+	count_append(&text, ": ", recording->samples, "sample");
+	string_append(&text, ", %s", recording->lost ? "" : "none");
+	if (recording->lost)
+		number_append(&text, recording->lost);
+	string_append(&text, " lost.");
+	return text;
+}
+
+static char *answer(const struct analysis *analysis)
+{
+	if (analysis->outcome == OUTCOME_INCONCLUSIVE)
+		return string_copy(
+			"Inconclusive: this recording cannot tell whether there is contention.");
+	if (analysis->outcome == OUTCOME_CLEAN)
+		return string_copy("Clean: no cacheline is contended enough to be worth fixing.");
+	size_t lines = 0;
+	double percent = 0;
+	vector_for_each(finding, &analysis->findings) {
+		lines += finding->lines.count;
+		percent += finding->cost_percent;
+	}
+	char *text = NULL;
+	count_append(&text, "", lines, "contended cacheline");
+	if (lines > 1)
+		count_append(&text, ", with ", analysis->findings.count, "cause");
+	if (isnan(percent))
+		string_append(&text, "; too few samples to tell the cost.");
+	else
+		string_append(&text, "%s about %.0f%% of %s.", lines > 1 ? ", take" : " takes",
+		              percent, analysis_cost_words(analysis));
+	return text;
+}
+
+static struct cell cell_notes(const struct analysis *analysis)
+{
+	AUTO_VECTOR VECTOR(char *) notes = {0};
+	vector_for_each(doubt, &analysis->doubts)
+		vector_push(&notes, *doubt);
+	vector_for_each(caveat, &analysis->caveats)
+		vector_push(&notes, *caveat);
+	return cell_texts(notes.items, notes.count);
+}
+
+static void head_put(struct table *report, const struct analysis *analysis)
+{
+	static const enum tone tones[OUTCOME_COUNT] = {TONE_GOOD, TONE_BAD, TONE_WARNING};
+	const struct recording *recording = &analysis->recording;
+	table_put(report, "version", NULL, COLUMN_DATA, cell_integer(FORMAT_VERSION));
+	table_put(report, "source", NULL, COLUMN_DATA,
+	          cell_text(source_names[recording->rules.source]));
+	table_put(report, "label", NULL, COLUMN_DATA, cell_text(recording->label));
+	table_put(report, "outcome", NULL, COLUMN_DATA,
+	          cell_text(outcome_names[analysis->outcome]));
+	table_put(report, "notes", NULL, COLUMN_DATA, cell_notes(analysis));
+	table_put(report, "cost_basis", NULL, COLUMN_DATA,
+	          cell_text(analysis_cost_basis(analysis)));
+	table_put(report, "false_cost_percent", NULL, COLUMN_DATA,
+	          cell_percent(analysis_false_percent(analysis)));
+	table_put(report, "line_size", NULL, COLUMN_DATA, cell_integer(analysis->line_size));
+	table_put(report, "lines_total", NULL, COLUMN_DATA, cell_count(analysis->lines.count));
+	prose_put(report, "introduction", TONE_PLAIN, introduction(analysis));
+	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
+	table_put(report, "doubts",
+	          analysis->outcome == OUTCOME_INCONCLUSIVE ? "" : "There may be more",
+	          COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_texts(analysis->doubts.items, analysis->doubts.count));
+}
+
+static struct cell cell_line_pids(const struct analysis *analysis, const struct line *line)
+{
+	AUTO_VECTOR id_set threads = {0};
+	vector_for_each(touch, &line->detail->touches)
+		id_set_merge(&threads, &touch->threads);
+	return cell_pids(analysis, &threads);
+}
+
+/* Nests in each row of LINES the table that PASS makes of that line. */
+static struct error *lines_nest(struct table *lines, struct analysis *analysis,
+                                const struct pass *pass, size_t row_limit)
+{
+	if (pass->obstacle && pass->obstacle(analysis))
+		return NULL;
+	table_add_column(lines, (struct column){pass->name, pass->title, .flags = COLUMN_DETAIL});
+	for (size_t row = 0; row < lines->row_count; row++) {
+		struct line *line = analysis->lines.items[row];
+		struct table *nested = NULL;
+		TRY(pass_run(pass, analysis, line, &nested));
+		if (pass == &accesses_pass) {
+			table_keep_busiest(nested, "samples", row_limit);
+			table_set(lines, row, "pids", cell_line_pids(analysis, line));
+		}
+		table_set(lines, row, pass->name, cell_table(nested));
+	}
+	return NULL;
+}
+
+static struct error *lines_deepen(struct table *lines, struct analysis *analysis,
+                                  enum line_depth depth)
+{
+	if (depth == LINES_FLAT)
+		return NULL;
+	TRY(lines_nest(lines, analysis, &accesses_pass,
+	               depth == LINES_WITH_ALL ? ROWS_TO_EXPLORE : SIZE_MAX));
+	for (size_t i = 0; depth == LINES_WITH_ALL && passes[i]; i++)
+		if (passes[i]->run_line && passes[i] != &offsets_pass)
+			TRY(lines_nest(lines, analysis, passes[i], SIZE_MAX));
+	return NULL;
+}
+
+static const struct column section_columns[] = {
+	COLUMN("line", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
+	COLUMN("line_id", NULL, COLUMN_DATA),
+	COLUMN("address", NULL, COLUMN_HEADLINE),
+	COLUMN("verdict", NULL, COLUMN_HEADLINE),
+	COLUMN("object", NULL, COLUMN_HEADLINE),
+	COLUMN("rows", ""),
+};
+
+/* A line's pass as a section of its own: a block for each of the hottest lines. */
+static struct error *line_section_make(struct analysis *analysis, const struct pass *pass,
+                                       struct table **table)
+{
+	AUTO_TABLE struct table *section = table_new(section_columns);
+	size_t usual = analysis->options.show_all ? SIZE_MAX : LINES_IN_SECTION;
+	for (size_t i = 0; i < analysis_top(analysis, analysis->lines.count, usual); i++) {
+		struct line *line = analysis->lines.items[i];
+		struct table *rows = NULL;
+		TRY(pass_run(pass, analysis, line, &rows));
+		const struct layout_object *object =
+			line_main_object(analysis, line, &line->detail->layout);
+		table_add(section, cell_toned(TONE_STRONG, cell_format("Line %u", line->stored.id)),
+		          cell_integer(line->stored.id), cell_address(line->stored.address),
+		          cell_verdict(line->stored.summary.verdict),
+		          cell_if(object, cell_text(layout_object_label(object))),
+		          cell_table(rows));
+	}
+	*table = TAKE(section);
+	return NULL;
+}
+
+static void findings_abridge(struct table *report, struct table *findings,
+                             const struct analysis *analysis)
+{
+	size_t shown = analysis_top(analysis, findings->row_count, FINDINGS_IN_TEXT);
+	size_t hidden = findings->row_count - shown;
+	table_truncate(findings, shown);
+	if (hidden)
+		prose_put(report, "more_findings", TONE_FAINT,
+		          string_format("%zu smaller finding%s left out; --top N shows more.",
+		                        hidden, hidden > 1 ? "s are" : " is"));
+}
+
+static struct error *section_put(struct table *report, struct analysis *analysis,
+                                 const struct report_plan *plan, const struct pass *pass)
+{
+	struct table *table = NULL;
+	if (pass->run || (pass->obstacle && pass->obstacle(analysis)))
+		TRY(pass_run(pass, analysis, NULL, &table));
+	else
+		TRY(line_section_make(analysis, pass, &table));
+	table_put(report, pass->name, pass->title, 0, cell_table(table));
+	if (pass == &findings_pass && plan->depth == LINES_FLAT)
+		findings_abridge(report, table, analysis);
+	return pass == &lines_pass ? lines_deepen(table, analysis, plan->depth) : NULL;
+}
+
+static char *further_reading(const struct analysis *analysis)
+{
+	const struct recording *recording = &analysis->recording;
+	return string_format(
+		"More: --section %sfunctions,pairs%s%s or all; --top N; 'c2cdb browse'.",
+		analysis->lines.count ? "offsets,layout," : "",
+		recording->has_stacks ? ",callchains" : "",
+		recording->nodes.count > 1 ? ",node_matrix" : "");
+}
+
+struct error *report_assemble(struct analysis *analysis, const struct report_plan *plan,
+                              struct table **report)
+{
+	AUTO_TABLE struct table *record = table_new_record();
+	head_put(record, analysis);
+	for (size_t i = 0; passes[i]; i++) {
+		const struct pass *pass = passes[i];
+		if (plan->sections >> i & 1 ||
+		    (plan->with_defaults && pass->is_default && pass->is_default(analysis)))
+			TRY(section_put(record, analysis, plan, pass));
+		if (pass == &findings_pass)
+			table_put(record, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+			          cell_texts(analysis->caveats.items, analysis->caveats.count));
+	}
+	if (plan->with_defaults && plan->depth == LINES_FLAT && analysis->totals.with_address)
+		prose_put(record, "more", TONE_FAINT, further_reading(analysis));
+	*report = TAKE(record);
+	return NULL;
+}

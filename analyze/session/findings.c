@@ -1,0 +1,147 @@
+#include "analyze/session/findings.h"
+
+#include "analyze/session/scanner.h"
+
+enum {
+	/* A finding's names come from this many of its lines; the rest repeat them. */
+	LINES_READ_LIMIT = 4,
+	/* Each of them after the first costs a reading, which so busy a first line makes needless.
+	 */
+	ENOUGH_SAMPLES = 2000,
+};
+
+static int line_compare_cost(const void *left, const void *right)
+{
+	const struct stored_line *first = &(*(struct line *const *)left)->stored;
+	const struct stored_line *second = &(*(struct line *const *)right)->stored;
+	int order = COMPARE(second->summary.cost, first->summary.cost);
+	order = order ? order : COMPARE(second->summary.samples, first->summary.samples);
+	return order ? order : COMPARE(first->id, second->id);
+}
+
+static int finding_compare(const void *left, const void *right)
+{
+	const struct finding *first = left, *second = right;
+	int order = COMPARE(second->summary.cost, first->summary.cost);
+	order = order ? order
+	              : COMPARE(summary_load_transfers(&second->summary),
+	                        summary_load_transfers(&first->summary));
+	return order ? order : line_compare_cost(first->lines.items, second->lines.items);
+}
+
+static void finding_note_names(struct finding *finding, const struct recording *recording,
+                               const part_list *parts, const struct layout *layout)
+{
+	vector_for_each(part, parts) {
+		if (part->member)
+			name_set_add(&finding->fields, part->member->pattern);
+		const struct layout_object *object = layout_object_at(layout, part->offset);
+		if (object)
+			name_set_add(&finding->sites, object->allocated_at);
+		const struct touch *users[] = {part->reads.busiest, part->writes.busiest};
+		for (size_t i = 0; i < ARRAY_COUNT(users); i++)
+			if (users[i])
+				name_set_add(&finding->functions,
+				             recording_code(recording, users[i]->code)->name);
+	}
+}
+
+static char *finding_identity(const struct finding *finding)
+{
+	const string_list *names = finding->fields.count  ? &finding->fields
+	                           : finding->sites.count ? &finding->sites
+	                                                  : &finding->functions;
+	char *identity = string_copy("");
+	vector_for_each(name, names)
+		string_append(&identity, "%s%s", *identity ? ", " : "", *name);
+	return identity;
+}
+
+/* The advice needs both sides of the line, also those that a filter hides. */
+static struct error *finding_find_parts(struct analysis *analysis, struct finding *finding)
+{
+	struct line *line = finding->lines.items[0];
+	TRY(analysis_line_detail(analysis, line));
+	const touch_list *touches = &line->detail->touches;
+	if (filter_limits_parties(&analysis->scanner->filter)) {
+		TRY(scanner_line_touches(analysis, line, true, COALESCE_CODE | COALESCE_OP,
+		                         &finding->touches));
+		touches = &finding->touches;
+	}
+	parts_find(touches, &line->detail->layout, &line->stored.summary, &finding->parts);
+	return NULL;
+}
+
+static struct error *finding_describe(struct analysis *analysis, struct finding *finding)
+{
+	TRY(finding_find_parts(analysis, finding));
+	const struct line *first = finding->lines.items[0];
+	finding_note_names(finding, &analysis->recording, &finding->parts, &first->detail->layout);
+	size_t lines_to_read =
+		first->stored.summary.samples < ENOUGH_SAMPLES ? LINES_READ_LIMIT : 1;
+	for (size_t i = 1; i < MINIMUM(finding->lines.count, lines_to_read); i++) {
+		struct line *line = finding->lines.items[i];
+		TRY(analysis_line_detail(analysis, line));
+		CLEANUP(part_list_free) part_list parts = {0};
+		parts_find(&line->detail->touches, &line->detail->layout, &line->stored.summary,
+		           &parts);
+		finding_note_names(finding, &analysis->recording, &parts, &line->detail->layout);
+	}
+	finding->identity = finding_identity(finding);
+	finding->title = parts_title(&finding->parts, &first->detail->layout);
+	if (!finding->title) {
+		AUTO_FREE char *functions = names_in_words(&finding->functions, 2, "");
+		finding->title = string_format("data of %s", functions);
+	}
+	finding->advice = advice_make(analysis, finding);
+	return NULL;
+}
+
+static void finding_add(struct analysis *analysis, const struct line_summary *sum)
+{
+	struct finding *finding = vector_add(&analysis->findings);
+	finding->summary = *sum;
+	finding->cost_percent = analysis_cost_percent(analysis, sum->cost);
+	double share = analysis->totals.cost > 0 ? sum->cost / analysis->totals.cost : 0;
+	finding->cost_samples = (uint64_t)llround(fmin(share, 1) * (double)analysis->totals.costed);
+}
+
+struct error *findings_make(struct analysis *analysis, const struct causes *causes)
+{
+	AUTO_MAP struct map numbers = {0}; /* cause -> finding + 1 */
+	for (size_t cause = CAUSE_NONE + 1; cause < causes->sums.count; cause++) {
+		const struct line_summary *sum = &causes->sums.items[cause];
+		if (!line_summary_is_finding(sum, analysis_cost_percent(analysis, sum->cost)))
+			continue;
+		finding_add(analysis, sum);
+		map_entry(&numbers, cause)->value = analysis->findings.count;
+	}
+	for (size_t i = 0; i < causes->of_line.count; i++) {
+		uint64_t number = map_get(&numbers, causes->of_line.items[i]);
+		if (number)
+			vector_push(&analysis->findings.items[number - 1].lines,
+			            analysis->lines.items[i]);
+	}
+	vector_for_each(finding, &analysis->findings)
+		vector_sort(&finding->lines, line_compare_cost);
+	vector_sort(&analysis->findings, finding_compare);
+	vector_for_each(finding, &analysis->findings) {
+		vector_for_each(line, &finding->lines)
+			(*line)->finding = (uint32_t)(finding - analysis->findings.items) + 1;
+		TRY(finding_describe(analysis, finding));
+	}
+	return NULL;
+}
+
+void finding_free(struct finding *finding)
+{
+	vector_free(&finding->lines);
+	free(finding->identity);
+	free(finding->title);
+	string_list_free(&finding->fields);
+	string_list_free(&finding->sites);
+	string_list_free(&finding->functions);
+	free(finding->advice);
+	part_list_free(&finding->parts);
+	touch_list_free(&finding->touches);
+}
