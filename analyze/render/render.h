@@ -11,6 +11,10 @@ enum format {
 	FORMAT_HTML
 };
 
+enum {
+	TEXT_WIDTH = 100
+};
+
 struct render_options {
 	enum format format;
 	bool unabridged;   /* text cuts and drops nothing, however wide it gets */
