@@ -1,6 +1,6 @@
 #include "collect/import/catalog.h"
 
-void catalog_free(struct catalog *catalog)
+void catalog_release(struct catalog *catalog)
 {
 	vector_for_each(instruction, &catalog->instructions) {
 		code_name_free(&instruction->name);

@@ -41,7 +41,7 @@ struct catalog {
 	struct map stacks; /* caller << 32 | code -> id */
 };
 
-void catalog_free(struct catalog *catalog);
+void catalog_release(struct catalog *catalog);
 
 uint32_t catalog_code(struct catalog *catalog, const struct process *process, uint64_t ip);
 uint32_t catalog_site(struct catalog *catalog, const struct site *site);

@@ -17,7 +17,7 @@ static void importer_free(struct importer *importer)
 {
 	if (importer->spool)
 		spool_close(importer->spool);
-	catalog_free(&importer->catalog);
+	catalog_release(&importer->catalog);
 	if (importer->tasks) {
 		unwinder_free(importer->unwinder);
 		tick_resolver_free(importer->resolver);
