@@ -1,0 +1,14 @@
+/* What a recording says of the machine that made it. */
+#pragma once
+
+#include "collect/perfdata/reader.h"
+#include "collect/record/host.h"
+
+/* Fills the empty MACHINE with names, topology, PMUs and the line size. */
+void machine_describe(const struct host *host, struct perf_header *machine);
+
+/* Of the running kernel; its size is 0 if unknown. */
+struct build_id machine_kernel_build_id(const struct host *host);
+
+/* Of the file that PID has mapped as PATH; likewise. */
+struct build_id machine_file_build_id(const struct host *host, int32_t pid, const char *path);

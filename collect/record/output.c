@@ -1,0 +1,123 @@
+#include "collect/record/output.h"
+
+#include <sys/mman.h>
+
+#include "collect/record/machine.h"
+
+struct error *output_create(struct output *output, const struct host *host, const char *path)
+{
+	output->host = host;
+	machine_describe(host, &output->header);
+	return perf_writer_open(path, &output->writer);
+}
+
+void output_free(struct output *output)
+{
+	if (output->writer)
+		perf_writer_close(output->writer);
+	perf_header_free(&output->header);
+	record_decoder_free(&output->decoder);
+	vector_free(&output->observers);
+	map_free(&output->forked);
+	map_free(&output->known_paths);
+	*output = (struct output){0};
+}
+
+static uint64_t event_id(uint32_t event_index)
+{
+	return (uint64_t)event_index + 1;
+}
+
+uint32_t output_add_event(struct output *output, const struct perf_event_attr *attr,
+                          const char *name)
+{
+	struct perf_event *event = memory_zeroed(1, sizeof(*event));
+	*event = (struct perf_event){*attr, string_copy(name)};
+	vector_push(&output->header.events, event);
+	uint32_t index = perf_writer_add_event(output->writer, attr, name);
+	perf_writer_add_id(output->writer, index, event_id(index));
+	record_decoder_add_event(&output->decoder, attr);
+	record_decoder_add_id(&output->decoder, index, event_id(index));
+	return index;
+}
+
+void output_start(struct output *output)
+{
+	perf_writer_start(output->writer, &output->header, 0);
+}
+
+/* Build ids are read while the program runs, since it may be rebuilt at any time after. */
+static void binary_note(struct output *output, const struct perf_record *record)
+{
+	const char *path = record->mapping.path;
+	if (!(record->mapping.protection & PROT_EXEC) || path[0] != '/')
+		return;
+	uint64_t hash = 0;
+	for (const char *byte = path; *byte; byte++)
+		hash = hash_mix(hash + (unsigned char)*byte);
+	if (map_entry(&output->known_paths, hash)->value++)
+		return;
+	struct build_id id = machine_file_build_id(output->host, record->pid, path);
+	if (id.size)
+		vector_push(&output->header.binaries, {.path = string_copy(path), .build_id = id});
+}
+
+static void sample_count(struct output *output, const struct perf_event_attr *attr)
+{
+	output->samples++;
+	output->ticks +=
+		attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK;
+}
+
+static void record_note(struct output *output, const struct perf_record *record)
+{
+	output->round_has_records = true;
+	if (record->type == PERF_RECORD_SAMPLE)
+		sample_count(output, &output->header.events.items[record->event_index]->attr);
+	else if (record->type == PERF_RECORD_LOST)
+		output->lost += record->lost;
+	else if (record->type == PERF_RECORD_FORK)
+		map_entry(&output->forked, (uint32_t)record->tid)->value = true;
+	else if (record->type == PERF_RECORD_MMAP2)
+		binary_note(output, record);
+	vector_for_each(observer, &output->observers)
+		observer->observe(observer->context, record);
+}
+
+static void record_set_id(struct perf_event_header *record, uint64_t id)
+{
+	uint64_t *words = (uint64_t *)record;
+	words[record->type == PERF_RECORD_SAMPLE ? 1 : record->size / sizeof(id) - 1] = id;
+	if (record->type == PERF_RECORD_LOST)
+		words[1] = id;
+	if (record->type == PERF_RECORD_THROTTLE || record->type == PERF_RECORD_UNTHROTTLE)
+		words[2] = id;
+}
+
+void output_record(struct output *output, uint32_t event_index, struct perf_event_header *record)
+{
+	record_set_id(record, event_id(event_index));
+	perf_writer_append(output->writer, record, record->size);
+	struct perf_record decoded;
+	if (record_decode(&output->decoder, record, record->size, &decoded) == DECODE_DONE)
+		record_note(output, &decoded);
+}
+
+void output_synthesize(struct output *output, const struct perf_record *record)
+{
+	perf_writer_record(output->writer, record);
+	record_note(output, record);
+}
+
+struct error *output_end_round(struct output *output)
+{
+	if (output->round_has_records)
+		perf_writer_round(output->writer);
+	output->round_has_records = false;
+	return perf_writer_flush(output->writer);
+}
+
+struct error *output_finish(struct output *output)
+{
+	return perf_writer_finish(output->writer, &output->header);
+}

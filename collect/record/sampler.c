@@ -1,0 +1,301 @@
+#include "collect/record/sampler.h"
+
+#include <poll.h>
+#include <sys/ioctl.h>
+
+#include "collect/record/keeper.h"
+#include "collect/record/refusal.h"
+#include "collect/record/ring.h"
+
+enum {
+	/* With its control page, the usual size is what the kernel lets each user lock per CPU. */
+	USUAL_RING_BYTES = 512 << 10,
+	LARGE_RING_BYTES = 2 << 20,
+	SMALLEST_RING_BYTES = 16 << 10,
+	ROOT_AUX_BYTES = 4 << 20,
+	SPARE_DESCRIPTORS = 16
+};
+
+/* A dummy event on our own thread owns the ring, which so outlives whatever writes to it. */
+struct cpu_ring {
+	struct ring ring;
+	int cpu, owner;
+	bool aux_stopped;
+};
+
+struct open_event {
+	int descriptor, cpu;
+	uint32_t index;
+};
+
+struct sampler {
+	const struct host *host;
+	const struct plan *plan;
+	struct output *output;
+	VECTOR(struct cpu_ring) rings;
+	struct cpu_ring *draining;
+	VECTOR(struct open_event) events;
+	size_t event_room; /* how many we hold before a keeper takes them */
+	struct keepers keepers;
+	struct map indexes; /* from the kernel's id to the event's index + 1 */
+	aux_bytes aux;
+};
+
+static struct error *locked_memory_error(void)
+{
+	if (errno != EPERM && errno != ENOMEM)
+		return error_errno("mapping the ring for samples");
+	return error_new(
+		"there is too little lockable memory for samples; stop other profilers, or "
+		"raise 'ulimit -l' or kernel.perf_event_mlock_kb");
+}
+
+static struct error *owners_open(struct sampler *sampler)
+{
+	const struct perf_event_attr *first = &sampler->plan->events.items[0].attr;
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = first->size,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = true,
+		.exclude_kernel = true,
+		.use_clockid = first->use_clockid,
+		.clockid = first->clockid,
+	};
+	AUTO_VECTOR cpu_list online = {0};
+	TRY(host_online_cpus(sampler->host, &online));
+	vector_for_each(cpu, &online) {
+		struct event_place place = {.cpu = *cpu};
+		int owner = sampler->host->event_open(&attr, place, -1);
+		if (owner < 0)
+			return refusal_explain(sampler->host, &attr, place, errno);
+		vector_push(&sampler->rings, {.cpu = *cpu, .owner = owner});
+	}
+	return NULL;
+}
+
+/* All rings or none: they share one budget, which the first must not use up. */
+static bool rings_map(struct sampler *sampler, size_t size)
+{
+	vector_for_each(ring, &sampler->rings) {
+		if (ring_map(&ring->ring, sampler->host, ring->owner, size))
+			continue;
+		vector_for_each(mapped, &sampler->rings)
+			ring_unmap(&mapped->ring);
+		return false;
+	}
+	return true;
+}
+
+static size_t ring_size_wanted(const struct plan *plan)
+{
+	if (plan->source == SOURCE_SPE)
+		return USUAL_RING_BYTES / 2; /* the AUX area takes the other half */
+	bool heavy = plan->source == SOURCE_OTHER;
+	vector_for_each(event, &plan->events)
+		heavy |= (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
+	return heavy ? LARGE_RING_BYTES : USUAL_RING_BYTES;
+}
+
+static void aux_announce(struct sampler *sampler)
+{
+	const struct perf_event_mmap_page *page = sampler->rings.items[0].ring.control;
+	perf_writer_time_conversion(sampler->output->writer,
+	                            &(struct time_conversion){
+					    .shift = page->time_shift,
+					    .multiplier = page->time_mult,
+					    .zero = page->time_zero,
+					    .cycles = page->time_cycles,
+					    .mask = page->time_mask,
+					    .has_zero = page->cap_user_time_zero,
+					    .is_short = page->cap_user_time_short,
+				    });
+	perf_writer_spe_info(sampler->output->writer, sampler->plan->events.items[0].attr.type);
+}
+
+struct error *sampler_open(const struct plan *plan, struct output *output, struct sampler **opened)
+{
+	struct sampler *sampler = *opened = memory_zeroed(1, sizeof(*sampler));
+	*sampler = (struct sampler){.host = output->host, .plan = plan, .output = output};
+	size_t limit = descriptor_limit_raise();
+	TRY(owners_open(sampler));
+	/* Half of what is left stays free for watchpoints and for reading binaries. */
+	sampler->event_room =
+		(limit - MINIMUM(limit, sampler->rings.count + SPARE_DESCRIPTORS)) / 2;
+	size_t smallest = MAXIMUM((size_t)SMALLEST_RING_BYTES, (size_t)getpagesize());
+	for (size_t size = ring_size_wanted(plan); !rings_map(sampler, size); size /= 2)
+		if (size <= smallest)
+			return locked_memory_error();
+	if (plan->source == SOURCE_SPE)
+		aux_announce(sampler);
+	return NULL;
+}
+
+static void events_close(struct sampler *sampler)
+{
+	vector_for_each(event, &sampler->events)
+		close(event->descriptor);
+	sampler->events.count = 0;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	events_close(sampler);
+	keepers_release(&sampler->keepers);
+	vector_for_each(ring, &sampler->rings) {
+		ring_unmap(&ring->ring);
+		close(ring->owner);
+	}
+	vector_free(&sampler->rings);
+	vector_free(&sampler->events);
+	vector_free(&sampler->aux);
+	map_free(&sampler->indexes);
+	free(sampler);
+}
+
+static struct error *aux_map(struct sampler *sampler, struct ring *ring, int event)
+{
+	size_t size = geteuid() ? ring->data_size : ROOT_AUX_BYTES;
+	for (; !ring_map_aux(ring, sampler->host, event, size); size /= 2)
+		if (size <= 2 * (size_t)getpagesize())
+			return locked_memory_error();
+	return NULL;
+}
+
+/* Sends a newly opened event's records to RING. */
+static struct error *event_connect(struct sampler *sampler, struct cpu_ring *ring, uint32_t index,
+                                   int descriptor)
+{
+	vector_push(&sampler->events, {descriptor, ring->cpu, index});
+	uint64_t id = 0;
+	if (sampler->host->event_control(descriptor, PERF_EVENT_IOC_ID, (uintptr_t)&id) ||
+	    sampler->host->event_control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
+	                                 (uintptr_t)ring->owner))
+		return error_errno("connecting an event to its ring");
+	map_entry(&sampler->indexes, id)->value = index + 1;
+	if (sampler->plan->events.items[index].uses_aux && !ring->ring.aux)
+		return aux_map(sampler, &ring->ring, descriptor);
+	return NULL;
+}
+
+static struct error *cpu_follow(struct sampler *sampler, struct cpu_ring *ring,
+                                struct event_place place, enum sampler_start start)
+{
+	place.cpu = ring->cpu;
+	int previous = -1;
+	for (uint32_t index = 0; index < sampler->plan->events.count; index++) {
+		const struct planned_event *event = &sampler->plan->events.items[index];
+		if (!cpu_list_has(&event->cpus, ring->cpu))
+			continue;
+		struct perf_event_attr attr = event->attr;
+		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
+		previous = sampler->host->event_open(&attr, place, event->member ? previous : -1);
+		/* The thread has exited, or the CPU has gone offline. */
+		if (previous < 0 && (errno == ESRCH || errno == ENODEV))
+			return NULL;
+		if (previous < 0)
+			return refusal_explain(sampler->host, &attr, place, errno);
+		TRY(event_connect(sampler, ring, index, previous));
+	}
+	return NULL;
+}
+
+static void event_switch(const struct sampler *sampler, const struct open_event *event, bool on)
+{
+	sampler->host->event_control(event->descriptor,
+	                             on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+struct error *sampler_follow(struct sampler *sampler, struct event_place place,
+                             enum sampler_start start)
+{
+	vector_for_each(ring, &sampler->rings) {
+		if (sampler->events.count > sampler->event_room) {
+			TRY(keepers_add(&sampler->keepers));
+			events_close(sampler);
+		}
+		size_t first = sampler->events.count;
+		TRY(cpu_follow(sampler, ring, place, start));
+		for (size_t i = first; start == START_NOW && i < sampler->events.count; i++)
+			event_switch(sampler, &sampler->events.items[i], true);
+	}
+	return NULL;
+}
+
+void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds)
+{
+	AUTO_VECTOR VECTOR(struct pollfd) waits = {0};
+	vector_push(&waits, {.fd = descriptor, .events = POLLIN});
+	vector_for_each(ring, &sampler->rings)
+		vector_push(&waits, {.fd = ring->owner, .events = POLLIN});
+	poll(waits.items, waits.count, milliseconds);
+}
+
+static struct error *record_forward(void *context, struct perf_event_header *record)
+{
+	struct sampler *sampler = context;
+	const uint64_t *words = (const uint64_t *)record;
+	size_t last = record->size / sizeof(*words) - 1;
+	uint64_t number =
+		map_get(&sampler->indexes, words[record->type == PERF_RECORD_SAMPLE ? 1 : last]);
+	/* The words after the header are the offset, the size and the flags. */
+	if (record->type == PERF_RECORD_AUX && words[3] & PERF_AUX_FLAG_TRUNCATED)
+		sampler->draining->aux_stopped = true;
+	output_record(sampler->output, number ? (uint32_t)number - 1 : 0, record);
+	return NULL;
+}
+
+static void aux_drain(struct sampler *sampler, struct cpu_ring *ring)
+{
+	uint64_t offset = ring_drain_aux(&ring->ring, &sampler->aux);
+	if (sampler->aux.count)
+		perf_writer_aux(sampler->output->writer,
+		                &(struct aux_chunk){
+					.parts = {sampler->aux.items},
+					.sizes = {sampler->aux.count},
+					.offset = offset,
+					.ring_index = (uint32_t)(ring - sampler->rings.items),
+					.tid = -1,
+					.cpu = ring->cpu,
+				});
+	if (!ring->aux_stopped)
+		return;
+	/* The kernel has disabled the event that filled the area. */
+	ring->aux_stopped = false;
+	vector_for_each(event, &sampler->events)
+		if (event->cpu == ring->cpu)
+			event_switch(sampler, event, true);
+}
+
+struct error *sampler_drain(struct sampler *sampler)
+{
+	vector_for_each(ring, &sampler->rings) {
+		sampler->draining = ring;
+		TRY(ring_drain(&ring->ring, record_forward, sampler));
+		if (ring->ring.aux)
+			aux_drain(sampler, ring);
+	}
+	return NULL;
+}
+
+struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
+{
+	uint64_t count = 0, lost = 0;
+	vector_for_each(event, &sampler->events) {
+		uint64_t values[2] = {0}; /* the count, then the losses where the kernel has them */
+		event_switch(sampler, event, false);
+		if (read(event->descriptor, values, sizeof(values)) > 0 && !event->index)
+			count += values[0];
+		lost += values[1];
+	}
+	*counted = sampler->keepers.pids.count ? 0 : count;
+	events_close(sampler);
+	keepers_release(&sampler->keepers);
+	TRY(sampler_drain(sampler));
+	/* The kernel reports a loss only when a later record fits, so never the last one. */
+	if (lost > sampler->output->lost)
+		output_synthesize(sampler->output,
+		                  &(struct perf_record){.type = PERF_RECORD_LOST,
+		                                        .lost = lost - sampler->output->lost});
+	return NULL;
+}

@@ -1,0 +1,33 @@
+/* The open events of a plan, and one ring for each CPU, from which records go to the output. */
+#pragma once
+
+#include "collect/record/output.h"
+#include "collect/record/plan.h"
+
+struct sampler;
+
+/* Maps the rings. The plan's events must be the output's first, and both must outlive it. */
+MUST_CHECK struct error *sampler_open(const struct plan *plan, struct output *output,
+                                      struct sampler **sampler);
+void sampler_close(struct sampler *sampler);
+
+enum sampler_start {
+	START_NOW,
+	START_AT_EXEC
+};
+
+/* Opens the plan's events on every CPU for PLACE's task. One that has exited is no error. */
+MUST_CHECK struct error *sampler_follow(struct sampler *sampler, struct event_place place,
+                                        enum sampler_start start);
+
+/* Returns when a ring is half full, DESCRIPTOR is readable or the time is up. */
+void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds);
+
+/* One pass over all rings. */
+MUST_CHECK struct error *sampler_drain(struct sampler *sampler);
+
+/*
+ * Closes the events and drains what is left. *counted is the sum of the first event's counts, or
+ * 0 if some could not be read.
+ */
+MUST_CHECK struct error *sampler_stop(struct sampler *sampler, uint64_t *counted);

@@ -1,0 +1,269 @@
+#include "collect/record/session.h"
+
+#include <inttypes.h>
+#include <sys/signalfd.h>
+
+#include "c2cdb/message.h"
+#include "collect/perfdata/side_file.h"
+#include "collect/record/existing.h"
+#include "collect/record/heap_preload.h"
+#include "collect/record/page_query.h"
+#include "collect/record/workload.h"
+
+enum {
+	ROUND_MILLISECONDS = 50,
+	FEWEST_TICKS_TO_COMPARE = 200,
+	LOW_COVERAGE_PERCENT = 70
+};
+
+#define PROGRESS_INTERVAL_NS (250 * MILLISECOND_NS)
+
+struct session {
+	const struct record_request *request;
+	const struct plan *plan;
+	const char *path;
+	struct output output;
+	struct side_file side;
+	struct sampler *sampler;
+	struct page_query *pages; /* NULL if not needed */
+	struct workload workload;
+	sigset_t original_mask;
+	int signals;
+	struct signalfd_siginfo interruption; /* its number is 0 if there was none */
+	uint64_t start_ns, progress_ns;
+};
+
+static bool request_follows_command(const struct record_request *request)
+{
+	return !request->pids.count && !request->sampling.cpu_wide;
+}
+
+static struct error *signals_take(struct session *session)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	/* Under nohup a hangup stays ignored. The last two are taken so that the write fails. */
+	struct sigaction hangup;
+	sigaction(SIGHUP, NULL, &hangup);
+	const int taken[] = {SIGINT,  SIGTERM,
+	                     SIGCHLD, hangup.sa_handler == SIG_IGN ? SIGINT : SIGHUP,
+	                     SIGXFSZ, SIGPIPE};
+	for (size_t i = 0; i < ARRAY_COUNT(taken); i++)
+		sigaddset(&set, taken[i]);
+	signal(SIGCHLD, SIG_DFL); /* while it is ignored, children leave no status */
+	sigprocmask(SIG_BLOCK, &set, &session->original_mask);
+	session->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	return session->signals < 0 ? error_errno("signalfd") : NULL;
+}
+
+static void signals_read(struct session *session)
+{
+	struct signalfd_siginfo received;
+	while (read(session->signals, &received, sizeof(received)) > 0)
+		if (received.ssi_signo == SIGINT || received.ssi_signo == SIGTERM ||
+		    received.ssi_signo == SIGHUP)
+			session->interruption = received;
+}
+
+static char *target_describe(const struct record_request *request)
+{
+	char *text = NULL;
+	if (request->cgroup)
+		return string_format("cgroup %s", request->cgroup);
+	if (request->sampling.cpu_wide)
+		return string_copy("all processes");
+	vector_for_each(pid, &request->pids)
+		string_append(&text, "%s%d", text ? "," : "pid ", *pid);
+	for (char **word = request->command; !request->pids.count && *word; word++)
+		string_append(&text, "%s%s", text ? " " : "", *word);
+	return text;
+}
+
+static bool plan_samples_kernel(const struct plan *plan)
+{
+	vector_for_each(event, &plan->events)
+		if (!event->attr.exclude_kernel && !event->attr.exclude_callchain_kernel)
+			return true;
+	return false;
+}
+
+/* The side file is written now as well as at the end, in case we are killed. */
+static struct error *files_start(struct session *session, const struct host *host)
+{
+	struct output *output = &session->output;
+	TRY(output_create(output, host, session->path));
+	vector_push(&output->header.command_line, string_copy("c2cdb"));
+	for (char **word = session->request->invocation; word && *word; word++)
+		vector_push(&output->header.command_line, string_copy(*word));
+	vector_for_each(event, &session->plan->events)
+		output_add_event(output, &event->attr, event->name);
+	session->pages = page_query_new(output, &session->side);
+	output_start(output);
+	if (plan_samples_kernel(session->plan))
+		existing_kernel_describe(output);
+	session->side.command = target_describe(session->request);
+	session->side.source_reason = string_copy(session->plan->reason);
+	vector_for_each(note, &session->plan->notes)
+		vector_push(&session->side.notes, string_copy(*note));
+	TRY(output_end_round(output));
+	return side_file_write(session->path, &session->side);
+}
+
+static struct error *command_prepare(struct session *session)
+{
+	AUTO_STRINGS string_list environment = {0};
+	heap_preload_remove(session->path);
+	if (!session->request->command)
+		return NULL;
+	if (session->request->heap)
+		TRY(heap_preload_prepare(session->path, &environment));
+	return workload_prepare(&session->workload, session->request->command,
+	                        environment.items ?: environ, &session->original_mask);
+}
+
+static struct error *target_follow(struct session *session)
+{
+	const struct record_request *request = session->request;
+	if (request->cgroup)
+		return attach_cgroup(session->sampler, &session->output, request->cgroup);
+	if (request->sampling.cpu_wide)
+		return attach_machine(session->sampler, &session->output);
+	if (request->pids.count)
+		return attach_processes(session->sampler, &session->output, &request->pids,
+		                        &session->side.notes);
+	return sampler_follow(session->sampler, (struct event_place){.task = session->workload.pid},
+	                      START_AT_EXEC);
+}
+
+static struct error *session_start(struct session *session, const struct host *host)
+{
+	TRY(signals_take(session));
+	TRY(files_start(session, host));
+	/* The fork comes before the sampler raises the limit of descriptors. */
+	TRY(command_prepare(session));
+	TRY(sampler_open(session->plan, &session->output, &session->sampler));
+	TRY(target_follow(session));
+	session->start_ns = clock_now_ns();
+	return session->workload.pid ? workload_release(&session->workload) : NULL;
+}
+
+static bool target_has_ended(struct session *session)
+{
+	if (session->workload.pid && workload_has_ended(&session->workload))
+		return true;
+	vector_for_each(pid, &session->request->pids)
+		if (process_is_running(session->output.host, *pid))
+			return false;
+	return session->request->pids.count;
+}
+
+/* Not beside a command, whose own output the line would garble. */
+static void progress_update(struct session *session, uint64_t now)
+{
+	if (request_follows_command(session->request) ||
+	    now < session->progress_ns + PROGRESS_INTERVAL_NS)
+		return;
+	session->progress_ns = now;
+	progress_show("recording: %.0f s, %" PRIu64 " samples; Ctrl-C ends it",
+	              (double)(now - session->start_ns) / SECOND_NS, session->output.samples);
+}
+
+static struct error *session_loop(struct session *session)
+{
+	uint64_t duration = session->request->duration_ns;
+	uint64_t deadline = duration ? session->start_ns + duration : UINT64_MAX;
+	for (uint64_t now = session->start_ns;
+	     now < deadline && !session->interruption.ssi_signo && !target_has_ended(session);
+	     now = clock_now_ns()) {
+		progress_update(session, now);
+		uint64_t left = (deadline - now) / MILLISECOND_NS + 1;
+		sampler_wait(session->sampler, session->signals,
+		             (int)MINIMUM(left, ROUND_MILLISECONDS));
+		TRY(sampler_drain(session->sampler));
+		if (session->pages)
+			page_query_run(session->pages);
+		TRY(output_end_round(&session->output));
+		signals_read(session);
+	}
+	return NULL;
+}
+
+/* Ends the command if it still runs, and returns the status for record to exit with. */
+static int command_end(struct session *session)
+{
+	struct workload *workload = &session->workload;
+	if (!workload->pid || workload_has_ended(workload))
+		return workload->status;
+	int received = (int)session->interruption.ssi_signo;
+	/* What the terminal sends has reached the command too. */
+	int passed_on = session->interruption.ssi_code == SI_KERNEL ? 0 : received;
+	if (!workload_end(workload, received ? passed_on : SIGTERM)) {
+		message_warn("%s (pid %d) ignores SIGTERM, and is left running", workload->name,
+		             workload->pid);
+		workload->status = 128 + SIGTERM;
+	}
+	if (workload->status != 128 + SIGTERM)
+		return workload->status;
+	return received ? 128 + received : STATUS_DONE;
+}
+
+/* Costs are shares of the ticks, which may stand for only a part of the CPU time. */
+static void coverage_note(struct session *session)
+{
+	double due = 0;
+	vector_for_each(event, &session->plan->events)
+		if (event->attr.config == PERF_COUNT_SW_CPU_CLOCK)
+			due += (double)session->side.cpu_time_ns /
+			       (double)event->attr.sample_period;
+	double percent = 100 * (double)(session->output.ticks + session->output.lost) / due;
+	if (due >= FEWEST_TICKS_TO_COMPARE && percent < LOW_COVERAGE_PERCENT &&
+	    session->request->sampling.privilege != PRIVILEGE_KERNEL)
+		vector_push(
+			&session->side.notes,
+			string_format("The ticks, and so the costs, cover about %.0f%% of the CPU "
+		                      "time; the rest was in the kernel or in very short threads.",
+		                      percent));
+}
+
+static struct error *session_stop(struct session *session)
+{
+	uint64_t counted = 0;
+	TRY(sampler_stop(session->sampler, &counted));
+	if (session->plan->source == SOURCE_TIMER && !session->request->sampling.cpu_wide) {
+		session->side.cpu_time_ns = counted;
+		coverage_note(session);
+	} else if (request_follows_command(session->request)) {
+		session->side.cpu_time_ns = session->workload.cpu_time_ns;
+	}
+	TRY(output_finish(&session->output));
+	return side_file_write(session->path, &session->side);
+}
+
+static void session_close(struct session *session)
+{
+	progress_clear();
+	if (session->sampler)
+		sampler_close(session->sampler);
+	if (session->pages)
+		page_query_free(session->pages);
+	output_free(&session->output);
+	side_file_free(&session->side);
+	/* One Ctrl-C can arrive twice; only a later one should stop the import. */
+	signals_read(session);
+	close_at_exit(&session->signals);
+	sigprocmask(SIG_SETMASK, &session->original_mask, NULL);
+}
+
+struct error *session_record(const struct host *host, const struct record_request *request,
+                             const struct plan *plan, const char *path,
+                             struct session_result *result)
+{
+	struct session session = {.request = request, .plan = plan, .path = path};
+	struct error *error = session_start(&session, host);
+	result->started = !error;
+	if (!error)
+		error = session_loop(&session) ?: session_stop(&session);
+	result->status = command_end(&session);
+	session_close(&session);
+	return error;
+}
