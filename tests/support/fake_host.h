@@ -1,0 +1,56 @@
+/* Machines that we do not have: their sysfs in the scratch directory, and their kernel's rules. */
+#pragma once
+
+#include "collect/record/ring.h"
+
+enum fake_machine {
+	FAKE_GUEST, /* an Intel virtual machine with no PMU */
+	FAKE_NEHALEM,
+	FAKE_SKYLAKE,
+	FAKE_SAPPHIRE_RAPIDS,
+	FAKE_ALDER_LAKE, /* CPUs 0-1 are performance cores, 2-3 efficient ones */
+	FAKE_ZEN3,
+	FAKE_ZEN4,
+	FAKE_ZEN5,
+	FAKE_NEOVERSE,
+	FAKE_POWER10,
+};
+
+enum {
+	FAKE_CPUS = 4,
+	FAKE_ATOM_TYPE = 10,
+	FAKE_IBS_TYPE = 11,
+	FAKE_SPE_TYPE = 12,
+	FAKE_EVENT_LIMIT = 256
+};
+
+struct fake_event {
+	struct perf_event_attr attr;
+	struct event_place place;
+	int descriptor;
+	const struct fake_event *leader, *output;
+	bool enabled;
+	struct ring ring; /* where it is mapped */
+};
+
+/* The calls of struct host take no context, so there is one fake kernel. */
+extern struct fake_kernel {
+	enum fake_machine machine;
+	int paranoid;
+	/* An errno for events that the machine's own rules allow, or 0. */
+	int (*refuse)(const struct perf_event_attr *attr, struct event_place place);
+	size_t largest_mapping;                     /* 0 for no limit */
+	struct fake_event events[FAKE_EVENT_LIMIT]; /* all that were opened; ids count from 1 */
+	size_t event_count;
+} fake_kernel;
+
+/* Starts afresh, with an ordinary user at the paranoid level -1. */
+const struct host *fake_host(enum fake_machine machine);
+
+void fake_set_paranoid(int level);
+
+/* Writes a line to PATH under the fake root, making its folders. */
+void fake_file(const char *path, const char *line);
+
+/* Appends to a ring as the kernel does. */
+void ring_put(struct ring *ring, const void *bytes, size_t size);

@@ -1,0 +1,63 @@
+#include "collect/perfdata/side_file.h"
+#include "tests/support/harness.h"
+
+#define AUTO_SIDE CLEANUP(side_file_free)
+#define WRITE_LITERAL(path, literal) file_write(path, literal, sizeof(literal))
+
+static void recording_make(char filler)
+{
+	char bytes[512];
+	file_write("raw", memset(bytes, filler, sizeof(bytes)), sizeof(bytes));
+}
+
+TEST(all_of_it_comes_back)
+{
+	recording_make('a');
+	AUTO_SIDE struct side_file written = {.command = string_copy("sh -c 'a\nb' \xff"),
+	                                      .source_reason = string_copy(""),
+	                                      .cpu_time_ns = UINT64_MAX};
+	vector_push(&written.notes, string_copy("note one"));
+	vector_push(&written.bursts, {10, 20});
+	vector_push(&written.homes, {42, 8, 0x7f0000001000});
+	assert_ok(side_file_write("raw", &written));
+	assert_string_equal(run_ok("stat -c '%%n %%a' raw.*"), "raw.c2cdb 600\n");
+
+	AUTO_SIDE struct side_file side = {0};
+	assert_ok(side_file_read("raw", &side));
+	assert_string_equal(side.command, written.command);
+	assert_string_equal(side.source_reason, "");
+	assert_null(side.label);
+	assert_int_equal(side.cpu_time_ns, UINT64_MAX);
+	assert_string_equal(side.notes.items[0], "note one");
+	assert_int_equal(side.bursts.items[0].end_ns, 20);
+	assert_int_equal(side.homes.items[0].pid, 42);
+	assert_int_equal(side.homes.items[0].node, 8);
+	assert_int_equal(side.homes.items[0].address, 0x7f0000001000);
+}
+
+TEST(one_that_is_missing_or_of_another_recording_is_empty)
+{
+	struct side_file side = {0};
+	assert_ok(side_file_read("raw", &side));
+	recording_make('a');
+	assert_ok(side_file_write("raw", &(struct side_file){.cpu_time_ns = 5}));
+	recording_make('b');
+	assert_ok(side_file_read("raw", &side));
+	assert_int_equal(side.cpu_time_ns, 0);
+}
+
+TEST(a_damaged_one_is_refused)
+{
+	struct side_file side = {0};
+	WRITE_LITERAL("raw.c2cdb", "hello");
+	assert_fails(side_file_read("raw", &side), "raw.c2cdb: not a side file");
+	WRITE_LITERAL("raw.c2cdb", "c2cdb-side-file 1\0note kept\0later key\0home 1 99999 4096");
+	assert_fails(side_file_read("raw", &side), "entry 4 is damaged");
+	WRITE_LITERAL("raw.c2cdb", "c2cdb-side-file 1\0burst 9 10\0burst 1 2");
+	assert_fails(side_file_read("raw", &side), "entry 3 is damaged");
+	run_ok("rm raw.c2cdb; mkfifo raw.c2cdb");
+	assert_fails(side_file_read("raw", &side), "not a regular file");
+}
+
+SUITE(CASE(all_of_it_comes_back), CASE(one_that_is_missing_or_of_another_recording_is_empty),
+      CASE(a_damaged_one_is_refused))
