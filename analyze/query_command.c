@@ -78,9 +78,7 @@ static struct error *parameters_bind(sqlite3_stmt *statement, char *const *setti
 	AUTO_FREE bool *bound = memory_zeroed((size_t)count + 1, sizeof(*bound));
 	for (; *settings; settings++) {
 		int length = (int)strcspn(*settings, "=");
-		if (!(*settings)[length])
-			return error_usage("'%s' is not PARAMETER=VALUE; put SQL in quotes",
-			                   *settings);
+
 		AUTO_FREE char *name = string_format(":%.*s", length, *settings);
 		int index = sqlite3_bind_parameter_index(statement, name);
 		if (!index)
@@ -142,8 +140,14 @@ static struct error *sql_run(struct invocation *invocation, const char *input,
 	AUTO_FREE char *typed = NULL;
 	if (!strcmp(wanted, "-"))
 		wanted = getdelim(&typed, &(size_t){0}, '\0', stdin) < 0 ? "" : typed;
-	else if (!sql && *wanted && !strpbrk(wanted, " \t\n(*") && !invocation->argv[optind + 1])
+	else if (!sql && *wanted && !strpbrk(wanted, " \t\n(*") &&
+	         strcasecmp(wanted, "select") != 0)
 		return error_new("no query is named '%s'; 'c2cdb query --list' shows them", wanted);
+
+	for (char **setting = &invocation->argv[optind + 1]; *setting; setting++)
+		if (!strchr(*setting, '='))
+			return error_usage("'%s' is not PARAMETER=VALUE; put SQL in quotes",
+			                   *setting);
 
 	AUTO_DB sqlite3 *db = NULL;
 	TRY(invocation->open_input(input, NULL, &db));
