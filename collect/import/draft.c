@@ -7,7 +7,7 @@ static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
 /* For the signal handler; there is one draft at a time. */
 static const char *volatile doomed_path;
-static struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)];
+static struct sigaction earlier_actions[ARRAY_COUNT(fatal_signals)], earlier_size_action;
 
 static void draft_abandon(int signal_number)
 {
@@ -25,13 +25,14 @@ static void signals_catch(const char *path)
 			sigaction(fatal_signals[i], &abandon, NULL);
 	}
 	/* A file size limit is then an error with a message, as a full disk is. */
-	signal(SIGXFSZ, SIG_IGN);
+	sigaction(SIGXFSZ, &(struct sigaction){.sa_handler = SIG_IGN}, &earlier_size_action);
 }
 
 static void draft_release(struct draft *draft)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(fatal_signals); i++)
 		sigaction(fatal_signals[i], &earlier_actions[i], NULL);
+	sigaction(SIGXFSZ, &earlier_size_action, NULL);
 	close(draft->descriptor);
 	free(TAKE(draft->path));
 }

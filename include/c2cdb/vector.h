@@ -34,10 +34,17 @@
 		(vector)->items[(vector)->count++] = pushed;                                       \
 	} while (0)
 
-/* ITEM is declared as a pointer to each item in turn. */
+/* ITEM is declared as a pointer to each item in turn. VECTOR is evaluated once, and must not grow.
+ */
 #define vector_for_each(item, vector)                                                              \
-	for (__typeof__(*(vector)->items) *(item) = (vector)->items;                               \
-	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
+	for (__typeof__(*(vector)->items) *past_##item##_ = NULL, *(item) = ({                     \
+		     __auto_type all_##item##_ = (vector);                                         \
+		     past_##item##_ = all_##item##_->items                                         \
+		                              ? all_##item##_->items + all_##item##_->count        \
+		                              : NULL;                                              \
+		     all_##item##_->items;                                                         \
+	     });                                                                                   \
+	     (item) && (item) < past_##item##_; (item)++)
 
 #define vector_sort(vector, compare)                                                               \
 	do {                                                                                       \

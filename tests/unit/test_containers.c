@@ -14,6 +14,18 @@ TEST(map_keeps_every_key_through_growth)
 	assert_int_equal(map_get(&map, 7), 0);
 }
 
+TEST(a_loop_evaluates_its_vector_once)
+{
+	AUTO_VECTOR VECTOR(int) numbers = {0};
+	vector_push(&numbers, 3);
+	vector_push(&numbers, 4);
+	int evaluations = 0, sum = 0;
+	vector_for_each(number, (evaluations++, &numbers))
+		sum += *number;
+	assert_int_equal(sum, 7);
+	assert_int_equal(evaluations, 1);
+}
+
 TEST(dictionary_numbers_keys_in_order_first_seen)
 {
 	AUTO_DICTIONARY struct dictionary words = {0};
@@ -32,5 +44,6 @@ TEST(printable_text_keeps_accents_and_escapes_the_rest)
 	assert_string_equal(printable, "caf\xc3\xa9\\x1b[2J\\x0a\\xff");
 }
 
-SUITE(CASE(map_keeps_every_key_through_growth), CASE(dictionary_numbers_keys_in_order_first_seen),
+SUITE(CASE(a_loop_evaluates_its_vector_once), CASE(map_keeps_every_key_through_growth),
+      CASE(dictionary_numbers_keys_in_order_first_seen),
       CASE(printable_text_keeps_accents_and_escapes_the_rest))

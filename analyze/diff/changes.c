@@ -1,0 +1,167 @@
+#include "analyze/diff/changes.h"
+
+/*
+ * Two runs of one program differ by more than their sampling error, since threads land on nearer
+ * or farther cores. A change must exceed both that error and this part of the larger share.
+ */
+static const double noise_part = 0.25, noise_deviations = 3;
+
+/* The most that a line can cost and still be too small for a finding. */
+static const double overlooked_percent = 1;
+
+static bool list_has(const string_list *list, const char *text)
+{
+	vector_for_each(item, list)
+		if (!strcmp(*item, text))
+			return true;
+	return false;
+}
+
+/* Sparse samples can miss some names, so one list may lack what the other has. */
+static bool lists_agree(const string_list *a, const string_list *b)
+{
+	size_t common = 0;
+	vector_for_each(item, a)
+		common += list_has(b, *item);
+	return common &&
+	       (common == MINIMUM(a->count, b->count) || 3 * common > a->count + b->count);
+}
+
+static bool findings_match(const struct finding *a, const struct finding *b)
+{
+	enum verdict first = a->summary.verdict, second = b->summary.verdict;
+	if (!strcmp(a->identity, b->identity))
+		return true;
+	if (first != second && first != VERDICT_MIXED && second != VERDICT_MIXED)
+		return false;
+	if (a->fields.count && b->fields.count)
+		return lists_agree(&a->fields, &b->fields);
+	/* An edit moves a site's line number, so sites that differ prove nothing. */
+	return lists_agree(&a->sites, &b->sites) || lists_agree(&a->functions, &b->functions);
+}
+
+static void side_add(struct change_side *side, const struct finding *finding)
+{
+	if (!side->costliest)
+		side->costliest = finding;
+	side->cost_percent += finding->cost_percent;
+	side->cost_samples += finding->cost_samples;
+}
+
+/* The change that FINDING belongs to: the same identity if there is one, else the first match. */
+static struct change *change_matching(change_list *changes, const struct finding *finding)
+{
+	struct change *match = NULL;
+	vector_for_each(change, changes) {
+		const struct finding *old = change->old.costliest;
+		if (old && !strcmp(old->identity, finding->identity))
+			return change;
+		if (old && !match && findings_match(old, finding))
+			match = change;
+	}
+	return match ? match : vector_add(changes);
+}
+
+/* What was one finding in the new recording can have been several in the old. */
+static void leftovers_merge(change_list *changes)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < changes->count; i++) {
+		struct change change = changes->items[i], *home = NULL;
+		for (size_t j = 0; j < kept && !change.new.costliest && !home; j++)
+			if (changes->items[j].new.costliest &&
+			    findings_match(change.old.costliest, changes->items[j].new.costliest))
+				home = &changes->items[j];
+		if (home)
+			side_add(&home->old, change.old.costliest);
+		else
+			changes->items[kept++] = change;
+	}
+	changes->count = kept;
+}
+
+static double side_variance(const struct change_side *side)
+{
+	return side->cost_percent * side->cost_percent / (double)MAXIMUM(side->cost_samples, 1);
+}
+
+static bool sides_differ(const struct change_side *a, const struct change_side *b)
+{
+	double gap = fabs(a->cost_percent - b->cost_percent);
+	return gap > noise_part * fmax(a->cost_percent, b->cost_percent) &&
+	       gap > noise_deviations * sqrt(side_variance(a) + side_variance(b));
+}
+
+/* Whether a finding that OTHER lacks could be there all the same, just under the threshold. */
+static bool side_is_borderline(const struct change_side *side, const struct analysis *other)
+{
+	double largest = 0;
+	vector_for_each(line, &other->lines)
+		if (!(*line)->finding && (*line)->stored.summary.verdict != VERDICT_UNKNOWN)
+			largest = fmax(largest, (*line)->stored.summary.cost);
+	double percent = fmin(analysis_cost_percent(other, largest), overlooked_percent);
+	return largest > 0 && side->cost_percent * (1 - noise_part) < percent;
+}
+
+bool costs_are_comparable(const struct analysis *old, const struct analysis *new)
+{
+	return old->recording.rules.source == new->recording.rules.source &&
+	       !isnan(analysis_cost_percent(old, 0)) && !isnan(analysis_cost_percent(new, 0));
+}
+
+static enum change_kind change_judge(const struct change *change, const struct analysis *old,
+                                     const struct analysis *new)
+{
+	bool comparable = costs_are_comparable(old, new);
+	if (!change->new.costliest &&new->doubts.count)
+		return CHANGE_UNKNOWN;
+	if (!change->new.costliest)
+		return comparable && side_is_borderline(&change->old, new) ? CHANGE_SAME
+		                                                           : CHANGE_FIXED;
+	if (!change->old.costliest)
+		return comparable && side_is_borderline(&change->new, old) ? CHANGE_SAME
+		                                                           : CHANGE_NEW;
+	if (!comparable || !sides_differ(&change->old, &change->new))
+		return CHANGE_SAME;
+	return change->new.cost_percent < change->old.cost_percent ? CHANGE_BETTER : CHANGE_WORSE;
+}
+
+static void moves_find(change_list *changes, struct change *begun)
+{
+	vector_for_each(ended, changes) {
+		if (ended->new.costliest)
+			continue;
+		vector_for_each(field, &ended->old.costliest->fields)
+			if (list_has(&begun->new.costliest->fields, *field))
+				ended->moved_field = begun->moved_field = *field;
+	}
+}
+
+static double change_weight(const struct change *change)
+{
+	return fmax(0, fmax(change->old.cost_percent, change->new.cost_percent));
+}
+
+static int change_compare(const void *first, const void *second)
+{
+	const struct change *a = first, *b = second;
+	return change_weight(a) != change_weight(b) ? COMPARE(change_weight(b), change_weight(a))
+	                                            : COMPARE(a->kind, b->kind);
+}
+
+change_list changes_find(const struct analysis *old, const struct analysis *new)
+{
+	change_list changes = {0};
+	vector_for_each(finding, &old->findings)
+		side_add(&vector_add(&changes)->old, finding);
+	vector_for_each(finding, &new->findings)
+		side_add(&change_matching(&changes, finding)->new, finding);
+	leftovers_merge(&changes);
+	vector_for_each(change, &changes) {
+		change->kind = change_judge(change, old, new);
+		if (change->kind == CHANGE_NEW)
+			moves_find(&changes, change);
+	}
+	vector_sort(&changes, change_compare);
+	return changes;
+}

@@ -1,0 +1,39 @@
+/* What became of each finding between two recordings. */
+#pragma once
+
+#include "analyze/analysis.h"
+
+enum change_kind {
+	CHANGE_FIXED,
+	CHANGE_NEW,
+	CHANGE_BETTER,
+	CHANGE_WORSE,
+	CHANGE_SAME,
+	CHANGE_UNKNOWN,
+	CHANGE_KIND_COUNT
+};
+
+static const char *const change_names[CHANGE_KIND_COUNT] = {"fixed", "new",  "better",
+                                                            "worse", "same", "unknown"};
+
+/* The findings of one recording that are one problem. */
+struct change_side {
+	const struct finding *costliest; /* NULL if it has none */
+	double cost_percent;             /* NAN if unknown */
+	uint64_t cost_samples;
+};
+
+struct change {
+	enum change_kind kind;
+	struct change_side old, new;
+	/* A field whose contention ended in one change and began in another; else NULL. */
+	const char *moved_field;
+};
+
+typedef VECTOR(struct change) change_list;
+
+/* Costliest first. The changes point into the analyses. */
+change_list changes_find(const struct analysis *old, const struct analysis *new);
+
+/* Whether the two cost shares are shares of the same thing. */
+bool costs_are_comparable(const struct analysis *old, const struct analysis *new);

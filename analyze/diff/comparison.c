@@ -1,0 +1,203 @@
+#include "analyze/diff/comparison.h"
+
+#include "analyze/diff/changes.h"
+#include "c2cdb/text.h"
+
+static const enum tone change_tones[CHANGE_KIND_COUNT] = {
+	[CHANGE_FIXED] = TONE_GOOD, [CHANGE_BETTER] = TONE_GOOD, [CHANGE_NEW] = TONE_BAD,
+	[CHANGE_WORSE] = TONE_BAD,  [CHANGE_SAME] = TONE_STRONG, [CHANGE_UNKNOWN] = TONE_WARNING,
+};
+
+/* What record measured or, failing that, what the ticks add up to; NAN without either. */
+static double cpu_seconds(const struct analysis *analysis)
+{
+	if (analysis->recording.cpu_time_ns >= 0)
+		return (double)analysis->recording.cpu_time_ns / 1e9;
+	if (recording_is_timer(&analysis->recording) && analysis->recording.rate_hz > 0)
+		return (double)analysis->totals.samples / analysis->recording.rate_hz;
+	return NAN;
+}
+
+static struct table *run_record(const struct analysis *analysis)
+{
+	const struct recording *recording = &analysis->recording;
+	struct table *run = table_new_record();
+	table_put(run, "command", NULL, 0, cell_text(recording->command));
+	table_put(run, "source", NULL, 0, cell_text(source_names[recording->rules.source]));
+	table_put(run, "outcome", NULL, 0, cell_text(outcome_names[analysis->outcome]));
+	table_put(run, "cost_basis", NULL, 0, cell_text(analysis_cost_basis(analysis)));
+	table_put(run, "samples", NULL, 0, cell_count(analysis->totals.samples));
+	table_put(run, "cpu_time_ns", NULL, 0,
+	          cell_if(recording->cpu_time_ns >= 0, cell_count(recording->cpu_time_ns)));
+	return run;
+}
+
+static struct cell run_sentence(const struct analysis *analysis)
+{
+	const struct recording *recording = &analysis->recording;
+	char *sentence = string_format("%s, ", outcome_names[analysis->outcome]);
+	if (isnan(cpu_seconds(analysis)))
+		string_append(&sentence, "CPU time not measured");
+	else
+		string_append(&sentence, "%s%.2f s of CPU time",
+		              recording->cpu_time_ns < 0 ? "about " : "", cpu_seconds(analysis));
+	string_append(&sentence, " (%s", source_names[recording->rules.source]);
+	if (recording->label)
+		string_append(&sentence, ", %s", recording->label);
+	string_append(&sentence, "%s%s)", recording->command ? ": " : "",
+	              recording->command ? recording->command : "");
+	return cell_take_text(sentence);
+}
+
+/* NAN where a side has no finding and its recording could have hidden one. */
+static double side_percent(const struct change_side *side, const struct analysis *analysis)
+{
+	return side->costliest || !analysis->doubts.count ? side->cost_percent : NAN;
+}
+
+static void side_describe(char **text, const struct change_side *side,
+                          const struct analysis *analysis)
+{
+	if (!side->costliest) {
+		string_append(text, "%s", analysis->doubts.count ? "not seen" : "none");
+		return;
+	}
+	string_append(text, "%s sharing", verdict_names[side->costliest->summary.verdict]);
+	if (!isnan(side->cost_percent))
+		string_append(text, ", %.1f%% of %s", side->cost_percent,
+		              analysis_cost_words(analysis));
+}
+
+static struct cell change_sentence(const struct change *change, const struct analysis *old,
+                                   const struct analysis *new)
+{
+	char *sentence = NULL;
+	side_describe(&sentence, &change->old, old);
+	string_append(&sentence, " -> ");
+	side_describe(&sentence, &change->new, new);
+	return cell_take_text(sentence);
+}
+
+static struct cell move_sentence(const struct change *change)
+{
+	if (!change->moved_field)
+		return cell_null();
+	return cell_format(change->kind == CHANGE_NEW
+	                           ? "The contention moved here with %s, which has a new neighbour."
+	                           : "But the contention only moved: %s has a new neighbour.",
+	                   change->moved_field);
+}
+
+static struct cell side_verdict(const struct change_side *side)
+{
+	return cell_if(side->costliest, cell_text(verdict_names[side->costliest->summary.verdict]));
+}
+
+static struct cell names_sentence(const struct finding *finding)
+{
+	const string_list *names = finding->fields.count ? &finding->fields : &finding->functions;
+	char *sentence = NULL;
+	vector_for_each(name, names)
+		string_append(&sentence, "%s%s",
+		              sentence                ? ", "
+		              : finding->fields.count ? ""
+		                                      : "in ",
+		              *name);
+	return cell_take_text(sentence);
+}
+
+static struct table *changes_table(const change_list *changes, const struct analysis *old,
+                                   const struct analysis *new)
+{
+	static const struct column columns[] = {
+		COLUMN("change", NULL, COLUMN_HEADLINE),
+		COLUMN("object", NULL, COLUMN_HEADLINE),
+		COLUMN("names", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+		COLUMN("costs", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+		COLUMN("move", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+		COLUMN("old_verdict", NULL, COLUMN_DATA),
+		COLUMN("new_verdict", NULL, COLUMN_DATA),
+		COLUMN("old_cost_percent", NULL, COLUMN_DATA),
+		COLUMN("new_cost_percent", NULL, COLUMN_DATA),
+		COLUMN("fields", NULL, COLUMN_DATA),
+		COLUMN("allocated_at", NULL, COLUMN_DATA),
+		COLUMN("functions", NULL, COLUMN_DATA),
+		COLUMN("moved_field", NULL, COLUMN_DATA),
+	};
+	struct table *table = table_new(columns);
+	vector_for_each(change, changes) {
+		const struct finding *finding =
+			change->new.costliest ? change->new.costliest : change->old.costliest;
+		table_add(table,
+		          cell_toned(change_tones[change->kind],
+		                     cell_text(change_names[change->kind])),
+		          cell_text(finding->title), names_sentence(finding),
+		          change_sentence(change, old, new), move_sentence(change),
+		          side_verdict(&change->old), side_verdict(&change->new),
+		          cell_percent(side_percent(&change->old, old)),
+		          cell_percent(side_percent(&change->new, new)),
+		          cell_texts(finding->fields.items, finding->fields.count),
+		          cell_texts(finding->sites.items, finding->sites.count),
+		          cell_texts(finding->functions.items, finding->functions.count),
+		          cell_text(change->moved_field));
+	}
+	return table;
+}
+
+static struct cell tally_sentence(const change_list *changes)
+{
+	size_t counts[CHANGE_KIND_COUNT] = {0};
+	vector_for_each(change, changes)
+		counts[change->kind]++;
+	char *tally = NULL;
+	for (size_t kind = 0; kind < CHANGE_KIND_COUNT; kind++)
+		if (counts[kind])
+			string_append(&tally, "%s%zu %s", tally ? ", " : "", counts[kind],
+			              change_names[kind]);
+	AUTO_FREE char *listed = tally;
+	return cell_format("Cacheline contention: %s.",
+	                   listed ? listed : "no findings in either recording");
+}
+
+static string_list notes_of(const struct analysis *old, const struct analysis *new, bool any_change)
+{
+	string_list notes = {0};
+	enum source old_source = old->recording.rules.source,
+		    new_source = new->recording.rules.source;
+	if (old_source != new_source)
+		vector_push(&notes,
+		            string_format("The sources differ (%s and %s), so only the presence of "
+		                          "each finding is compared, not its cost.",
+		                          source_names[old_source], source_names[new_source]));
+	else if (any_change && !costs_are_comparable(old, new))
+		vector_push(&notes,
+		            string_copy("A recording has too few samples for costs, so only the "
+		                        "presence of each finding is compared."));
+	vector_for_each(doubt, &old->doubts)
+		vector_push(&notes,
+		            string_format("The old recording could hide contention: %s", *doubt));
+	vector_for_each(doubt, &new->doubts)
+		vector_push(&notes,
+		            string_format("The new recording could hide contention: %s", *doubt));
+	return notes;
+}
+
+struct table *comparison_table(const struct analysis *old, const struct analysis *new)
+{
+	AUTO_VECTOR change_list changes = changes_find(old, new);
+	CLEANUP(string_list_free) string_list notes = notes_of(old, new, changes.count);
+	unsigned sentence = COLUMN_DISPLAY | COLUMN_PARAGRAPH;
+	struct table *document = table_new_record();
+	table_put(document, "version", NULL, COLUMN_DATA, cell_integer(1));
+	table_put(document, "tally", NULL, sentence,
+	          cell_toned(TONE_STRONG, tally_sentence(&changes)));
+	table_put(document, "old_run", "old", sentence, run_sentence(old));
+	table_put(document, "new_run", "new", sentence, run_sentence(new));
+	table_put(document, "old", NULL, COLUMN_DATA, cell_table(run_record(old)));
+	table_put(document, "new", NULL, COLUMN_DATA, cell_table(run_record(new)));
+	table_put(document, "lines", "", COLUMN_SPARSE,
+	          cell_table(changes_table(&changes, old, new)));
+	table_put(document, "notes", "Note", COLUMN_PARAGRAPH,
+	          cell_texts(notes.items, notes.count));
+	return document;
+}
