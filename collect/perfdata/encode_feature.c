@@ -84,6 +84,9 @@ static void sink_cpu_topology(struct sink *sink, const struct perf_header *heade
 		sink_u32(sink, (uint32_t)cpu->core);
 		sink_u32(sink, (uint32_t)cpu->socket);
 	}
+	/* One die a socket. Without this part perf would take a record's padding for its start. */
+	sink_cpu_groups(sink, header, cpus_share_socket);
+	sink_zeroes(sink, header->cpus.count * sizeof(uint32_t));
 }
 
 static void sink_numa_topology(struct sink *sink, const struct perf_header *header)

@@ -14,7 +14,7 @@ struct section {
 struct file {
 	int descriptor;
 	uint64_t size;
-	struct catalog *catalog;
+	struct preamble *preamble;
 };
 
 static struct section section_read(struct cursor *cursor)
@@ -42,7 +42,7 @@ static struct error *section_load(const struct file *file, struct section sectio
 	TRY(limit_check(section.size, SECTION_LIMIT_BYTES, "bytes in one section of its header"));
 	*bytes = memory_resize(NULL, section.size, 1);
 	*contents =
-		(struct cursor){*bytes, section.size, .swapped = file->catalog->decoder.swapped};
+		(struct cursor){*bytes, section.size, .swapped = file->preamble->decoder.swapped};
 	return file_read_at(file->descriptor, *bytes, section.size, section.offset);
 }
 
@@ -61,7 +61,7 @@ static struct error *events_load(const struct file *file, struct section table, 
 		TRY(section_load(file, section_read(&entries), &loaded, &ids));
 		id_bytes += ids.left;
 		TRY(limit_check(id_bytes / sizeof(uint64_t), ID_LIMIT, "event ids"));
-		TRY(catalog_add_event(file->catalog, attr, ids));
+		TRY(preamble_add_event(file->preamble, attr, ids));
 	}
 	return NULL;
 }
@@ -78,12 +78,12 @@ static uint64_t feature_bits_read(struct cursor *header)
 
 static struct error *feature_load(const struct file *file, uint64_t feature, struct section section)
 {
-	if (!catalog_wants_feature(file->catalog, feature))
+	if (!preamble_wants_feature(file->preamble, feature))
 		return NULL;
 	AUTO_FREE uint8_t *bytes = NULL;
 	struct cursor contents;
 	TRY(section_load(file, section, &bytes, &contents));
-	return catalog_read_feature(file->catalog, feature, contents);
+	return preamble_read_feature(file->preamble, feature, contents);
 }
 
 static struct error *features_load(const struct file *file, uint64_t bits, uint64_t table_offset)
@@ -102,16 +102,16 @@ static struct error *features_load(const struct file *file, uint64_t bits, uint6
 			whole = false;
 	}
 	if (!whole)
-		catalog_warn(file->catalog,
-		             "the recording is cut short after its last sample; part "
-		             "of the machine's description is missing");
+		preamble_warn(file->preamble,
+		              "the recording is cut short after its last sample; part "
+		              "of the machine's description is missing");
 	return NULL;
 }
 
-static struct error *seekable_header_read(struct stream *stream, struct catalog *catalog,
+static struct error *seekable_header_read(struct stream *stream, struct preamble *preamble,
                                           struct cursor header)
 {
-	struct file file = {stream->descriptor, stream->end_offset, catalog};
+	struct file file = {stream->descriptor, stream->end_offset, preamble};
 	uint64_t stride = cursor_u64(&header);
 	struct section table = section_read(&header), data = section_read(&header);
 	section_read(&header);
@@ -122,13 +122,14 @@ static struct error *seekable_header_read(struct stream *stream, struct catalog 
 	stream->unread.left = 0;
 	stream->next_offset = data.offset;
 	if (!data.size) {
-		catalog_warn(catalog, "the recording was left unfinished, as by a killed recorder; "
-		                      "every whole sample in it was read");
+		preamble_warn(preamble,
+		              "the recording was left unfinished, as by a killed recorder; "
+		              "every whole sample in it was read");
 	} else if (!file_holds(&file, data)) {
-		catalog_warn(catalog,
-		             "the recording is cut short, with %" PRIu64 " of its %" PRIu64
-		             " bytes of data; every whole sample in them was read",
-		             file.size - data.offset, data.size);
+		preamble_warn(preamble,
+		              "the recording is cut short, with %" PRIu64 " of its %" PRIu64
+		              " bytes of data; every whole sample in them was read",
+		              file.size - data.offset, data.size);
 	} else {
 		stream->end_offset = data.offset + data.size;
 		return features_load(&file, feature_bits, stream->end_offset);
@@ -152,12 +153,12 @@ static struct error *magic_check(struct cursor start)
 	return error_new("it is not a perf.data recording");
 }
 
-struct error *file_header_read(struct stream *stream, struct catalog *catalog, int *spool)
+struct error *file_header_read(struct stream *stream, struct preamble *preamble, int *spool)
 {
 	TRY(stream_want(stream, FILE_HEADER_BYTES));
 	TRY(magic_check(stream->unread));
-	catalog->decoder.swapped = cursor_u64_at(stream->unread, 0) != FILE_MAGIC;
-	stream->unread.swapped = catalog->decoder.swapped;
+	preamble->decoder.swapped = cursor_u64_at(stream->unread, 0) != FILE_MAGIC;
+	stream->unread.swapped = preamble->decoder.swapped;
 	uint64_t size = cursor_u64_at(stream->unread, sizeof(uint64_t));
 	if (size == PIPE_HEADER_BYTES) {
 		cursor_take(&stream->unread, size);
@@ -177,7 +178,7 @@ struct error *file_header_read(struct stream *stream, struct catalog *catalog, i
 		stream->end_offset = size;
 		stream->seekable = true;
 	}
-	struct cursor header = {bytes, sizeof(bytes), .swapped = catalog->decoder.swapped};
+	struct cursor header = {bytes, sizeof(bytes), .swapped = preamble->decoder.swapped};
 	cursor_take(&header, PIPE_HEADER_BYTES);
-	return seekable_header_read(stream, catalog, header);
+	return seekable_header_read(stream, preamble, header);
 }

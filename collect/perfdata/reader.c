@@ -48,22 +48,22 @@ static struct error *reader_add_file(struct perf_reader *reader, int descriptor)
 static struct error *reader_open_main(struct perf_reader *reader, int descriptor)
 {
 	TRY(reader_add_file(reader, descriptor));
-	return file_header_read(&reader->files.items->stream, &reader->scan.catalog,
+	return file_header_read(&reader->files.items->stream, &reader->scan.preamble,
 	                        &reader->spool);
 }
 
 /* The files are numbered from 0. They are looked for even if an unfinished header names none. */
 static struct error *reader_open_data_files(struct perf_reader *reader, const char *folder)
 {
-	struct catalog *catalog = &reader->scan.catalog;
+	struct preamble *preamble = &reader->scan.preamble;
 	for (unsigned number = 0;; number++) {
 		AUTO_FREE char *path = string_format("%s/data.%u", folder, number);
 		int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 		if (descriptor < 0 && errno == ENOENT)
 			return NULL;
 		TRY(error_wrap(reader_add_file(reader, descriptor), "data.%u", number));
-		reader->files.items[number + 1].stream.unread.swapped = catalog->decoder.swapped;
-		catalog->has_data_files = true;
+		reader->files.items[number + 1].stream.unread.swapped = preamble->decoder.swapped;
+		preamble->has_data_files = true;
 	}
 }
 
@@ -102,14 +102,14 @@ static struct error *reader_start(struct perf_reader *reader, const char *path)
 {
 	struct scan *scan = &reader->scan;
 	TRY(reader_open_files(reader, path));
-	if (scan->catalog.has_data_files && reader->files.count == 1)
-		catalog_warn(&scan->catalog,
-		             "the recording's samples are in the files data.0, "
-		             "data.1 and so on; name the directory that holds them");
+	if (scan->preamble.has_data_files && reader->files.count == 1)
+		preamble_warn(&scan->preamble,
+		              "the recording's samples are in the files data.0, "
+		              "data.1 and so on; name the directory that holds them");
 	/* A pipe describes itself before its first record from the kernel. */
 	while (reader_has_input(reader) && !scan->merge.heap.count)
 		TRY(reader_scan(reader));
-	if (!scan->catalog.header.events.count)
+	if (!scan->preamble.header.events.count)
 		return error_new(
 			"it is cut short or damaged inside its header, and describes no event");
 	return NULL;
@@ -121,7 +121,7 @@ struct error *perf_reader_open(const char *path, struct perf_reader **reader)
 	struct perf_reader *opened = memory_zeroed(1, sizeof(*opened));
 	opened->name = string_copy(strcmp(path, "-") ? path : "standard input");
 	opened->spool = -1;
-	opened->scan.merge.decoder = &opened->scan.catalog.decoder;
+	opened->scan.merge.decoder = &opened->scan.preamble.decoder;
 	TRY(error_wrap(reader_start(opened, path), "cannot read %s", opened->name));
 	*reader = TAKE(opened);
 	return NULL;
@@ -136,7 +136,7 @@ void perf_reader_close(struct perf_reader *reader)
 	close_at_exit(&reader->spool);
 	merge_free(&reader->scan.merge);
 	spe_trace_free(&reader->scan.spe);
-	catalog_free(&reader->scan.catalog);
+	preamble_free(&reader->scan.preamble);
 	vector_free(&reader->files);
 	vector_free(&reader->descriptors);
 	free(reader->name);
@@ -145,7 +145,7 @@ void perf_reader_close(struct perf_reader *reader)
 
 const struct perf_header *perf_reader_header(const struct perf_reader *reader)
 {
-	return &reader->scan.catalog.header;
+	return &reader->scan.preamble.header;
 }
 
 /* Scans until the earliest waiting record cannot be overtaken, or the input ends. */
@@ -156,8 +156,8 @@ static struct error *reader_settle(struct perf_reader *reader)
 	       (!merge->heap.count || merge->heap.items->time_ns > reader->scan.settled_ns)) {
 		if (merge->heap.count >= WAITING_RUN_LIMIT) {
 			if (merge->heap.items->time_ns < reader->last_forced_ns)
-				catalog_warn(
-					&reader->scan.catalog,
+				preamble_warn(
+					&reader->scan.preamble,
 					"the recording is too disordered to sort; some samples "
 					"may be matched to the wrong mapping");
 			reader->last_forced_ns = merge->heap.items->time_ns;
@@ -173,9 +173,9 @@ static enum decode_result reader_decode(struct perf_reader *reader, struct curso
 	struct scan *scan = &reader->scan;
 	struct cursor start = bytes;
 	if (scan->spe.present && cursor_u32(&start) == RECORD_SPE_SAMPLE)
-		return spe_trace_decode(&scan->spe, &scan->catalog, bytes, &reader->record);
+		return spe_trace_decode(&scan->spe, &scan->preamble, bytes, &reader->record);
 	enum decode_result result =
-		record_decode(&scan->catalog.decoder, bytes.next, bytes.left, &reader->record);
+		record_decode(&scan->preamble.decoder, bytes.next, bytes.left, &reader->record);
 	if (scan->spe.present && result == DECODE_DONE)
 		spe_trace_follow(&scan->spe, &reader->record);
 	return result;
@@ -190,8 +190,8 @@ static void reader_warn_of_skipped(struct perf_reader *reader)
 	for (size_t result = DECODE_MALFORMED; result < ARRAY_COUNT(causes); result++) {
 		uint64_t count = reader->skipped[result];
 		if (count)
-			catalog_warn(&reader->scan.catalog, "left out %" PRIu64 " record%s %s",
-			             count, text_plural(count), causes[result]);
+			preamble_warn(&reader->scan.preamble, "left out %" PRIu64 " record%s %s",
+			              count, text_plural(count), causes[result]);
 	}
 }
 
@@ -223,7 +223,7 @@ struct error *perf_reader_next(struct perf_reader *reader, const struct perf_rec
 
 const string_list *perf_reader_warnings(const struct perf_reader *reader)
 {
-	return &reader->scan.catalog.warnings;
+	return &reader->scan.preamble.warnings;
 }
 
 double perf_reader_progress(const struct perf_reader *reader)

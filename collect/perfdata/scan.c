@@ -6,23 +6,23 @@ enum {
 	EVENT_UPDATE_NAME = 2
 };
 
-static struct error *attr_record_read(struct catalog *catalog, struct cursor body)
+static struct error *attr_record_read(struct preamble *preamble, struct cursor body)
 {
 	struct cursor start = body;
 	cursor_u32(&start);
 	uint32_t size = cursor_u32(&start);
 	struct cursor attr = cursor_part(&body, size ? size : PERF_ATTR_SIZE_VER0);
-	return catalog_add_event(catalog, attr, body);
+	return preamble_add_event(preamble, attr, body);
 }
 
-static void event_update_read(struct catalog *catalog, struct cursor body)
+static void event_update_read(struct preamble *preamble, struct cursor body)
 {
 	uint64_t kind = cursor_u64(&body);
-	uint64_t number = map_get(&catalog->decoder.events_by_id, cursor_u64(&body));
+	uint64_t number = map_get(&preamble->decoder.events_by_id, cursor_u64(&body));
 	const char *name = cursor_text(&body);
 	if (kind == EVENT_UPDATE_NAME && number && *name &&
-	    !catalog->header.events.items[number - 1]->name)
-		catalog->header.events.items[number - 1]->name = string_copy(name);
+	    !preamble->header.events.items[number - 1]->name)
+		preamble->header.events.items[number - 1]->name = string_copy(name);
 }
 
 /*
@@ -31,7 +31,7 @@ static void event_update_read(struct catalog *catalog, struct cursor body)
  */
 static void round_finish(struct scan *scan)
 {
-	if (!scan->spe.present && !scan->catalog.has_data_files)
+	if (!scan->spe.present && !scan->preamble.has_data_files)
 		scan->settled_ns = scan->round_ns;
 	scan->round_ns = scan->merge.latest_ns;
 }
@@ -42,22 +42,22 @@ static struct error *user_record_apply(struct scan *scan, struct cursor record)
 	struct cursor body = record;
 	switch (record_header_read(&body).type) {
 	case RECORD_ATTR:
-		return attr_record_read(&scan->catalog, body);
+		return attr_record_read(&scan->preamble, body);
 	case RECORD_FEATURE: {
 		uint64_t feature = cursor_u64(&body);
-		return catalog_read_feature(&scan->catalog, feature, body);
+		return preamble_read_feature(&scan->preamble, feature, body);
 	}
 	case RECORD_BUILD_ID:
-		catalog_read_build_id(&scan->catalog, &record);
+		preamble_read_build_id(&scan->preamble, &record);
 		break;
 	case RECORD_EVENT_UPDATE:
-		event_update_read(&scan->catalog, body);
+		event_update_read(&scan->preamble, body);
 		break;
 	case RECORD_FINISHED_ROUND:
 		round_finish(scan);
 		break;
 	case RECORD_AUXTRACE_INFO:
-		spe_trace_read_info(&scan->spe, &scan->catalog, body);
+		spe_trace_read_info(&scan->spe, &scan->preamble, body);
 		break;
 	case RECORD_TIME_CONV:
 		spe_trace_read_clock(&scan->spe, body);
@@ -77,10 +77,10 @@ static size_t next_record_size(struct cursor unread)
 
 static void file_give_up(struct scan *scan, struct scanned_file *file, const char *cause)
 {
-	catalog_warn(&scan->catalog,
-	             "the recording is damaged near byte %" PRIu64
-	             " (%s); every whole sample before that was read",
-	             stream_offset(&file->stream), cause);
+	preamble_warn(&scan->preamble,
+	              "the recording is damaged near byte %" PRIu64
+	              " (%s); every whole sample before that was read",
+	              stream_offset(&file->stream), cause);
 	file->ended = true;
 }
 
@@ -148,7 +148,7 @@ static struct error *user_record_scan(struct scan *scan, struct scanned_file *fi
 	case RECORD_TRACING_DATA:
 		return stream_skip(&file->stream, cursor_u32(&body));
 	case RECORD_AUXTRACE:
-		return spe_trace_read_data(&scan->spe, &scan->catalog, body, &file->stream,
+		return spe_trace_read_data(&scan->spe, &scan->preamble, body, &file->stream,
 		                           &scan->merge);
 	default:
 		return user_record_apply(scan, record);
@@ -160,9 +160,9 @@ static void file_end(struct scan *scan, struct scanned_file *file)
 	const struct stream *stream = &file->stream;
 	if (!stream->known_cut &&
 	    (stream->unread.left || stream->unread.overrun || file->inflated.unread.left))
-		catalog_warn(&scan->catalog,
-		             "the recording is cut short inside a record; every whole "
-		             "sample before that was read");
+		preamble_warn(&scan->preamble,
+		              "the recording is cut short inside a record; every whole "
+		              "sample before that was read");
 	file->ended = true;
 }
 

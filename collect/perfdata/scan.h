@@ -13,7 +13,7 @@ enum {
 
 /* What all the files of a recording share. */
 struct scan {
-	struct catalog catalog;
+	struct preamble preamble;
 	struct merge merge;
 	struct spe_trace spe;
 	uint64_t round_ns;   /* the latest time at the end of the last round */

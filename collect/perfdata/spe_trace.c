@@ -42,9 +42,9 @@ static void cpus_read(struct spe_trace *trace, struct perf_header *header, struc
 	}
 }
 
-void spe_trace_read_info(struct spe_trace *trace, struct catalog *catalog, struct cursor body)
+void spe_trace_read_info(struct spe_trace *trace, struct preamble *preamble, struct cursor body)
 {
-	struct perf_header *header = &catalog->header;
+	struct perf_header *header = &preamble->header;
 	if (cursor_u32(&body) != AUXTRACE_KIND_SPE || trace->present)
 		return;
 	cursor_u32(&body);
@@ -108,15 +108,16 @@ static void sink_waiting_sample(struct sink *sink, const struct spe_trace *trace
 }
 
 /* Leaves in PACKETS the start of a packet that is not whole. */
-static struct error *chunk_decode(const struct spe_trace *trace, struct catalog *catalog,
+static struct error *chunk_decode(const struct spe_trace *trace, struct preamble *preamble,
                                   struct chunk *chunk, struct cursor *packets, struct merge *merge)
 {
-	struct sink samples = {.swapped = catalog->decoder.swapped};
+	struct sink samples = {.swapped = preamble->decoder.swapped};
 	enum spe_result result = SPE_MORE;
 	while ((result = spe_record_read(packets, &chunk->partial)) != SPE_MORE) {
 		if (result == SPE_DAMAGED)
-			catalog_warn(catalog, "the SPE data has unknown packets; the samples that "
-			                      "they belong to were left out");
+			preamble_warn(preamble,
+			              "the SPE data has unknown packets; the samples that "
+			              "they belong to were left out");
 		else if (chunk->partial.has_ip && !chunk->partial.damaged)
 			sink_waiting_sample(&samples, trace, chunk);
 		chunk->partial = (struct spe_record){.damaged = result == SPE_DAMAGED};
@@ -126,7 +127,7 @@ static struct error *chunk_decode(const struct spe_trace *trace, struct catalog 
 	return merge_add(merge, &records, UINT32_MAX, (struct origin){.descriptor = -1});
 }
 
-struct error *spe_trace_read_data(struct spe_trace *trace, struct catalog *catalog,
+struct error *spe_trace_read_data(struct spe_trace *trace, struct preamble *preamble,
                                   struct cursor body, struct stream *stream, struct merge *merge)
 {
 	uint64_t size = cursor_u64(&body);
@@ -138,12 +139,12 @@ struct error *spe_trace_read_data(struct spe_trace *trace, struct catalog *catal
 	chunk.cpu = cpu < CPU_LIMIT ? (int32_t)cpu : -1;
 	chunk.midr = map_get(&trace->midr_by_cpu, cpu);
 	if (!chunk.midr)
-		chunk.midr = spe_midr_parse(catalog->header.cpu_id);
+		chunk.midr = spe_midr_parse(preamble->header.cpu_id);
 	while (size) {
 		TRY(stream_want(stream, MINIMUM(size, BATCH_BYTES)));
 		size_t batch = MINIMUM(MINIMUM(size, BATCH_BYTES), stream->unread.left);
 		struct cursor packets = cursor_little_endian(stream->unread.next, batch);
-		TRY(chunk_decode(trace, catalog, &chunk, &packets, merge));
+		TRY(chunk_decode(trace, preamble, &chunk, &packets, merge));
 		if (packets.left == batch)
 			break;
 		cursor_take(&stream->unread, batch - packets.left);
@@ -175,13 +176,13 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 		id_set(&trace->pid_by_tid, record->tid, record->pid);
 }
 
-enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct catalog *catalog,
+enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
                                     struct cursor bytes, struct perf_record *record)
 {
 	struct waiting_sample sample = {0};
 	cursor_take(&bytes, RECORD_HEADER_BYTES);
 	cursor_copy(&bytes, &sample, sizeof(sample));
-	const struct perf_event *event = catalog->header.events.items[trace->event_index];
+	const struct perf_event *event = preamble->header.events.items[trace->event_index];
 	int32_t tid = sample.tid >= 0 ? sample.tid : id_get(&trace->tid_by_cpu, sample.cpu);
 	int32_t pid = id_get(&trace->pid_by_tid, tid);
 	*record = (struct perf_record){

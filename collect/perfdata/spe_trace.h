@@ -1,8 +1,8 @@
 /* Turns the AUX data of Arm SPE into samples, with times and threads. */
 #pragma once
 
-#include "collect/perfdata/catalog.h"
 #include "collect/perfdata/merge.h"
+#include "collect/perfdata/preamble.h"
 #include "collect/perfdata/stream.h"
 
 /* All zeroes is a recording without SPE. */
@@ -15,11 +15,11 @@ struct spe_trace {
 };
 
 /* Each takes the body of its record. */
-void spe_trace_read_info(struct spe_trace *trace, struct catalog *catalog, struct cursor body);
+void spe_trace_read_info(struct spe_trace *trace, struct preamble *preamble, struct cursor body);
 void spe_trace_read_clock(struct spe_trace *trace, struct cursor body);
 
 /* Takes the bytes that follow an AUXTRACE record from STREAM; if they are SPE's, adds samples. */
-MUST_CHECK struct error *spe_trace_read_data(struct spe_trace *trace, struct catalog *catalog,
+MUST_CHECK struct error *spe_trace_read_data(struct spe_trace *trace, struct preamble *preamble,
                                              struct cursor body, struct stream *stream,
                                              struct merge *merge);
 
@@ -27,7 +27,7 @@ MUST_CHECK struct error *spe_trace_read_data(struct spe_trace *trace, struct cat
 void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record);
 
 /* BYTES is a RECORD_SPE_SAMPLE. */
-enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct catalog *catalog,
+enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
                                     struct cursor bytes, struct perf_record *record);
 
 void spe_trace_free(struct spe_trace *trace);

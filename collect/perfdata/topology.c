@@ -1,5 +1,5 @@
 /* The feature sections that describe CPUs, nodes, memory and caches. */
-#include "collect/perfdata/catalog.h"
+#include "collect/perfdata/preamble.h"
 
 enum {
 	SMALLEST_LINE_BYTES = 16
@@ -13,11 +13,11 @@ static struct error *cpus_extend(struct perf_header *header, uint64_t count)
 	return NULL;
 }
 
-struct error *cpu_count_read(struct catalog *catalog, struct cursor *section)
+struct error *cpu_count_read(struct preamble *preamble, struct cursor *section)
 {
 	uint32_t count = cursor_u32(section);
-	TRY(cpus_extend(&catalog->header, count));
-	catalog->cpu_count = count;
+	TRY(cpus_extend(&preamble->header, count));
+	preamble->cpu_count = count;
 	return NULL;
 }
 
@@ -48,15 +48,15 @@ static struct error *cpu_groups_read(struct perf_header *header, struct cursor *
 	return NULL;
 }
 
-struct error *cpu_topology_read(struct catalog *catalog, struct cursor *section)
+struct error *cpu_topology_read(struct preamble *preamble, struct cursor *section)
 {
-	struct perf_header *header = &catalog->header;
+	struct perf_header *header = &preamble->header;
 	TRY(cpu_groups_read(header, section, offsetof(struct perf_cpu, socket)));
 	TRY(cpu_groups_read(header, section, offsetof(struct perf_cpu, core)));
 	/* Old files end here, and the lists' positions stand in for the ids. */
-	if (section->left < 2 * sizeof(uint32_t) * catalog->cpu_count)
+	if (section->left < 2 * sizeof(uint32_t) * preamble->cpu_count)
 		return NULL;
-	for (uint32_t cpu = 0; cpu < catalog->cpu_count; cpu++) {
+	for (uint32_t cpu = 0; cpu < preamble->cpu_count; cpu++) {
 		header->cpus.items[cpu].core = cursor_i32(section);
 		header->cpus.items[cpu].socket = cursor_i32(section);
 	}
@@ -76,9 +76,9 @@ static bool header_has_node(const struct perf_header *header, uint32_t id)
 	return false;
 }
 
-struct error *numa_topology_read(struct catalog *catalog, struct cursor *section)
+struct error *numa_topology_read(struct preamble *preamble, struct cursor *section)
 {
-	struct perf_header *header = &catalog->header;
+	struct perf_header *header = &preamble->header;
 	uint32_t count = cursor_u32(section);
 	TRY(limit_check(count, NODE_LIMIT, "NUMA nodes"));
 	for (; count && !section->overrun; count--) {
@@ -132,7 +132,7 @@ static int range_compare(const void *first, const void *second)
 	                                   : COMPARE(left->node, right->node);
 }
 
-struct error *memory_topology_read(struct catalog *catalog, struct cursor *section)
+struct error *memory_topology_read(struct preamble *preamble, struct cursor *section)
 {
 	uint64_t version = cursor_u64(section), block_size = cursor_u64(section);
 	if (version != 1 || !block_size)
@@ -140,8 +140,8 @@ struct error *memory_topology_read(struct catalog *catalog, struct cursor *secti
 	uint64_t count = cursor_u64(section);
 	TRY(limit_check(count, NODE_LIMIT, "NUMA nodes"));
 	for (; count && !section->overrun; count--)
-		TRY(node_blocks_read(&catalog->header, section, block_size));
-	vector_sort(&catalog->header.memory, range_compare);
+		TRY(node_blocks_read(&preamble->header, section, block_size));
+	vector_sort(&preamble->header.memory, range_compare);
 	return NULL;
 }
 
@@ -152,25 +152,25 @@ static void line_size_set(struct perf_header *header, uint32_t size)
 		header->line_size = size;
 }
 
-struct error *caches_read(struct catalog *catalog, struct cursor *section)
+struct error *caches_read(struct preamble *preamble, struct cursor *section)
 {
 	if (cursor_u32(section) != 1)
 		return NULL;
 	for (uint32_t count = cursor_u32(section);
-	     count && !section->overrun && !catalog->header.line_size; count--) {
+	     count && !section->overrun && !preamble->header.line_size; count--) {
 		uint32_t level = cursor_u32(section), line_size = cursor_u32(section);
 		cursor_take(section, 2 * sizeof(uint32_t));
 		const char *type = feature_string(section);
 		feature_string(section);
 		feature_string(section);
 		if (level == 1 && strcmp(type, "Instruction") != 0)
-			line_size_set(&catalog->header, line_size);
+			line_size_set(&preamble->header, line_size);
 	}
 	return NULL;
 }
 
-struct error *line_size_read(struct catalog *catalog, struct cursor *section)
+struct error *line_size_read(struct preamble *preamble, struct cursor *section)
 {
-	line_size_set(&catalog->header, cursor_u32(section));
+	line_size_set(&preamble->header, cursor_u32(section));
 	return NULL;
 }

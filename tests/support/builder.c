@@ -31,7 +31,7 @@ static void must(struct error *error)
 
 uint32_t builder_event(struct builder *builder, struct perf_event_attr attr, const char *name)
 {
-	struct perf_event_attr model = machine_event(&builder->spec);
+	struct perf_event_attr model = imitation_event(&builder->spec);
 	attr.sample_type = OR_DEFAULT(attr.sample_type, model.sample_type);
 	attr.sample_type |= model.sample_type & PERF_SAMPLE_IDENTIFIER;
 	if (attr.sample_type & PERF_SAMPLE_REGS_USER)
@@ -52,7 +52,7 @@ static void builder_add_machine_events(struct builder *builder)
 		[SOURCE_TIMER] = "cpu-clock",
 	};
 	enum source source = builder->spec.source;
-	struct perf_event_attr attr = machine_event(&builder->spec);
+	struct perf_event_attr attr = imitation_event(&builder->spec);
 	builder_event(builder, attr, names[source]);
 	if (source != SOURCE_PEBS && source != SOURCE_POWER)
 		return;
@@ -67,7 +67,7 @@ struct builder *builder_open(const char *path, const struct machine_spec *machin
 	struct builder *builder = memory_zeroed(1, sizeof(*builder));
 	builder->spec = *machine;
 	builder->next_time_ns = START_NS;
-	machine_describe(&builder->spec, &builder->header);
+	imitation_describe(&builder->spec, &builder->header);
 	builder->spe_packets = memory_zeroed(builder->spec.cpus, sizeof(*builder->spe_packets));
 	must(perf_writer_open(path, &builder->writer));
 	if (machine->swapped)

@@ -32,7 +32,7 @@ static void topology_describe(const struct machine_spec *spec, struct perf_heade
 	}
 }
 
-void machine_describe(struct machine_spec *spec, struct perf_header *header)
+void imitation_describe(struct machine_spec *spec, struct perf_header *header)
 {
 	spec->source = OR_DEFAULT(spec->source, SOURCE_PEBS);
 	const struct model *model = &models[spec->source];
@@ -57,7 +57,7 @@ void machine_describe(struct machine_spec *spec, struct perf_header *header)
 		topology_describe(spec, header);
 }
 
-struct perf_event_attr machine_event(const struct machine_spec *spec)
+struct perf_event_attr imitation_event(const struct machine_spec *spec)
 {
 	const struct model *model = &models[spec->source];
 	bool timer = spec->source == SOURCE_TIMER, spe = spec->source == SOURCE_SPE;

@@ -12,10 +12,10 @@ enum {
 #define OR_DEFAULT(value, fallback) ((value) ? (value) : (fallback))
 
 /* Fills in SPEC's defaults and describes that machine in the empty HEADER. */
-void machine_describe(struct machine_spec *spec, struct perf_header *header);
+void imitation_describe(struct machine_spec *spec, struct perf_header *header);
 
 /* The attr that perf would use for the loads of the machine. */
-struct perf_event_attr machine_event(const struct machine_spec *spec);
+struct perf_event_attr imitation_event(const struct machine_spec *spec);
 
 /* The RAW payload of an IBS sample, and the packets of an SPE one. SAMPLE has its defaults. */
 void sink_ibs(struct sink *sink, const struct machine_spec *spec, const struct sample_spec *sample);

@@ -1,14 +1,14 @@
-#include "collect/perfdata/catalog.h"
+#include "collect/perfdata/preamble.h"
 
 #include <inttypes.h>
 
-void catalog_add_warning(struct catalog *catalog, char *text)
+void preamble_add_warning(struct preamble *preamble, char *text)
 {
-	bool wanted = catalog->warnings.count < WARNING_LIMIT;
-	vector_for_each(warning, &catalog->warnings)
+	bool wanted = preamble->warnings.count < WARNING_LIMIT;
+	vector_for_each(warning, &preamble->warnings)
 		wanted = wanted && strcmp(*warning, text) != 0;
 	if (wanted)
-		vector_push(&catalog->warnings, text);
+		vector_push(&preamble->warnings, text);
 	else
 		free(text);
 }
@@ -20,28 +20,28 @@ struct error *limit_check(uint64_t count, uint64_t limit, const char *what)
 	return error_new("it claims %" PRIu64 " %s, and the limit is %" PRIu64, count, what, limit);
 }
 
-static struct error *catalog_add_ids(struct catalog *catalog, uint32_t event_index,
-                                     struct cursor ids)
+static struct error *preamble_add_ids(struct preamble *preamble, uint32_t event_index,
+                                      struct cursor ids)
 {
-	TRY(limit_check(catalog->decoder.events_by_id.count + ids.left / sizeof(uint64_t), ID_LIMIT,
-	                "event ids"));
+	TRY(limit_check(preamble->decoder.events_by_id.count + ids.left / sizeof(uint64_t),
+	                ID_LIMIT, "event ids"));
 	while (ids.left >= sizeof(uint64_t))
-		record_decoder_add_id(&catalog->decoder, event_index, cursor_u64(&ids));
+		record_decoder_add_id(&preamble->decoder, event_index, cursor_u64(&ids));
 	return NULL;
 }
 
-struct error *catalog_add_event(struct catalog *catalog, struct cursor attr, struct cursor ids)
+struct error *preamble_add_event(struct preamble *preamble, struct cursor attr, struct cursor ids)
 {
 	if (attr.left < PERF_ATTR_SIZE_VER0)
 		return error_new("an event's description is damaged");
-	TRY(limit_check(catalog->header.events.count + 1, EVENT_LIMIT, "events"));
+	TRY(limit_check(preamble->header.events.count + 1, EVENT_LIMIT, "events"));
 	struct perf_event *event = memory_zeroed(1, sizeof(*event));
 	cursor_copy(&attr, &event->attr, MINIMUM(attr.left, sizeof(event->attr)));
 	if (attr.swapped)
 		attr_from_foreign(&event->attr);
-	vector_push(&catalog->header.events, event);
-	return catalog_add_ids(catalog, record_decoder_add_event(&catalog->decoder, &event->attr),
-	                       ids);
+	vector_push(&preamble->header.events, event);
+	return preamble_add_ids(preamble,
+	                        record_decoder_add_event(&preamble->decoder, &event->attr), ids);
 }
 
 const char *feature_string(struct cursor *section)
@@ -55,7 +55,7 @@ const char *feature_string(struct cursor *section)
 	return text;
 }
 
-void catalog_read_build_id(struct catalog *catalog, struct cursor *entries)
+void preamble_read_build_id(struct preamble *preamble, struct cursor *entries)
 {
 	struct perf_event_header header = record_header_read(entries);
 	struct cursor entry = cursor_part(entries, (uint64_t)header.size - RECORD_HEADER_BYTES);
@@ -72,45 +72,45 @@ void catalog_read_build_id(struct catalog *catalog, struct cursor *entries)
 		cursor_fail(entries);
 	} else if (mode != PERF_RECORD_MISC_GUEST_KERNEL && mode != PERF_RECORD_MISC_GUEST_USER) {
 		binary.path = string_copy(path);
-		vector_push(&catalog->header.binaries, binary);
+		vector_push(&preamble->header.binaries, binary);
 	}
 }
 
-static struct error *build_ids_read(struct catalog *catalog, struct cursor *section)
+static struct error *build_ids_read(struct preamble *preamble, struct cursor *section)
 {
 	while (section->left)
-		catalog_read_build_id(catalog, section);
+		preamble_read_build_id(preamble, section);
 	return NULL;
 }
 
-static struct error *command_line_read(struct catalog *catalog, struct cursor *section)
+static struct error *command_line_read(struct preamble *preamble, struct cursor *section)
 {
 	for (uint32_t count = cursor_u32(section); count && !section->overrun; count--)
-		vector_push(&catalog->header.command_line, string_copy(feature_string(section)));
+		vector_push(&preamble->header.command_line, string_copy(feature_string(section)));
 	return NULL;
 }
 
 /* They are in the order of the events. Old pipes give the ids only here. */
-static struct error *event_descriptions_read(struct catalog *catalog, struct cursor *section)
+static struct error *event_descriptions_read(struct preamble *preamble, struct cursor *section)
 {
 	uint32_t count = cursor_u32(section), attr_size = cursor_u32(section);
-	for (uint32_t index = 0; index < count && index < catalog->header.events.count; index++) {
+	for (uint32_t index = 0; index < count && index < preamble->header.events.count; index++) {
 		cursor_take(section, attr_size);
 		uint64_t id_count = cursor_u32(section);
 		const char *name = feature_string(section);
 		struct cursor ids = cursor_part(section, id_count * sizeof(uint64_t));
 		if (section->overrun)
 			break;
-		struct perf_event *event = catalog->header.events.items[index];
+		struct perf_event *event = preamble->header.events.items[index];
 		if (!event->name && *name)
 			event->name = string_copy(name);
-		if (!map_get(&catalog->decoder.events_by_id, cursor_u64_at(ids, 0)))
-			TRY(catalog_add_ids(catalog, index, ids));
+		if (!map_get(&preamble->decoder.events_by_id, cursor_u64_at(ids, 0)))
+			TRY(preamble_add_ids(preamble, index, ids));
 	}
 	return NULL;
 }
 
-static struct error *pmus_read(struct catalog *catalog, struct cursor *section)
+static struct error *pmus_read(struct preamble *preamble, struct cursor *section)
 {
 	uint32_t count = cursor_u32(section);
 	TRY(limit_check(count, PMU_LIMIT, "PMUs"));
@@ -118,20 +118,20 @@ static struct error *pmus_read(struct catalog *catalog, struct cursor *section)
 		uint32_t type = cursor_u32(section);
 		const char *name = feature_string(section);
 		if (*name)
-			vector_push(&catalog->header.pmus, {type, string_copy(name)});
+			vector_push(&preamble->header.pmus, {type, string_copy(name)});
 	}
 	return NULL;
 }
 
-static struct error *directory_read(struct catalog *catalog, struct cursor *section)
+static struct error *directory_read(struct preamble *preamble, struct cursor *section)
 {
-	catalog->has_data_files = cursor_u64(section) != 0;
+	preamble->has_data_files = cursor_u64(section) != 0;
 	return NULL;
 }
 
 static const struct feature_reader {
 	const char *name;
-	struct error *(*read)(struct catalog *catalog, struct cursor *section);
+	struct error *(*read)(struct preamble *preamble, struct cursor *section);
 	size_t string_offset; /* without a function: where in the header its one string goes */
 } feature_readers[FEATURE_KNOWN_LIMIT] = {
 #define STRING_AT(field) NULL, offsetof(struct perf_header, field)
@@ -154,35 +154,36 @@ static const struct feature_reader {
 	[FEATURE_LINE_SIZE] = {"line size", line_size_read, 0},
 };
 
-bool catalog_wants_feature(const struct catalog *catalog, uint64_t feature)
+bool preamble_wants_feature(const struct preamble *preamble, uint64_t feature)
 {
 	return feature < FEATURE_KNOWN_LIMIT && feature_readers[feature].name &&
-	       !(catalog->features_read >> feature & 1);
+	       !(preamble->features_read >> feature & 1);
 }
 
-struct error *catalog_read_feature(struct catalog *catalog, uint64_t feature, struct cursor section)
+struct error *preamble_read_feature(struct preamble *preamble, uint64_t feature,
+                                    struct cursor section)
 {
 	/* perf leaves a section empty when it could not find out, and to end a pipe's list. */
-	if (!section.left || !catalog_wants_feature(catalog, feature))
+	if (!section.left || !preamble_wants_feature(preamble, feature))
 		return NULL;
-	catalog->features_read |= UINT64_C(1) << feature;
+	preamble->features_read |= UINT64_C(1) << feature;
 	const struct feature_reader *reader = &feature_readers[feature];
 	if (reader->read) {
-		TRY(reader->read(catalog, &section));
+		TRY(reader->read(preamble, &section));
 	} else {
 		const char *text = feature_string(&section);
-		char **field = (char **)((char *)&catalog->header + reader->string_offset);
+		char **field = (char **)((char *)&preamble->header + reader->string_offset);
 		if (*text && !*field)
 			*field = string_copy(text);
 	}
 	if (section.overrun)
-		catalog_warn(catalog, "the recording's %s section is damaged", reader->name);
+		preamble_warn(preamble, "the recording's %s section is damaged", reader->name);
 	return NULL;
 }
 
-void catalog_free(struct catalog *catalog)
+void preamble_free(struct preamble *preamble)
 {
-	perf_header_free(&catalog->header);
-	record_decoder_free(&catalog->decoder);
-	string_list_free(&catalog->warnings);
+	perf_header_free(&preamble->header);
+	record_decoder_free(&preamble->decoder);
+	string_list_free(&preamble->warnings);
 }
