@@ -9,6 +9,7 @@ enum {
 };
 
 bool pass_is_always_default(const struct analysis *analysis);
+bool wall_is_recorded(const struct analysis *analysis);
 
 const char *obstacle_to_addresses(const struct analysis *analysis);
 const char *obstacle_to_latencies(const struct analysis *analysis);

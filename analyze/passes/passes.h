@@ -23,6 +23,8 @@ extern const struct pass findings_pass, lines_pass, summary_pass, latency_pass, 
 	histogram_pass, extremes_pass, nodes_pass, node_matrix_pass, remote_mappings_pass,
 	remote_pages_pass, totals_pass, recording_pass, folded_pass;
 
+extern const struct pass wall_pass, sleep_pass, locks_pass;
+
 /* Every pass, in the order of a full report; NULL ends the list. */
 extern const struct pass *const passes[];
 

@@ -139,6 +139,7 @@ struct error *importer_store_facts(const struct importer *importer, sqlite3 *db)
 	TRY(notes_store(&importer->notes, db));
 	TRY(topology_store(importer->header, db));
 	TRY(threads_store(importer->tasks, db));
+	TRY(sleeps_store(&importer->sleeps, db));
 	TRY(mappings_store(importer->tasks, db));
 	TRY(catalog_store(&importer->catalog, db));
 	TRY(census_store(&importer->census, db));

@@ -17,6 +17,7 @@ static void importer_free(struct importer *importer)
 {
 	if (importer->spool)
 		spool_close(importer->spool);
+	sleeps_free(&importer->sleeps);
 	catalog_release(&importer->catalog);
 	if (importer->tasks) {
 		unwinder_free(importer->unwinder);

@@ -8,6 +8,7 @@
 #include "c2cdb/contention.h"
 #include "collect/decode/memory_sample.h"
 #include "collect/import/catalog.h"
+#include "collect/import/sleep.h"
 #include "collect/import/spool.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/resolve/unwind.h"
@@ -34,6 +35,7 @@ struct importer {
 	struct unwinder *unwinder;
 	struct catalog catalog;
 	struct spool *spool;
+	struct sleeps sleeps;
 	struct import_tally tally;
 	struct census census;
 	string_list notes;

@@ -247,9 +247,10 @@ struct error *importer_read_records(struct importer *importer)
 			tasks_apply(importer->tasks, record);
 			loss_count(&importer->tally, record);
 		}
+		TRY(sleeps_apply(importer, record));
 		if (count % RECORDS_PER_PROGRESS == 0)
 			progress_update(importer);
 	}
 	importer_learn_events(importer);
-	return NULL;
+	return sleeps_finish(importer);
 }

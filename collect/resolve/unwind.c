@@ -230,15 +230,16 @@ size_t unwinder_callers(struct unwinder *unwinder, const struct thread *thread,
 	callers_add_chain(unwinder, sample->callchain,
 	                  sample->callchain_count - (step ? user.count : 0));
 	if (step) {
-		if (!unwinder->callers.count && sample->ip >> 63)
-			vector_push(&unwinder->callers, sample->ip);
 		vector_push(&unwinder->callers, walk.ip);
 		uint64_t first_record = walk.values[UNWIND_FRAME_POINTER];
 		if (walk_run(unwinder, thread->process, step, &walk))
 			callers_add_rest(unwinder, thread->process, user,
 			                 walk_records_passed(&walk, first_record, user.count));
 	}
-	/* The list so far starts with the sampled instruction. */
-	*callers = unwinder->callers.items + 1;
-	return unwinder->callers.count ? unwinder->callers.count - 1 : 0;
+	/* The list starts with the sampled instruction, unless the kernel's part was left out. */
+	const uint64_t *first = unwinder->callers.items;
+	size_t count = unwinder->callers.count;
+	size_t skipped = count && *first >> 63 == sample->ip >> 63;
+	*callers = first + skipped;
+	return count - skipped;
 }

@@ -1,0 +1,43 @@
+#!/bin/bash
+# What record --heap costs a workload. Each is run with and without it in turn, under the recorder
+# both times, and timed from inside, so that neither starting nor importing counts.
+# Usage: tests/bench/heap.sh [BUILD [WORKLOAD...]]
+set -euo pipefail
+export LC_ALL=C
+build=$(realpath "${1:-build}")
+rounds=${ROUNDS:-9}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+${CC:-cc} -O2 -g -o "$scratch/heap_pairs" "$(dirname "$0")/heap_pairs.c"
+cd "$scratch"
+
+# Prints the seconds that the command after the recorder's option takes.
+seconds() {
+	"$build/c2cdb" record $1 --no-watch -- \
+		bash -c 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1' - "${@:2}" 2>/dev/null
+}
+
+median() {
+	sort -g | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+# Takes a label, the target ratio and a command.
+compare() {
+	for _ in $(seq "$rounds"); do
+		echo "$(seconds '' "${@:3}") $(seconds --heap "${@:3}")"
+	done >times
+	printf '%-20s %8.3f %8.3f %6.2f  under %s\n' "$1" "$(cut -d' ' -f1 times | median)" \
+		"$(cut -d' ' -f2 times | median)" "$(awk '{ print $2 / $1 }' times | median)" "$2"
+}
+
+workloads=("${@:2}")
+[ $# -gt 1 ] || workloads=(pairs mixed_pairs heap_array small_allocations cpp_vector)
+echo "record --heap: medians of $rounds runs"
+printf '%-20s %8s %8s %6s  %s\n' workload 'plain s' 'heap s' ratio target
+for workload in "${workloads[@]}"; do
+	case $workload in
+	pairs) compare pairs 3 ./heap_pairs ;;
+	mixed_pairs) compare mixed_pairs 3 ./heap_pairs mixed ;;
+	*) compare "$workload" 1.05 "$build/samples/$workload" -n 20000000 ;;
+	esac
+done
