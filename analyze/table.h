@@ -102,7 +102,7 @@ enum chart {
 	CHART_TIMELINE, /* the same, where X is a number: the start of an interval of time */
 	CHART_MATRIX,   /* MEASURE with SERIES down the side and X across */
 	/*
-	 * A cacheline's bytes with a row for each thread, from the keys offset, size, op, samples,
+	 * A cacheline's bytes with a row for each thread, from the keys offset, size, op,
 	 * field and tids. A table "layout" in the same row (offset, size, field) names other bytes.
 	 */
 	CHART_BYTES,

@@ -63,6 +63,7 @@ static void browser_lay_out(struct browser *browser)
 	struct view *view = browser_view(browser);
 	view_lay_out(view, (struct printer){.width = (size_t)COLS,
 	                                    .unabridged = browser->unabridged,
+	                                    .scrolls = true,
 	                                    .detailed = true,
 	                                    .line_size = browser->source->line_size});
 	view->left = 0;
@@ -97,6 +98,8 @@ static char *status_text(struct browser *browser)
 	size_t at =
 		view->heading ? view->cursor + 1 : MINIMUM(view->top + view_height(view), count);
 	char *status = string_format(" %zu/%zu", at, count);
+	if (view->left || view->widest > (size_t)COLS)
+		string_append(&status, " (wide: Left Right)");
 	if (view->sort_column) {
 		AUTO_FREE char *heading =
 			column_heading(&view->table->columns[view->sort_column - 1]);
@@ -279,7 +282,7 @@ static struct error *key_obey(struct browser *browser, int key)
 
 static struct error *keys_follow(struct browser *browser)
 {
-	TRY(tab_open(browser, 0));
+	TRY(tab_open(browser, browser->source->first_tab));
 	while (!browser->done) {
 		browser_draw(browser);
 		int key = screen_key();

@@ -7,7 +7,7 @@
 /* Tables are made when they are first looked at, and belong to the browser. */
 struct browser_source {
 	const char *const *tab_names;
-	size_t tab_count;
+	size_t tab_count, first_tab;
 	const struct cell *banner; /* one sentence, always in view */
 	size_t line_size;
 	void *context;

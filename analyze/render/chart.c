@@ -1,5 +1,4 @@
-/* Charts in plain characters. Each is made into another table and printed as a grid. */
-#include <inttypes.h>
+/* Bars, matrices and timelines in plain characters. */
 #include <math.h>
 
 #include "analyze/render/display.h"
@@ -9,8 +8,6 @@ enum {
 	BAR_WIDTH = 30,
 	TIMELINE_WIDTH = 60,
 	MOST_LABELS = 64,
-	BYTES_ACROSS = 64,
-	MOST_THREADS = 16
 };
 
 struct roles {
@@ -197,71 +194,6 @@ static bool timeline_write(struct printer printer, const struct table *table, st
 		fputs("|\n", printer.stream);
 	}
 	return true;
-}
-
-/* Marks what thread TID does to the bytes from START on: r for a read, W for a write. */
-static void thread_bytes_mark(const struct table *accesses, int64_t tid, size_t start, char *marks)
-{
-	for (size_t row = 0; row < accesses->row_count; row++) {
-		const struct cell *tids = table_get(accesses, row, "tids");
-		const struct cell *op = table_get(accesses, row, "op");
-		bool included = false;
-		for (size_t i = 0; tids->type == CELL_INTEGERS && i < tids->length; i++)
-			included |= tids->integers[i] == tid;
-		bool writes = op->type == CELL_TEXT && strcmp(op->text, "load") != 0;
-		double offset = cell_number(table_get(accesses, row, "offset")) - (double)start;
-		double end = offset + fmax(cell_number(table_get(accesses, row, "size")), 1);
-		for (int byte = 0; included && marks[byte]; byte++)
-			if (byte >= offset && byte < end && marks[byte] != 'W')
-				marks[byte] = writes ? 'W' : 'r';
-	}
-}
-
-static size_t threads_gather(const struct table *accesses, int64_t tids[MOST_THREADS + 1])
-{
-	size_t count = 0;
-	for (size_t row = 0; row < accesses->row_count; row++) {
-		const struct cell *cell = table_get(accesses, row, "tids");
-		for (size_t i = 0; cell->type == CELL_INTEGERS && i < cell->length; i++) {
-			size_t at = 0;
-			while (at < count && tids[at] != cell->integers[i])
-				at++;
-			if (at == count && count <= MOST_THREADS)
-				tids[count++] = cell->integers[i];
-		}
-	}
-	return count;
-}
-
-static void bytes_write(struct printer printer, const struct table *accesses)
-{
-	int64_t tids[MOST_THREADS + 1];
-	size_t count = threads_gather(accesses, tids);
-	for (size_t start = 0; count && start < printer.line_size; start += BYTES_ACROSS) {
-		size_t across = MINIMUM(printer.line_size - start, BYTES_ACROSS);
-		AUTO_FREE char *ruler = string_format("%*s%7s ", (int)printer.indent, "", "thread");
-		for (size_t byte = 0; byte < across; byte += 8)
-			string_append(&ruler, "%-8zu", start + byte);
-		printer_span(printer, TONE_FAINT, ruler);
-		for (size_t i = 0; i < MINIMUM(count, MOST_THREADS); i++) {
-			char marks[BYTES_ACROSS + 1] = {0};
-			thread_bytes_mark(accesses, tids[i], start, memset(marks, '.', across));
-			fprintf(printer.stream, "\n%*" PRId64 " ", (int)printer.indent + 7,
-			        tids[i]);
-			for (const char *mark = marks; *mark; mark++)
-				printer_span(printer,
-				             *mark == 'W'   ? TONE_BAD
-				             : *mark == 'r' ? TONE_GOOD
-				                            : TONE_FAINT,
-				             (char[]){*mark, '\0'});
-		}
-		putc('\n', printer.stream);
-	}
-	if (count)
-		printer_paragraph(printer, TONE_FAINT,
-		                  count > MOST_THREADS
-		                          ? "W writes, r reads; more threads are not drawn"
-		                          : "W writes, r reads");
 }
 
 void chart_write(struct printer printer, const struct table *table)

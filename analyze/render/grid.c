@@ -79,15 +79,17 @@ static void grid_shrink(struct grid *grid, const struct table *table, size_t roo
 	}
 }
 
-static void grid_fit(struct grid *grid, const struct table *table, size_t room)
+static void grid_fit(struct grid *grid, const struct table *table, struct printer printer)
 {
+	size_t room = printer_room(printer), least = printer.scrolls ? READABLE_WIDTH : LEAST_WIDTH;
 	while (grid_width_within(grid, table, READABLE_WIDTH) > room &&
 	       grid_drop(grid, table, COLUMN_OPTIONAL))
 		continue;
-	while (grid_width_within(grid, table, LEAST_WIDTH) > room && grid_drop(grid, table, 0))
+	while (!printer.scrolls && grid_width_within(grid, table, least) > room &&
+	       grid_drop(grid, table, 0))
 		grid->dropped++;
 	grid_shrink(grid, table, room, COLUMN_SHRINK, READABLE_WIDTH);
-	grid_shrink(grid, table, room, 0, LEAST_WIDTH);
+	grid_shrink(grid, table, room, 0, least);
 }
 
 void grid_lay_out(struct grid *grid, struct printer printer, const struct table *table)
@@ -100,7 +102,7 @@ void grid_lay_out(struct grid *grid, struct printer printer, const struct table 
 	vector_for_each(column, &grid->columns)
 		column_measure(column, table);
 	if (!printer.unabridged)
-		grid_fit(grid, table, printer_room(printer));
+		grid_fit(grid, table, printer);
 }
 
 /* Spaces are *OWED until text follows them, so that no line ends in any. */

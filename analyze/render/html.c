@@ -165,14 +165,13 @@ static void blocks_write(FILE *stream, const struct table *table, int level)
 	remainder_write(stream, rows, table->row_count);
 }
 
-/* A chart may need columns that people are not shown. */
+/* The charts need some columns that people are not shown. */
 static bool column_feeds_chart(const struct table *table, size_t column)
 {
-	static const char *const byte_keys[] = {"offset", "size", "op", "samples", "field", "tids"};
-	for (size_t i = 0; table->chart == CHART_BYTES && i < ARRAY_COUNT(byte_keys); i++)
-		if (!strcmp(table->columns[column].key, byte_keys[i]))
-			return true;
-	return table->columns[column].flags & (COLUMN_X | COLUMN_SERIES | COLUMN_MEASURE);
+	const struct column *described = &table->columns[column];
+	bool has_bytes = table_find(table, "offset") < table->column_count;
+	return described->flags & (COLUMN_X | COLUMN_SERIES | COLUMN_MEASURE) ||
+	       (has_bytes && (!strcmp(described->key, "field") || !strcmp(described->key, "tids")));
 }
 
 static void heading_write(FILE *stream, const struct table *table, size_t index, bool hidden)
@@ -196,30 +195,37 @@ enum placing {
 	PLACED_UNDER
 };
 
-static enum placing column_placing(const struct table *table, size_t column)
+static enum placing column_placing(const struct table *table, size_t column, bool expands)
 {
 	if (column_is_in_grid(table, column))
 		return PLACED_IN_LINE;
-	if (column_feeds_chart(table, column))
-		return PLACED_HIDDEN;
-	return column_is_shown(table, column, true) ? PLACED_UNDER : PLACED_NOWHERE;
+	if (column_is_shown(table, column, true))
+		return expands ? PLACED_UNDER : PLACED_IN_LINE;
+	return column_feeds_chart(table, column) ? PLACED_HIDDEN : PLACED_NOWHERE;
+}
+
+static bool table_rows_expand(const struct table *table)
+{
+	for (size_t i = 0; i < table->column_count; i++)
+		if (column_is_shown(table, i, true) && column_is_nested(table, i))
+			return true;
+	return false;
 }
 
 static void grid_write(FILE *stream, const struct table *table, int level)
 {
 	static const char *const charts[] = {"none", "bars", "timeline", "matrix", "bytes"};
 	AUTO_FREE enum placing *placings = memory_zeroed(table->column_count, sizeof(*placings));
-	bool detailed = false;
+	bool expands = table_rows_expand(table);
 	fprintf(stream, "<div class=grid><table data-chart=%s><thead><tr>", charts[table->chart]);
 	for (size_t i = 0; i < table->column_count; i++) {
-		placings[i] = column_placing(table, i);
-		detailed |= placings[i] == PLACED_UNDER;
+		placings[i] = column_placing(table, i, expands);
 		if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
 			heading_write(stream, table, i, placings[i] == PLACED_HIDDEN);
 	}
 	fputs("</tr></thead><tbody>\n", stream);
 	bool nested = level > SECTION_LEVEL + 1;
-	size_t most = detailed ? MOST_BLOCKS : nested ? MOST_NESTED_ROWS : MOST_ROWS;
+	size_t most = expands ? MOST_BLOCKS : nested ? MOST_NESTED_ROWS : MOST_ROWS;
 	size_t rows = MINIMUM(table->row_count, most);
 	for (size_t row = 0; row < rows; row++) {
 		fputs("<tr>", stream);
@@ -229,7 +235,7 @@ static void grid_write(FILE *stream, const struct table *table, int level)
 				           placings[i] == PLACED_HIDDEN ? "td hidden" : "td",
 				           table_cell(table, row, i), &table->columns[i]);
 		fputs("</tr>\n", stream);
-		if (detailed) {
+		if (expands) {
 			fprintf(stream, "<tr class=detail><td colspan=%zu>", table->column_count);
 			block_write(stream, table, row, level, true);
 			fputs("</td></tr>\n", stream);

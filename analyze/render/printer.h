@@ -7,6 +7,7 @@ struct printer {
 	FILE *stream;
 	size_t width, indent;
 	bool unabridged;               /* grids and headlines may exceed the width */
+	bool scrolls;                  /* grids exceed the width rather than lose a needed column */
 	bool detailed;                 /* with COLUMN_DETAIL, and cachelines drawn as bytes */
 	size_t line_size;              /* for drawing them */
 	const char *const *tone_codes; /* what switches to each tone; NULL for none */
@@ -56,3 +57,6 @@ void grid_write(struct printer printer, const struct table *table);
 
 /* chart.c: a table as its chart, or as a grid if it has none or there is no room. */
 void chart_write(struct printer printer, const struct table *table);
+
+/* bytes.c: the drawing of a CHART_BYTES table. */
+void bytes_write(struct printer printer, const struct table *accesses);

@@ -77,7 +77,7 @@ function rowSpan(row, text, kind) {
 }
 
 /**
- * The touched fields, then the other members, with none drawn over another.
+ * The line's members and any other fields that were touched, with none drawn over another.
  * @type {(accesses: Row[], members: Row[]) => Span[]}
  */
 function fieldSpans(accesses, members) {
@@ -89,13 +89,39 @@ function fieldSpans(accesses, members) {
 	const touched = accesses.map(row => rowSpan(row, "", ""));
 	/** @type {Span[]} */
 	const spans = [];
-	for (const span of [...named(accesses), ...named(members)]) {
+	for (const span of [...named(members), ...named(accesses)]) {
 		if (!touched.some(other => overlap(span, other)))
 			span.kind += " untouched";
 		if (span.end > 0 && !spans.some(other => overlap(span, other)))
 			spans.push(span);
 	}
 	return spans;
+}
+
+/** @type {(root: Element|null|undefined, key: string) => Row[]} None if there is no such table. */
+function sectionRead(root, key) {
+	const table = root?.querySelector(`section[data-key=${key}] > .grid > table`);
+	return table instanceof HTMLTableElement ? tableRead(table) : [];
+}
+
+/**
+ * The members of the line that TABLE is about. A finding has them where its line is listed.
+ * @type {(table: HTMLTableElement) => Row[]}
+ */
+function membersFind(table) {
+	const finding = table.closest("article");
+	const address = finding?.querySelector("header [data-address]")?.textContent;
+	const number = finding?.querySelector("header i")?.textContent;
+	const index = sectionRead(document.body, "lines")
+		.findIndex(row => row.address?.text === address && row.finding?.text === number);
+	const details = document.querySelectorAll("section[data-key=lines] .detail");
+	return sectionRead(table.closest(".detail") ?? details[index], "layout");
+}
+
+/** @type {(tid: string) => string} */
+function threadLabel(tid) {
+	const thread = sectionRead(document.body, "threads").find(row => row.tid?.text === tid);
+	return `${thread?.comm.text || "thread"} ${tid}`;
 }
 
 /**
@@ -105,15 +131,14 @@ function fieldSpans(accesses, members) {
 function threadLanes(accesses) {
 	const uses = accesses.flatMap(row => rangesExpand(row.tids?.text ?? "").map(tid => {
 		const reads = ["load", ""].includes(row.op?.text ?? "");
-		const mark = reads ? "R" : row.op.text === "rmw" && row.size?.value >= 4 ? "RW" : "W";
-		return {tid, span: rowSpan(row, mark, reads ? "read" : "write")};
+		return {tid, span: reads ? rowSpan(row, "R", "read") : rowSpan(row, "W", "write")};
 	})).sort((a, b) => a.tid - b.tid || textCompare(a.span.kind, b.span.kind));
 	const threads = [...groupBy(uses, use => String(use.tid))].map(([tid, own]) => ({
 		tid, spans: [...new Map(own.map(({span}) => [JSON.stringify(span), span])).values()],
 	}));
 	const alike = groupBy(threads, ({tid, spans}) => threads.length > 8 ? JSON.stringify(spans) : tid);
 	return [...alike.values()].map(group => [
-		group.length > 1 ? `${group.length} threads` : `thread ${group[0].tid}`, group[0].spans,
+		group.length > 1 ? `${group.length} threads` : threadLabel(group[0].tid), group[0].spans,
 	]);
 }
 
@@ -126,8 +151,6 @@ function bytesDraw(table) {
 	const lanes = threadLanes(accesses);
 	if (!lanes.length)
 		return null;
-	/** @type {HTMLTableElement|null|undefined} */
-	const layout = table.closest("article, td")?.querySelector("[data-key=layout] table");
 	const size = Number(document.body.dataset.lineSize) || 64;
 	const grid = element("div", "bytes");
 	grid.style.gridTemplateColumns = `max-content repeat(${size}, minmax(0, 1fr))`;
@@ -149,7 +172,7 @@ function bytesDraw(table) {
 	const step = size / 8;
 	lineAdd("", Array.from({length: 8}, (_, index) => (
 		{start: index * step, end: (index + 1) * step, text: String(index * step), kind: "tick"})));
-	const fields = fieldSpans(accesses, layout ? tableRead(layout) : []);
+	const fields = fieldSpans(accesses, membersFind(table));
 	if (fields.length)
 		lineAdd("field", fields);
 	for (const [label, spans] of lanes.slice(0, MOST_LANES))
@@ -245,7 +268,7 @@ function matrixDraw(table) {
 	const cells = new Map(rows.map(row => [`${row["#series"].text}\n${row["#x"].text}`, row]));
 	const lines = down.map(from => element("tr", "", element("th", "", from), ...across.map(to => {
 		const measure = cells.get(`${from}\n${to}`)?.["#measure"];
-		const cell = element("td", measure ? "" : "null", measure?.text ?? "\u00b7");
+		const cell = element("td", measure?.value ? "" : "null", measure?.text ?? "0");
 		cell.style.setProperty("--heat", String(Math.sqrt((measure?.value ?? 0) / maximum) || 0));
 		cell.title = `${from} \u2192 ${to}`;
 		return cell;
@@ -255,9 +278,9 @@ function matrixDraw(table) {
 	return element("figure", "",
 		element("table", across.join("").length > 90 ? "matrix crowded" : "matrix",
 			element("thead", "", top), element("tbody", "", ...lines)),
-		element("figcaption", "", `${roleHeading(table, "measure")}, with ` +
-			`${roleHeading(table, "series")} down the side and ${roleHeading(table, "x")} across` +
-			(cut ? `; the busiest ${MOST_MATRIX_LABELS}` : "")));
+		element("figcaption", "", `Rows: ${roleHeading(table, "series")}. ` +
+			`Columns: ${roleHeading(table, "x")}. Cells: ${roleHeading(table, "measure")}.` +
+			(cut ? ` The busiest ${MOST_MATRIX_LABELS}.` : "")));
 }
 
 /** @type {Record<string, (table: HTMLTableElement) => HTMLElement|null>} */

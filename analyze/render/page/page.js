@@ -1,5 +1,7 @@
 // Makes the page's tables sortable, their rows expandable, and puts the charts above them.
 
+const BLOCKS_IN_VIEW = 5;
+
 /** @type {(first: HTMLElement, second: HTMLElement) => number} */
 function cellCompare(first, second) {
 	const [a, b] = [first, second].map(cell => cell.textContent ?? "");
@@ -86,10 +88,29 @@ function tablePrepare(table) {
 /** @type {(root: Element) => void} */
 function tablesPrepare(root) {
 	for (const table of root.querySelectorAll("table"))
-		if (table.dataset.chart && !table.closest("[hidden]"))
+		if (table.dataset.chart && !table.closest("[hidden], details:not([open])"))
 			tablePrepare(table);
 }
 
+/** @type {(section: Element) => void} Keeps a long list of findings from burying the rest. */
+function blocksFold(section) {
+	const rest = [...section.querySelectorAll(":scope > article")].slice(BLOCKS_IN_VIEW);
+	if (rest.length < 2)
+		return;
+	const fold = element("details", "", element("summary", "strong", `${rest.length} more`));
+	rest[0].before(fold);
+	fold.append(...rest);
+	fold.addEventListener("toggle", () => tablesPrepare(fold));
+}
+
+/** @type {(prose: Element) => void} Sets `names` as code. */
+function proseMark(prose) {
+	const parts = (prose.textContent ?? "").split(/`([^`]+)`/);
+	prose.replaceChildren(...parts.map((part, at) => at % 2 ? element("code", "", part) : part));
+}
+
+document.querySelectorAll("main > section").forEach(blocksFold);
+document.querySelectorAll(".prose > span").forEach(proseMark);
 for (const title of document.querySelectorAll("main > section:not(.absent) > h2")) {
 	const section = /** @type {HTMLElement} */ (title.parentElement);
 	section.id = section.dataset.key ?? "";
