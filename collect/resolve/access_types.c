@@ -1,6 +1,6 @@
 #include "collect/resolve/access_types.h"
 
-#include "collect/resolve/pointer_trace.h"
+#include "collect/resolve/linkage.h"
 #include "collect/resolve/units.h"
 
 void access_types_free(struct access_types *cache)
@@ -12,12 +12,13 @@ void access_types_free(struct access_types *cache)
 		vector_free(&function->places);
 		free(function);
 	}
-	map_for_each(entry, &cache->targets) {
-		free(((struct target *)entry->pointer)->path);
-		free(entry->pointer);
+	vector_for_each(target, &cache->targets) {
+		free((*target)->path);
+		free(*target);
 	}
 	map_free(&cache->functions);
-	map_free(&cache->targets);
+	vector_free(&cache->targets);
+	dictionary_free(&cache->keys);
 }
 
 static const uint8_t *constants_read(const void *binary, uint64_t address, size_t size)
@@ -30,12 +31,12 @@ static struct traced_function *function_read(const struct function_code *code)
 	struct traced_function *function = memory_zeroed(1, sizeof(*function));
 	function->binary = code->binary;
 	uint64_t start = code->start - code->bias;
+	function->code = x86_function_decode(code->bytes, code->size, start,
+	                                     &(struct x86_constants){constants_read, code->binary});
 	struct scopes scopes;
 	units_scopes(binary_units(code->binary), start, &scopes);
 	if (!scopes.count)
 		return function;
-	function->code = x86_function_decode(code->bytes, code->size, start,
-	                                     &(struct x86_constants){constants_read, code->binary});
 	/* A part that the compiler split off as cold is not entered with the arguments. */
 	Dwarf_Addr base = 0, entry = 0, end = 0;
 	dwarf_ranges(scopes.entries, 0, &base, &entry, &end);
@@ -43,20 +44,34 @@ static struct traced_function *function_read(const struct function_code *code)
 	return function;
 }
 
-/* The instruction of PLACE in its function; NULL if that cannot be decoded or has no DWARF. */
-static const struct traced_function *function_find(struct access_types *cache,
-                                                   const struct code_place *place, size_t *index)
+/* Finds the instruction that has the byte at PLACE; false if its function cannot be decoded. */
+static bool frame_find(struct access_types *cache, const struct code_place *place,
+                       struct traced_frame *frame)
 {
 	struct function_code code;
-	if (!binaries_function_code(cache->binaries, place, &code) || !binary_units(code.binary))
-		return NULL;
+	if (!binaries_function_code(cache->binaries, place, &code))
+		return false;
 	struct map_entry *entry = map_entry(&cache->functions, (uintptr_t)code.bytes);
 	if (!entry->pointer)
 		entry->pointer = function_read(&code);
-	const struct traced_function *function = entry->pointer;
-	return function->code && x86_function_find(function->code, place->ip - code.bias, index)
-	               ? function
-	               : NULL;
+	*frame = (struct traced_frame){.function = entry->pointer};
+	for (uint64_t back = 0; frame->function->code && back < X86_INSTRUCTION_BYTES; back++)
+		if (x86_function_find(frame->function->code, place->ip - code.bias - back,
+		                      &frame->index))
+			return true;
+	return false;
+}
+
+static void frames_add_callers(struct access_types *cache, const struct line_touch *touch,
+                               struct traced_frame *frames)
+{
+	for (size_t i = 0; i < touch->caller_count; i++) {
+		struct traced_frame *caller = &frames[i + 1];
+		if (!frame_find(cache, &touch->callers[i], caller) ||
+		    !link_call_enters(caller->function, caller->index, frames[i].function))
+			return;
+		frames[i].caller = caller;
+	}
 }
 
 /* A push, a call or a string instruction makes two accesses, and a sample may be of either. */
@@ -70,38 +85,49 @@ static bool instruction_has_one_access(const struct x86_instruction *instruction
 /* An access must start in a member, and one through a pointer to a scalar must be of all of it. */
 static bool target_takes(const struct target *target, uint64_t size)
 {
-	static const struct type byte = {.size = 1};
+	static const struct type byte = {.name = "", .size = 1};
 	if (!target->type->members.count && target->type->kind != TYPE_ARRAY)
 		return target->outer || type_has_leaf(target->type, target->offset, size);
 	return type_contains(target->type, target->offset, &byte);
 }
 
-static struct target target_find(struct access_types *cache, const struct code_place *place)
+static struct target target_find(struct access_types *cache, const struct line_touch *touch)
 {
-	size_t index = 0;
-	const struct traced_function *function = function_find(cache, place, &index);
-	if (!function || !instruction_has_one_access(&function->code->instructions.items[index]))
+	struct traced_frame frames[1 + TOUCH_CALLER_LIMIT];
+	if (!frame_find(cache, &touch->code, frames))
 		return (struct target){0};
-	struct target target = pointer_target(trace_memory_operand(function, index));
-	if (target.type &&
-	    !target_takes(&target, function->code->instructions.items[index].memory.size))
+	const struct x86_instruction *access =
+		&frames->function->code->instructions.items[frames->index];
+	if (!instruction_has_one_access(access))
+		return (struct target){0};
+	frames_add_callers(cache, touch, frames);
+	struct target target = pointer_target(trace_memory_operand(frames));
+	if (target.type && !target_takes(&target, access->memory.size))
 		target.type = NULL;
 	return target;
 }
 
 const struct target *access_types_find(struct access_types *cache, const struct line_touch *touch)
 {
-	uint64_t bias = 0;
-	struct binary *binary = binaries_peek_at(cache->binaries, &touch->code, &bias);
-	const uint8_t *bytes =
-		binary ? binary_constant_bytes(binary, touch->code.ip - bias, 1) : NULL;
-	if (!bytes)
-		return NULL;
-	struct target *target = map_get_pointer(&cache->targets, (uintptr_t)bytes);
-	if (!target) {
-		target = memory_zeroed(1, sizeof(*target));
-		*target = target_find(cache, &touch->code);
-		map_entry(&cache->targets, (uintptr_t)bytes)->pointer = target;
+	const uint8_t *key[1 + TOUCH_CALLER_LIMIT];
+	size_t length = 0;
+	bool has_dwarf = false;
+	for (; length <= touch->caller_count; length++) {
+		const struct code_place *place =
+			length ? &touch->callers[length - 1] : &touch->code;
+		uint64_t bias = 0;
+		struct binary *binary = binaries_peek_at(cache->binaries, place, &bias);
+		key[length] = binary ? binary_constant_bytes(binary, place->ip - bias, 1) : NULL;
+		if (!key[length])
+			break;
+		has_dwarf |= binary->is_x86_64 && binary_dwarf(binary);
 	}
-	return target->type ? target : NULL;
+	if (!has_dwarf)
+		return NULL;
+	uint32_t number = dictionary_number(&cache->keys, key, length * sizeof(*key), NULL);
+	if (number == cache->targets.count) {
+		vector_push(&cache->targets, memory_zeroed(1, sizeof(struct target)));
+		*cache->targets.items[number] = target_find(cache, touch);
+	}
+	return cache->targets.items[number]->type ? cache->targets.items[number] : NULL;
 }

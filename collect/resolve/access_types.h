@@ -1,14 +1,17 @@
 /* The type of the data that an instruction accesses, worked out once. */
 #pragma once
 
-#include "c2cdb/map.h"
+#include "c2cdb/dictionary.h"
 #include "collect/resolve/data_names.h"
 #include "collect/resolve/pointers.h"
 
 /* All zeroes but for the binaries is an empty cache. */
 struct access_types {
 	struct binaries *binaries;
-	struct map functions, targets; /* by where the code's bytes are in our memory */
+	/* Code is identified by where its bytes are in our memory, whichever process ran it. */
+	struct map functions;
+	struct dictionary keys; /* an instruction and its callers; numbers the targets */
+	VECTOR(struct target *) targets;
 };
 
 void access_types_free(struct access_types *cache);

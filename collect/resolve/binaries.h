@@ -34,6 +34,7 @@ struct code_name {
 	char *inlined;  /* the inlined functions from there to the instruction, joined by " > " */
 	/* Part of a library's mutex, rwlock, spinlock, condition or the like. */
 	bool is_lock_function;
+	bool is_library; /* none of the user's code is at the instruction, inlined or not */
 };
 
 void binaries_name_code(struct binaries *binaries, const struct code_place *place,

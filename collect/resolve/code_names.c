@@ -87,6 +87,7 @@ void binaries_name_code(struct binaries *binaries, const struct code_place *plac
 		if (i < own && function)
 			string_append(&name->inlined, "%s%s", name->inlined ? " > " : "", function);
 	}
+	name->is_library = frames.items[own].is_library;
 	name->function = TAKE(frames.items[own].function);
 	name->location = TAKE(frames.items[own].location);
 }

@@ -124,20 +124,20 @@ static const struct type *block_type_by(const struct layout_object *block,
 	               : NULL;
 }
 
-/* Whether a touch of the block lies outside every instance, which leaves an array in doubt. */
-static bool block_has_stray_touch(const struct layout_object *block,
-                                  const struct line_question *line, const instance_list *instances)
+/* Whether the touches of the block are at leaves of TYPE, if it is an array of those. */
+static bool block_reads_as_array(const struct layout_object *block,
+                                 const struct line_question *line, const struct type *type)
 {
-	for (const struct line_touch *touch = line->touches;
-	     touch < line->touches + line->touch_count; touch++) {
-		bool stray = (uint64_t)(touch->offset - block->offset) < block->size;
-		vector_for_each(instance, instances)
-			stray &= touch->offset < instance->offset ||
-			         touch->offset >= instance_end(instance);
-		if (stray)
-			return true;
+	uint64_t fitting = 0, others = 0;
+	for (size_t i = 0; i < line->touch_count; i++) {
+		const struct line_touch *touch = &line->touches[i];
+		uint64_t into = (uint64_t)(touch->offset - block->offset);
+		if (into < block->size)
+			*(type_has_leaf(type, into % type->size, touch->size) ? &fitting
+			                                                      : &others) +=
+				touch->count;
 	}
-	return false;
+	return others * DOMINANCE <= fitting;
 }
 
 static const struct type *block_type(const struct layout_object *block,
@@ -154,8 +154,7 @@ static const struct type *block_type(const struct layout_object *block,
 		indexed |= instance->is_array;
 	}
 	bool is_array = agreed && type_reach(agreed) < block->size;
-	return is_array && !indexed && block_has_stray_touch(block, line, instances) ? NULL
-	                                                                             : agreed;
+	return is_array && !indexed && !block_reads_as_array(block, line, agreed) ? NULL : agreed;
 }
 
 /* INSTANCES are those that lie in the block. */

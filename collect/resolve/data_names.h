@@ -5,9 +5,16 @@
 #include "collect/resolve/binaries.h"
 #include "collect/resolve/heap_blocks.h"
 
-/* All the accesses of one instruction to one offset of the line. */
+enum {
+	TOUCH_CALLER_LIMIT = 4
+};
+
+/* All the accesses of one instruction, called in one way, to one offset of the line. */
 struct line_touch {
 	struct code_place code;
+	/* Where known, the last byte of each call that led there, innermost first. */
+	struct code_place callers[TOUCH_CALLER_LIMIT];
+	uint8_t caller_count;
 	uint16_t offset;
 	uint8_t size; /* 0 if unknown */
 	uint64_t count;

@@ -1,8 +1,6 @@
 #include "collect/resolve/instances.h"
 
 enum {
-	/* Memory is reused. A type with this many times the accesses of another is the line's. */
-	DOMINANCE = 20,
 	/* malloc does not honour more, so a larger alignment says nothing of where a value starts.
 	 */
 	SURE_ALIGNMENT = 8,

@@ -3,6 +3,11 @@
 
 #include "collect/resolve/access_types.h"
 
+enum {
+	/* Memory is reused, and cleared. A type with this many times the other accesses stands. */
+	DOMINANCE = 20
+};
+
 /* One value of a type, or several elements of an array whose start is unknown. */
 struct instance {
 	const struct target *target; /* of an access to it */

@@ -1,6 +1,7 @@
 #include "collect/resolve/known_pointers.h"
 
 #include "collect/resolve/globals.h"
+#include "collect/resolve/linkage.h"
 #include "collect/resolve/units.h"
 
 static const struct type *place_type(const struct traced_function *function,
@@ -85,6 +86,13 @@ struct pointer pointer_to_global(struct binary *binary, uint64_t address)
 		return POINTER_UNKNOWN;
 	return pointer_to(global_type(binary, symbol, &variable),
 	                  (int64_t)(address - symbol->address));
+}
+
+struct pointer pointer_in_global(struct binary *binary, uint64_t address)
+{
+	uint64_t global = link_slot_target(binary, address).address;
+	return global ? pointer_to_global(binary, global)
+	              : pointer_load(pointer_to_global(binary, address));
 }
 
 struct pointer pointer_returned(struct binary *binary, uint64_t address)

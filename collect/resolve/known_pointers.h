@@ -20,5 +20,8 @@ struct pointer pointer_to_local(const struct traced_function *function, uint64_t
 /* ADDRESS is the binary's own. */
 struct pointer pointer_to_global(struct binary *binary, uint64_t address);
 
+/* The value at ADDRESS, which is in a global or in the table of their addresses. */
+struct pointer pointer_in_global(struct binary *binary, uint64_t address);
+
 /* What the function that starts at ADDRESS returns. */
 struct pointer pointer_returned(struct binary *binary, uint64_t address);

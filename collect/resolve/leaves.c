@@ -139,7 +139,7 @@ static void part_list(const struct listing *listing, const struct part *part)
 	const struct type *type = part->type;
 	if (type->kind == TYPE_ARRAY && !type->is_whole)
 		array_list(listing, part);
-	else if (type->is_whole || type->kind == TYPE_SCALAR || !type->members.count)
+	else if (type->is_whole || !type->members.count)
 		part_add_leaf(listing, part);
 	else if (type->kind == TYPE_UNION)
 		union_list(listing, part);

@@ -18,6 +18,7 @@ struct open_definition {
 
 struct trace {
 	const struct traced_function *function;
+	const struct traced_frame *caller;
 	struct open_definition open[DEFINITION_DEPTH_LIMIT];
 	size_t depth;
 	size_t work;
@@ -164,10 +165,6 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 	if (memory->base == X86_BIAS)
 		return pointer_to_global(trace->function->binary, (uint64_t)memory->displacement);
 	struct pointer displacement = constant_or_global(trace, memory->displacement);
-	if (memory->base == memory->index && memory->base != X86_NO_REGISTER)
-		return pointer_add(pointer_scale(trace_register(trace, index, memory->base),
-		                                 memory->scale + 1),
-		                   displacement);
 	struct pointer base =
 		instruction_slot(trace, instruction, &slot)
 			? pointer_to_local(trace->function, instruction->address, slot)
@@ -196,6 +193,9 @@ static struct pointer trace_operand(struct trace *trace, size_t index, size_t nu
 	if (instruction->memory.index == X86_NO_REGISTER &&
 	    instruction_slot(trace, instruction, &slot))
 		return trace_storage(trace, index, slot);
+	if (instruction->memory.base == X86_BIAS)
+		return pointer_in_global(trace->function->binary,
+		                         (uint64_t)instruction->memory.displacement);
 	return pointer_load(trace_address(trace, index));
 }
 
@@ -212,20 +212,6 @@ static bool instruction_sets(const struct trace *trace, const struct x86_instruc
 	       instruction_slot(trace, instruction, &slot) && slot.offset == storage.offset;
 }
 
-/* The number that the instruction multiplies by; 0 if it does not, or not by a constant. */
-static int64_t instruction_factor(const struct x86_instruction *instruction)
-{
-	const struct x86_operand *operands = instruction->operands;
-	bool same_twice = operands[0].kind == X86_OPERAND_REGISTER &&
-	                  x86_operand_is(&operands[1], operands[0].reg);
-	if (instruction->operation == X86_ADD && same_twice)
-		return 2;
-	if (instruction->operation == X86_SHIFT_LEFT && operands[1].kind == X86_OPERAND_IMMEDIATE &&
-	    (uint64_t)instruction->immediate < 32)
-		return INT64_C(1) << instruction->immediate;
-	return 0;
-}
-
 static struct pointer trace_result(struct trace *trace, size_t index, struct storage storage)
 {
 	const struct x86_instruction *instruction = instruction_at(trace, index);
@@ -234,9 +220,6 @@ static struct pointer trace_result(struct trace *trace, size_t index, struct sto
 		return pointer_returned(trace->function->binary, instruction->target);
 	if (!instruction_sets(trace, instruction, storage))
 		return POINTER_UNKNOWN;
-	if (instruction_factor(instruction))
-		return pointer_scale(trace_operand(trace, index, 0),
-		                     instruction_factor(instruction));
 	switch (instruction->operation) {
 	case X86_MOVE:
 	case X86_MOVE_SIGNED:
@@ -252,6 +235,12 @@ static struct pointer trace_result(struct trace *trace, size_t index, struct sto
 		return operands[2].kind == X86_OPERAND_IMMEDIATE
 		               ? pointer_scale(trace_operand(trace, index, 1),
 		                               instruction->immediate)
+		               : POINTER_UNKNOWN;
+	case X86_SHIFT_LEFT:
+		return operands[1].kind == X86_OPERAND_IMMEDIATE &&
+		                       (uint64_t)instruction->immediate < 32
+		               ? pointer_scale(trace_operand(trace, index, 0),
+		                               INT64_C(1) << instruction->immediate)
 		               : POINTER_UNKNOWN;
 	case X86_XOR:
 		return x86_operand_is(&operands[1], storage.base) ? pointer_constant(0)
@@ -310,6 +299,31 @@ static struct pointer confirmed_at(const struct trace *trace, uint64_t address,
 	return pointer_confirmed(traced, &testimony);
 }
 
+/* The value that STORAGE has as the function starts. */
+static struct pointer trace_argument(struct trace *trace, struct storage storage)
+{
+	const struct traced_frame *frame = trace->caller;
+	struct pointer passed = POINTER_UNKNOWN;
+	if (frame && !storage.in_memory) {
+		struct trace outer = {
+			.function = frame->function, .caller = frame->caller, .work = trace->work};
+		passed = trace_storage(&outer, frame->index, storage);
+		trace->work = outer.work;
+	}
+	return confirmed_at(trace, instruction_at(trace, 0)->address, storage, passed);
+}
+
+/* The same for uses that the same definitions reach. */
+static uint64_t definitions_identity(const struct trace *trace, const struct definitions *found,
+                                     struct storage storage)
+{
+	uint64_t identity =
+		hash_mix((uintptr_t)trace->function + storage.base) + (uint64_t)storage.offset;
+	for (size_t i = 0; i < found->count; i++)
+		identity += hash_mix(found->indexes[i] + 1);
+	return identity;
+}
+
 /* The value in STORAGE just before the instruction with that index. */
 static struct pointer trace_storage(struct trace *trace, size_t index, struct storage storage)
 {
@@ -318,7 +332,7 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 	bool any = found.from_entry || found.from_unknown;
 	struct pointer value = POINTER_UNKNOWN;
 	if (found.from_entry && !found.from_unknown)
-		value = confirmed_at(trace, instruction_at(trace, 0)->address, storage, value);
+		value = trace_argument(trace, storage);
 	for (size_t i = 0; i < found.count && !found.from_unknown; i++) {
 		struct pointer defined;
 		if (!trace_definition(trace, found.indexes[i], storage, &defined))
@@ -330,12 +344,15 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 		any = true;
 	}
 	bool one_source = !found.from_unknown && found.count + found.from_entry == 1;
-	return pointer_confirmed(
+	value = pointer_confirmed(
 		value, one_source && !found.anywhere.contradictory ? &found.anywhere : &found.near);
+	if (!value.unknown)
+		value.unknown = definitions_identity(trace, &found, storage);
+	return value;
 }
 
-struct pointer trace_memory_operand(const struct traced_function *function, size_t index)
+struct pointer trace_memory_operand(const struct traced_frame *frame)
 {
-	struct trace trace = {.function = function};
-	return trace_address(&trace, index);
+	struct trace trace = {.function = frame->function, .caller = frame->caller};
+	return trace_address(&trace, frame->index);
 }

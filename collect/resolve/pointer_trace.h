@@ -11,5 +11,12 @@ struct traced_function {
 	variable_places places;
 };
 
-/* What the memory operand of the instruction with that index points to. */
-struct pointer trace_memory_operand(const struct traced_function *function, size_t index);
+/* An instruction, and the call by which its function was entered, if that is known. */
+struct traced_frame {
+	const struct traced_function *function;
+	size_t index;
+	const struct traced_frame *caller;
+};
+
+/* What the instruction's memory operand points to. */
+struct pointer trace_memory_operand(const struct traced_frame *frame);

@@ -2,29 +2,38 @@
 
 #include <inttypes.h>
 
-static uint64_t common_divisor(uint64_t a, uint64_t b)
+static int64_t common_divisor(int64_t a, int64_t b)
 {
-	return b ? common_divisor(b, a % b) : a;
+	return b ? common_divisor(b, a % b) : imaxabs(a);
 }
 
 /* Keeps numbers small enough that no sum of them overflows. */
 static struct pointer pointer_bounded(struct pointer pointer)
 {
 	const int64_t limit = (int64_t)SIZE_UNBOUNDED;
-	return pointer.offset > -limit && pointer.offset < limit &&
-	                       pointer.stride < SIZE_UNBOUNDED && pointer.spread < SIZE_UNBOUNDED
+	return pointer.offset > -limit && pointer.offset < limit && pointer.stride > -limit &&
+	                       pointer.stride < limit && pointer.spread < SIZE_UNBOUNDED
 	               ? pointer
 	               : POINTER_UNKNOWN;
 }
 
 struct pointer pointer_add(struct pointer a, struct pointer b)
 {
-	a = pointer_bounded(a);
-	b = pointer_bounded(b);
 	if (a.type && b.type)
 		return POINTER_UNKNOWN;
-	return (struct pointer){a.type ? a.type : b.type, a.offset + b.offset,
-	                        common_divisor(a.stride, b.stride), a.spread + b.spread};
+	a = pointer_bounded(a);
+	b = pointer_bounded(b);
+	struct pointer sum = {.type = a.type ? a.type : b.type,
+	                      .offset = a.offset + b.offset,
+	                      .spread = a.spread + b.spread};
+	/* Compilers multiply by adding: 2i + i is a multiple of 3, but 2i + j of nothing. */
+	if (!a.stride || !b.stride || (a.unknown && a.unknown == b.unknown)) {
+		sum.stride = a.stride + b.stride;
+		sum.unknown = a.stride ? a.unknown : b.unknown;
+	} else {
+		sum.stride = common_divisor(a.stride, b.stride);
+	}
+	return sum;
 }
 
 struct pointer pointer_scale(struct pointer number, int64_t factor)
@@ -32,9 +41,9 @@ struct pointer pointer_scale(struct pointer number, int64_t factor)
 	if (factor == 1)
 		return number;
 	uint64_t size = factor < 0 ? -(uint64_t)factor : (uint64_t)factor;
-	struct pointer product = {0};
+	struct pointer product = {.unknown = number.unknown};
 	if (number.type || __builtin_mul_overflow(number.offset, factor, &product.offset) ||
-	    __builtin_mul_overflow(number.stride, size, &product.stride) ||
+	    __builtin_mul_overflow(number.stride, factor, &product.stride) ||
 	    __builtin_mul_overflow(number.spread, size, &product.spread))
 		return POINTER_UNKNOWN;
 	if (factor < 0)
@@ -46,15 +55,17 @@ struct pointer pointer_either(struct pointer a, struct pointer b)
 {
 	a = pointer_bounded(a);
 	b = pointer_bounded(b);
-	if (a.type || b.type ? !a.type || !b.type || !type_same(a.type, b.type)
-	                     : a.stride == 1 || b.stride == 1)
+	bool alike = a.type && b.type ? type_same(a.type, b.type)
+	                              : !a.type && !b.type && a.stride != 1 && b.stride != 1;
+	if (!alike)
 		return POINTER_UNKNOWN;
 	int64_t low = MINIMUM(a.offset, b.offset);
 	int64_t high = MAXIMUM(a.offset + (int64_t)a.spread, b.offset + (int64_t)b.spread);
-	uint64_t apart = (uint64_t)imaxabs(a.offset - b.offset);
-	return (struct pointer){a.type, low,
-	                        common_divisor(common_divisor(a.stride, b.stride), apart),
-	                        (uint64_t)(high - low)};
+	return (struct pointer){
+		.type = a.type,
+		.offset = low,
+		.stride = common_divisor(common_divisor(a.stride, b.stride), a.offset - b.offset),
+		.spread = (uint64_t)(high - low)};
 }
 
 static bool pointer_contains(struct pointer outer, struct pointer inner)
@@ -65,9 +76,19 @@ static bool pointer_contains(struct pointer outer, struct pointer inner)
 	                       (target.outer && type_same(target.outer, inner.type)));
 }
 
+/* Whether they are whole elements of one type apart, as p and p + 1 are. */
+static bool pointers_share_array(struct pointer a, struct pointer b)
+{
+	return a.type && b.type && type_same(a.type, b.type) && a.offset != b.offset &&
+	       (a.offset - b.offset) % (int64_t)a.type->size == 0;
+}
+
 bool pointer_widest(struct pointer a, struct pointer b, struct pointer *widest)
 {
-	if (a.type && (!b.type || pointer_contains(a, b)))
+	if (pointers_share_array(a, b))
+		*widest = (struct pointer){
+			.type = b.type, .offset = b.offset, .stride = (int64_t)b.type->size};
+	else if (a.type && (!b.type || pointer_contains(a, b)))
 		*widest = a;
 	else if (!a.type || pointer_contains(b, a))
 		*widest = b;
@@ -90,7 +111,7 @@ struct pointer pointer_load(struct pointer address)
 static bool array_explains(const struct type *array, uint64_t offset, struct pointer pointer)
 {
 	uint64_t index = offset / array->element->size;
-	return pointer.stride % array->element->size == 0 &&
+	return pointer.stride % (int64_t)array->element->size == 0 &&
 	       offset + pointer.spread < type_reach(array) &&
 	       (!array->count || (array->count > 1 && 2 * index < array->count));
 }
@@ -127,7 +148,7 @@ static struct target target_in_array(struct pointer pointer)
 struct target pointer_target(struct pointer pointer)
 {
 	const struct type *type = pointer.type;
-	if (!type || !type->size)
+	if (!type)
 		return (struct target){0};
 	bool flexible = type_reach(type) > type->size;
 	bool inside = (uint64_t)pointer.offset < type_reach(type);
@@ -136,9 +157,9 @@ struct target pointer_target(struct pointer pointer)
 		 */
 		return (struct target){.type = inside ? type : NULL,
 		                       .offset = (uint64_t)pointer.offset};
-	if (flexible || type->kind == TYPE_ARRAY || pointer.stride % type->size)
-		return inside ? target_in_array(pointer) : (struct target){0};
 	int64_t size = (int64_t)type->size;
+	if (flexible || type->kind == TYPE_ARRAY || pointer.stride % size)
+		return inside ? target_in_array(pointer) : (struct target){0};
 	return (struct target){.type = type,
 	                       .offset = (uint64_t)((pointer.offset % size + size) % size),
 	                       .is_element = true};

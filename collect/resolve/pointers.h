@@ -10,15 +10,17 @@
 struct pointer {
 	const struct type *type;
 	int64_t offset;
-	uint64_t stride;
-	uint64_t spread; /* how much further OFFSET is on another path through the code */
+	int64_t stride;
+	uint64_t unknown; /* if not 0, values with the same one have the same multiple */
+	uint64_t spread;  /* how much further OFFSET is on another path through the code */
 };
 
 #define POINTER_UNKNOWN ((struct pointer){.stride = 1})
 
 static inline struct pointer pointer_to(const struct type *type, int64_t offset)
 {
-	return type ? (struct pointer){.type = type, .offset = offset} : POINTER_UNKNOWN;
+	return type && type->size ? (struct pointer){.type = type, .offset = offset}
+	                          : POINTER_UNKNOWN;
 }
 
 static inline struct pointer pointer_constant(int64_t number)

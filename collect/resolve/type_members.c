@@ -125,7 +125,7 @@ void type_read_members(struct type *type, bool is_library)
 {
 	entry_for_each_child(child, &type->entry) {
 		if (dwarf_tag(&child) == DW_TAG_variant_part)
-			type->kind = TYPE_SCALAR;
+			type->is_whole = true;
 		else if (entry_is_stored_member(&child))
 			type_add_member(type, &child);
 	}

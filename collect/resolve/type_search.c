@@ -66,7 +66,8 @@ bool type_contains(const struct type *outer, uint64_t offset, const struct type 
 	for (; outer; outer = type_enter(outer, &offset)) {
 		if (!offset && type_same(outer, inner))
 			return true;
-		if (type_is_leaf(outer) || outer->kind == TYPE_UNION)
+		if (outer->is_whole || outer->kind == TYPE_UNION ||
+		    (type_is_leaf(outer) && type_is_leaf(inner)))
 			return offset < outer->size && inner->size <= outer->size - offset;
 	}
 	return false;

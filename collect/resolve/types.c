@@ -44,7 +44,7 @@ void type_nest(struct type *outer, const struct type *inner)
 	outer->readings = outer->kind == TYPE_UNION ? outer->readings + inner->readings
 	                                            : MAXIMUM(outer->readings, inner->readings);
 	if (outer->readings > READINGS_LIMIT) {
-		outer->kind = TYPE_SCALAR;
+		outer->is_whole = true;
 		outer->readings = 1;
 	}
 }
@@ -92,7 +92,7 @@ static const struct type *alias_read(struct types *types, Dwarf_Die *entry)
 	bool has_tag = target->members.count && !strstr(target->name, "{...}");
 	const char *name = dwarf_diename(entry);
 	if (has_tag && !is_atomic && !is_lock_type(name) && !is_atomic_type(name) &&
-	    !dwarf_hasattr(entry, DW_AT_alignment))
+	    entry_number(entry, DW_AT_alignment) <= target->alignment)
 		return target;
 
 	struct type *type = type_begin(types, entry, TYPE_SCALAR);

@@ -8,7 +8,7 @@
 #include "c2cdb/vector.h"
 
 enum type_kind {
-	TYPE_SCALAR, /* also whatever cannot be looked into, such as a Rust enum */
+	TYPE_SCALAR,
 	TYPE_POINTER,
 	TYPE_ARRAY,
 	TYPE_STRUCT,
@@ -30,7 +30,7 @@ struct type {
 	uint64_t size; /* 0 if it is only declared */
 	uint32_t alignment;
 	bool is_lock;
-	bool is_whole; /* a lock or an atomic, whose parts are the library's business */
+	bool is_whole; /* not to be looked into: a lock, an atomic, a Rust enum */
 	const struct type *element;
 	uint64_t count; /* 0 if the array has no bound */
 	/* By rising offset; a struct's do not overlap, and bitfields that share a byte are one. */

@@ -145,7 +145,7 @@ static void unit_read(struct units *units, struct unit *unit)
 
 static struct unit *units_find(struct units *units, uint64_t address)
 {
-	const struct code_range *range = ranges_find(&units->ranges, address);
+	const struct code_range *range = units ? ranges_find(&units->ranges, address) : NULL;
 	return range ? &units->all.items[range->index] : NULL;
 }
 

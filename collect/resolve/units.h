@@ -21,6 +21,7 @@ struct scopes {
 	size_t count;
 };
 
+/* UNITS may be NULL, for a binary without DWARF. */
 void units_scopes(struct units *units, uint64_t address, struct scopes *scopes);
 
 struct source_place {

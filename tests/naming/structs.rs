@@ -1,0 +1,72 @@
+//! Ways in which Rust code reaches a field through a reference, each with the name it should get.
+
+use std::ffi::{c_char, CString};
+use std::hint::black_box;
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::Mutex;
+
+extern "C" {
+    fn probe_start() -> *mut Traffic;
+    fn probe_begin(expected: *const c_char);
+    fn probe_end();
+}
+
+#[derive(Default)]
+struct Lane(u64, AtomicU32);
+
+#[derive(Default)]
+struct Traffic {
+    flag: u8,
+    uploads: AtomicU64,
+    total: u64,
+    lanes: [Lane; 4],
+    lock: Mutex<u32>,
+}
+
+#[inline(never)]
+fn upload(traffic: &Traffic) {
+    traffic.uploads.fetch_add(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn add(traffic: &mut Traffic) {
+    traffic.total += 1;
+}
+
+#[inline(never)]
+fn raise(traffic: &mut Traffic) {
+    traffic.flag = 1;
+}
+
+#[inline(never)]
+fn in_lane(traffic: &Traffic, lane: usize) {
+    traffic.lanes[lane].1.store(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn in_slice(lanes: &mut [Lane], lane: usize) {
+    lanes[lane].0 += 1;
+}
+
+#[inline(never)]
+fn locking(traffic: &Traffic) {
+    std::mem::forget(traffic.lock.try_lock());
+}
+
+fn probe(expected: &str, action: impl FnOnce()) {
+    let expected = CString::new(expected).unwrap();
+    unsafe { probe_begin(expected.as_ptr()) };
+    action();
+    unsafe { probe_end() };
+}
+
+fn main() {
+    let traffic: &mut Traffic = unsafe { &mut *probe_start() };
+    *traffic = Traffic::default();
+    probe("Traffic.uploads", || upload(black_box(traffic)));
+    probe("Traffic.total", || add(black_box(traffic)));
+    probe("Traffic.flag", || raise(black_box(traffic)));
+    probe("Traffic.lanes[].1", || in_lane(traffic, black_box(2)));
+    probe("Lane[].0", || in_slice(black_box(&mut traffic.lanes), black_box(2)));
+    probe("Traffic.lock", || locking(black_box(traffic)));
+}
