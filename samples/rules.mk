@@ -8,7 +8,7 @@ SAMPLE_SOURCES := $(wildcard samples/*.c $(if $(call installed,$(CXX)),samples/*
 	$(if $(call installed,$(RUSTC)),samples/*.rs))
 SAMPLES := $(foreach name,$(basename $(SAMPLE_SOURCES)),$(BUILD)/$(name) $(BUILD)/$(name)_fixed)
 
-.PHONY: samples
+.PHONY: samples demo prerecorded
 
 samples: $(SAMPLES)
 
@@ -31,3 +31,10 @@ endef
 
 $(eval $(call sample_rules))
 $(eval $(call sample_rules,_fixed,-DFIXED,--cfg fixed))
+
+demo: all $(BUILD)/samples/false_sharing $(BUILD)/samples/false_sharing_fixed $(BUILD)/tests/bench/generate
+	@samples/demo $(BUILD)
+
+# Records the database that the demo falls back on. Run it when the format changes.
+prerecorded: all
+	samples/prerecord $(BUILD)

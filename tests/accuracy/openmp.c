@@ -1,0 +1,57 @@
+/* A sum under OpenMP: into an array with an element for each thread, and with a reduction clause.
+ */
+#include "tests/accuracy/workloads.h"
+
+enum {
+	TERMS = 100000
+};
+
+static alignas(128) struct {
+	IF_FIXED(alignas(128)) volatile double sum;
+} partial[2];
+
+static struct extent partial_prepare(void)
+{
+	return EXTENT(partial);
+}
+
+static int team_join(atomic_int *joined)
+{
+	int number = (*joined)++;
+	cpu_pin(number);
+	return number;
+}
+
+static void array_run(struct shift *shifts, UNUSED size_t count)
+{
+	atomic_int joined = 0;
+#pragma omp parallel num_threads(2)
+	{
+		int number = team_join(&joined);
+#pragma omp for
+		for (long term = 0; term < shifts->rounds; term++)
+			partial[number].sum += 4 / (1 + (double)term * (double)term);
+	}
+}
+
+static void clause_run(struct shift *shifts, UNUSED size_t count)
+{
+	atomic_int joined = 0;
+	double sum = 0;
+#pragma omp parallel num_threads(2)
+	{
+		team_join(&joined);
+		for (long left = shifts->rounds; left > 0; left -= TERMS) {
+#pragma omp for reduction(+ : sum)
+			for (long term = 0; term < TERMS; term++)
+				sum += 4 / (1 + (double)term * (double)term);
+		}
+	}
+	partial[0].sum = sum;
+}
+
+const struct workload openmp_workloads[] = {
+	{"openmp_array", "false", 20000000, NULL, partial_prepare, 0, array_run},
+	{"openmp_reduction", "clean", 200000000, NULL, NULL, 0, clause_run},
+	{0},
+};
