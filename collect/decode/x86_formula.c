@@ -78,6 +78,7 @@ static unsigned width_of(const struct x86_formula *formula, const struct x86_nod
 		return node->value ? 64U - (unsigned)__builtin_clzll(node->value) : 0;
 	case TERM_UNKNOWN:
 	case TERM_MEMORY:
+	case TERM_SLOT:
 	case TERM_STEADY:
 		return 8U * node->detail;
 	case TERM_AND:
@@ -243,9 +244,8 @@ static bool evaluate_node(struct x86_formula *formula, struct x86_node *node,
 	if (!x86_term_evaluate(formula, node->left, state, &left) ||
 	    (node->right && !x86_term_evaluate(formula, node->right, state, &right)))
 		return false;
-	if (node->kind == TERM_MEMORY || node->kind == TERM_STEADY)
-		return state->read(state->context, left, node->detail, node->kind == TERM_STEADY,
-		                   &node->value);
+	if (node->kind < TERM_ADD)
+		return state->read(state->context, node->kind, left, node->detail, &node->value);
 	node->value = compute(node, left, right);
 	return node->kind != TERM_PROVIDED || left;
 }

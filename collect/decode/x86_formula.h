@@ -13,6 +13,7 @@ enum x86_term_kind {
 	TERM_CONSTANT,
 	TERM_REGISTER, /* number `detail`, at the sample */
 	TERM_MEMORY,   /* `detail` bytes at left, at the sample */
+	TERM_SLOT,     /* the same, in the function's stack frame */
 	TERM_STEADY,   /* the same, if they are known not to change */
 	TERM_ADD,
 	TERM_MULTIPLY,
@@ -50,8 +51,9 @@ struct x86_formula {
 struct x86_state {
 	uint64_t registers[X86_REGISTER_COUNT];
 	uint32_t known; /* X86_BITs */
-	/* With STEADY, only memory that does not change may be read. */
-	bool (*read)(void *context, uint64_t address, size_t size, bool steady, uint64_t *value);
+			/* KIND is TERM_MEMORY, TERM_SLOT or TERM_STEADY. */
+	bool (*read)(void *context, enum x86_term_kind kind, uint64_t address, size_t size,
+	             uint64_t *value);
 	void *context;
 };
 

@@ -80,16 +80,19 @@ static void trace_entry_block(const struct x86_function *function, uint32_t star
 		x86_trace_forget(trace, &function->instructions.items[*index]);
 }
 
-size_t x86_path_trace(const struct x86_path *path, struct x86_trace *trace)
+void x86_path_trace(const struct x86_path *path, struct x86_trace *trace)
 {
 	x86_trace_start(trace, path->function);
 	trace_entry_block(path->function, path->steps[path->count - 1], trace);
-	size_t first_access = trace->accesses.count;
+	trace->recent_from = trace->accesses.count;
 	for (size_t step = path->count - 1; step > 0; step--)
 		x86_trace_run(trace, x86_path_step(path, step),
 		              x86_path_step(path, step - 1)->address);
+	/* These two can be interrupted half done, with the ip still at their start. */
+	const struct x86_instruction *current = x86_path_step(path, 0);
+	if (current->repeated || current->operation == X86_SYSCALL)
+		x86_trace_forget(trace, current);
 	x86_trace_sample(trace);
-	return first_access;
 }
 
 /* Of a branch's two ways, the one that is sooner back at START; else straight on. */

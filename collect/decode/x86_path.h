@@ -25,8 +25,8 @@ void x86_path_extend(struct x86_path *path);
 /* Those that can have run before the path; none if that is not known, is a call or is too far. */
 const uint32_t *x86_path_sources(const struct x86_path *path, size_t *count);
 
-/* Starts TRACE and runs the path up to its sample. Returns the first access that the path made. */
-size_t x86_path_trace(const struct x86_path *path, struct x86_trace *trace);
+/* Starts TRACE and runs the path up to its sample. */
+void x86_path_trace(const struct x86_path *path, struct x86_trace *trace);
 
 /* Runs on from the sample, once round the loop if it is in a small one. */
 void x86_path_trace_ahead(const struct x86_path *path, struct x86_trace *trace);

@@ -152,9 +152,11 @@ static x86_term read_back(struct x86_solver *solver, size_t index)
 	if (!address || access->size > 8 || !access->instruction || access->instruction->repeated)
 		return 0;
 	bool current = x86_trace_is_current(solver->trace, index);
-	if (!current && (access->in_frame || access->op != OP_LOAD))
+	if (access->in_frame ? !current
+	                     : access->op != OP_LOAD || index < solver->trace->recent_from)
 		return 0;
-	return x86_term_make(&solver->trace->formula, current ? TERM_MEMORY : TERM_STEADY, address,
+	enum x86_term_kind kind = current ? TERM_MEMORY : TERM_STEADY;
+	return x86_term_make(&solver->trace->formula, access->in_frame ? TERM_SLOT : kind, address,
 	                     0, access->size);
 }
 

@@ -26,7 +26,8 @@ struct x86_trace {
 	x86_term registers[X86_REGISTER_COUNT];
 	VECTOR(struct x86_access) accesses;
 	VECTOR(struct x86_fact) facts;
-	size_t sampled_at; /* how many accesses came before the sample */
+	size_t recent_from; /* the accesses before this one may have been made long ago */
+	size_t sampled_at;  /* how many accesses came before the sample */
 	bool sampled;
 	x86_term provided; /* that the branches since the sample go the path's way */
 };
@@ -38,7 +39,7 @@ void x86_trace_free(struct x86_trace *trace);
 void x86_trace_run(struct x86_trace *trace, const struct x86_instruction *instruction,
                    uint64_t next);
 
-/* Allows for the instruction having run any number of times. The frame must not escape. */
+/* Allows for the instruction having run any number of times. A call must not reach the frame. */
 void x86_trace_forget(struct x86_trace *trace, const struct x86_instruction *instruction);
 
 /* The sample is taken here. */

@@ -44,6 +44,7 @@ static struct error *importer_open(struct importer *importer, const struct symbo
 	importer->tasks = tasks_new();
 	importer->binaries = binaries_new(symbols, importer->header);
 	importer->resolver = tick_resolver_new(importer->binaries, importer->tasks);
+	tick_resolver_use_memory(importer->resolver, tick_memory_from(&importer->side.words));
 	importer->unwinder = unwinder_new(importer->binaries, importer->tasks);
 	importer->catalog = (struct catalog){.tasks = importer->tasks,
 	                                     .binaries = importer->binaries,

@@ -108,7 +108,7 @@ static struct error *tick_read(struct reading *reading, const struct moment *mom
 	bool in_user_code = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	struct tick tick = {.outcome = TICK_NO_ACCESS};
 	if (in_user_code)
-		tick_resolve(importer->resolver, moment->thread, &record->sample, &tick);
+		tick_resolve(importer->resolver, moment->thread, record, &tick);
 	importer->tally.ticks_unreadable += tick.outcome == TICK_UNREADABLE;
 	importer->tally.ticks_recovered += tick.outcome == TICK_RECOVERED;
 	importer->tally.ticks_at_access +=

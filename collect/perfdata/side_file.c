@@ -72,6 +72,17 @@ static bool home_parse(struct side_file *side, const char *value)
 	return true;
 }
 
+static bool word_parse(struct side_file *side, const char *value)
+{
+	uint64_t fields[6];
+	if (!numbers_parse(value, fields, 6) || fields[0] > INT32_MAX || fields[1] > 8 ||
+	    fields[5] < fields[4])
+		return false;
+	vector_push(&side->words, (struct steady_word){(int32_t)fields[0], (uint8_t)fields[1],
+	                                               fields[2], fields[3], fields[4], fields[5]});
+	return true;
+}
+
 /* Keys of later versions are skipped. */
 static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerprint)
 {
@@ -92,6 +103,8 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 		return burst_parse(side, entry);
 	if (!strcmp(key, "home"))
 		return home_parse(side, entry);
+	if (!strcmp(key, "word"))
+		return word_parse(side, entry);
 	if (!strcmp(key, "note"))
 		vector_push(&side->notes, string_copy(entry));
 	return true;
@@ -149,6 +162,10 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 	vector_for_each(home, &side->homes)
 		fprintf(file, "home %d %u %" PRIu64 "%c", home->pid, home->node, home->address,
 		        '\0');
+	vector_for_each(word, &side->words)
+		fprintf(file, "word %d %u %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "%c",
+		        word->pid, word->size, word->address, word->value, word->first_ns,
+		        word->last_ns, '\0');
 }
 
 struct error *side_file_write(const char *recording, const struct side_file *side)
@@ -175,5 +192,6 @@ void side_file_free(struct side_file *side)
 	string_list_free(&side->notes);
 	vector_free(&side->bursts);
 	vector_free(&side->homes);
+	vector_free(&side->words);
 	*side = (struct side_file){0};
 }

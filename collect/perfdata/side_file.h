@@ -17,6 +17,16 @@ struct page_home {
 	uint64_t address; /* a multiple of PAGE_BYTES */
 };
 
+/* Bytes of a process that held one value each time the recorder read them, over a span of time. */
+struct steady_word {
+	int32_t pid;
+	uint8_t size; /* at most 8 */
+	uint64_t address, value;
+	uint64_t first_ns, last_ns;
+};
+
+typedef VECTOR(struct steady_word) steady_words;
+
 /* All zeroes is what a recording without a side file has. */
 struct side_file {
 	char *command, *source_reason, *label;
@@ -24,6 +34,7 @@ struct side_file {
 	string_list notes;
 	VECTOR(struct watch_burst) bursts; /* in time order */
 	VECTOR(struct page_home) homes;
+	steady_words words;
 };
 
 /* RECORDING is the path of the perf.data. */

@@ -55,8 +55,8 @@ static void tick_observe(struct page_query *query, const struct perf_record *rec
 	if (query->ticks++ % query->tick_stride)
 		return;
 	struct tick tick;
-	tick_resolve(query->resolver, tasks_thread(query->tasks, record->pid, record->tid),
-	             &record->sample, &tick);
+	tick_resolve(query->resolver, tasks_thread(query->tasks, record->pid, record->tid), record,
+	             &tick);
 	if (tick.outcome == TICK_RECOVERED)
 		page_want(query, record->pid, tick.stalled.address);
 	for (size_t i = 0; i < tick.sighting_count; i++)

@@ -8,6 +8,7 @@
 #include "collect/record/existing.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/page_query.h"
+#include "collect/record/watch.h"
 #include "collect/record/workload.h"
 
 enum {
@@ -26,6 +27,7 @@ struct session {
 	struct side_file side;
 	struct sampler *sampler;
 	struct page_query *pages; /* NULL if not needed */
+	struct watcher *watcher;  /* likewise */
 	struct workload workload;
 	sigset_t original_mask;
 	int signals;
@@ -98,6 +100,8 @@ static struct error *files_start(struct session *session, const struct host *hos
 	vector_for_each(event, &session->plan->events)
 		output_add_event(output, &event->attr, event->name);
 	session->pages = page_query_new(output, &session->side);
+	if (session->plan->source == SOURCE_TIMER)
+		session->watcher = watcher_new(output, &session->side, !session->request->no_watch);
 	output_start(output);
 	if (plan_samples_kernel(session->plan))
 		existing_kernel_describe(output);
@@ -172,16 +176,19 @@ static struct error *session_loop(struct session *session)
 {
 	uint64_t duration = session->request->duration_ns;
 	uint64_t deadline = duration ? session->start_ns + duration : UINT64_MAX;
+	int round_ms = session->watcher ? watcher_step(session->watcher) : ROUND_MILLISECONDS;
 	for (uint64_t now = session->start_ns;
 	     now < deadline && !session->interruption.ssi_signo && !target_has_ended(session);
 	     now = clock_now_ns()) {
 		progress_update(session, now);
 		uint64_t left = (deadline - now) / MILLISECOND_NS + 1;
 		sampler_wait(session->sampler, session->signals,
-		             (int)MINIMUM(left, ROUND_MILLISECONDS));
+		             (int)MINIMUM(left, (uint64_t)round_ms));
 		TRY(sampler_drain(session->sampler));
 		if (session->pages)
 			page_query_run(session->pages);
+		if (session->watcher)
+			round_ms = watcher_step(session->watcher);
 		TRY(output_end_round(&session->output));
 		signals_read(session);
 	}
@@ -229,6 +236,8 @@ static struct error *session_stop(struct session *session)
 {
 	uint64_t counted = 0;
 	TRY(sampler_stop(session->sampler, &counted));
+	if (session->watcher)
+		watcher_close(TAKE(session->watcher));
 	if (session->plan->source == SOURCE_TIMER && !session->request->sampling.cpu_wide) {
 		session->side.cpu_time_ns = counted;
 		coverage_note(session);
@@ -244,6 +253,8 @@ static void session_close(struct session *session)
 	progress_clear();
 	if (session->sampler)
 		sampler_close(session->sampler);
+	if (session->watcher)
+		watcher_close(session->watcher);
 	if (session->pages)
 		page_query_free(session->pages);
 	output_free(&session->output);

@@ -13,11 +13,13 @@ struct planned_access {
 	const struct x86_instruction *instruction; /* NULL if there is no access */
 	x86_term address;
 	uint8_t size, op;
+	bool in_frame;
 };
 
 /* One way in which the thread can have come to the ip. */
 struct history {
 	struct planned_access stalled;
+	x86_term loaded;
 	uint32_t first_check, check_count;
 	bool fused;       /* stalled is a comparison, with a branch after it */
 	bool enters_loop; /* by a jump over the loop's body */
@@ -63,7 +65,8 @@ static struct planned_access study_plan(struct study *study, const struct x86_ac
 		                   : 0;
 	}
 	return (struct planned_access){access->instruction, study_keep(study, address),
-	                               (uint8_t)MINIMUM(access->size, UINT8_MAX), access->op};
+	                               (uint8_t)MINIMUM(access->size, UINT8_MAX), access->op,
+	                               access->in_frame};
 }
 
 static bool accesses_memory(const struct x86_instruction *instruction)
@@ -88,11 +91,13 @@ static const struct x86_access *last_access(const struct x86_trace *trace,
                                             const struct x86_path *path, size_t step)
 {
 	const struct x86_instruction *instruction = x86_path_step(path, step);
-	size_t back = instruction->operation == X86_PUSH && instruction->memory.op ? 2 : 1;
-	if (!accesses_memory(instruction) || trace->sampled_at < back)
+	size_t end = trace->sampled_at;
+	if (!accesses_memory(instruction))
 		return NULL;
-	const struct x86_access *access = &trace->accesses.items[trace->sampled_at - back];
-	return access->instruction == instruction ? access : NULL;
+	while (end && trace->accesses.items[end - 1].instruction != instruction)
+		end--;
+	size_t back = instruction->operation == X86_PUSH && instruction->memory.op ? 2 : 1;
+	return end >= back ? &trace->accesses.items[end - back] : NULL;
 }
 
 static void keep_checks(struct study *study, struct history *history)
@@ -129,6 +134,9 @@ static void add_histories(struct tick_recipe *recipe, struct x86_path path, size
 	}
 	x86_solver_use_memory(&study.solver, true);
 	keep_checks(&study, &history);
+	if (stalled && stalled->op == OP_LOAD)
+		history.loaded =
+			study_keep(&study, x86_solver_answer(&study.solver, stalled->value));
 	x86_solver_use_memory(&study.solver, false);
 	if (stalled)
 		history.stalled = study_plan(&study, stalled);
@@ -193,13 +201,15 @@ static void plan_neighbours(struct tick_recipe *recipe, const struct x86_functio
 	CLEANUP(study_free) struct study study = {.recipe = recipe};
 	struct x86_path path = {function, {(uint32_t)index}, 1};
 	x86_path_extend(&path);
-	size_t first = x86_path_trace(&path, &study.trace), sampled_at = study.trace.sampled_at;
+	x86_path_trace(&path, &study.trace);
 	x86_path_trace_ahead(&path, &study.trace);
 	x86_solver_start(&study.solver, &study.trace);
 	x86_solver_use_memory(&study.solver, true);
 	x86_solver_use_memory(&study.solver, false);
 	const struct x86_access *accesses = study.trace.accesses.items;
-	size_t behind = sampled_at - first, ahead = study.trace.accesses.count - sampled_at;
+	size_t sampled_at = study.trace.sampled_at;
+	size_t behind = sampled_at - study.trace.recent_from,
+	       ahead = study.trace.accesses.count - sampled_at;
 	if (ahead && x86_path_step(&path, 0)->repeated)
 		recipe->repeating = study_plan(&study, &accesses[sampled_at]);
 	for (int pass = 0; pass < 2; pass++) {
@@ -249,6 +259,7 @@ static bool recover(struct tick_recipe *recipe, const struct planned_access *pla
 		.size = planned->size,
 		.op = planned->op,
 		.locked = planned->instruction->locked,
+		.in_frame = planned->in_frame,
 	};
 	return found;
 }
@@ -277,6 +288,7 @@ static bool came_by_hidden_jump(const struct tick_recipe *recipe, const struct x
 /* What the histories that a sample allows have to say. */
 struct poll {
 	size_t voters;
+	x86_term loaded;
 	bool disputed; /* they name different accesses, or one of them none */
 	bool unfused, may_enter_loop;
 };
@@ -297,6 +309,7 @@ static void poll_history(struct tick_recipe *recipe, const struct history *histo
 	if (!poll->unfused)
 		*stalled = access;
 	poll->unfused |= !history->fused;
+	poll->loaded = history->loaded;
 	poll->voters++;
 }
 
@@ -315,6 +328,9 @@ static bool find_stalled(struct tick_recipe *recipe, const struct x86_state *sta
 		tick->outcome = TICK_NO_ADDRESS;
 	if (poll.disputed)
 		tick->stalled.address = 0;
+	else if (poll.voters == 1)
+		tick->has_loaded =
+			x86_term_evaluate(&recipe->formula, poll.loaded, state, &tick->loaded);
 	return tick->outcome == TICK_RECOVERED && poll.may_enter_loop;
 }
 
@@ -330,6 +346,7 @@ bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *state
 {
 	x86_formula_restart(&recipe->formula);
 	tick->outcome = TICK_NO_ACCESS;
+	tick->has_loaded = false;
 	tick->sighting_count = 0;
 	bool presumed = false;
 	if (recipe->repeating.instruction &&

@@ -26,6 +26,7 @@ struct binary_code {
 struct tick_resolver {
 	struct binaries *binaries;
 	struct tasks *tasks;
+	struct tick_memory memory; /* read is NULL without any */
 	struct map code_by_binary, code_by_mapping;
 	struct map
 		loop_addresses; /* by thread and ip: what the end of a loop's body last accessed */
@@ -36,6 +37,7 @@ struct moment {
 	struct tick_resolver *resolver;
 	const struct thread *thread;
 	const struct perf_sample *sample;
+	const struct perf_record *record; /* NULL unless it is a tick */
 	struct site *site;
 	struct x86_state state;
 };
@@ -46,6 +48,11 @@ struct tick_resolver *tick_resolver_new(struct binaries *binaries, struct tasks 
 	resolver->binaries = binaries;
 	resolver->tasks = tasks;
 	return resolver;
+}
+
+void tick_resolver_use_memory(struct tick_resolver *resolver, struct tick_memory memory)
+{
+	resolver->memory = memory;
 }
 
 static void site_free(struct site *site)
@@ -155,17 +162,20 @@ static bool read_stack(const struct moment *moment, uint64_t address, size_t siz
 	return true;
 }
 
-static bool read_memory(void *context, uint64_t address, size_t size, bool steady, uint64_t *value)
+static bool read_memory(void *context, enum x86_term_kind kind, uint64_t address, size_t size,
+                        uint64_t *value)
 {
 	const struct moment *moment = context;
-	if (!steady && read_stack(moment, address, size, value))
+	if (kind != TERM_STEADY && read_stack(moment, address, size, value))
 		return true;
 	const uint8_t *constant = binary_constant_bytes(
 		moment->site->binary, address - moment->state.registers[X86_BIAS], size);
 	*value = 0;
 	if (constant)
-		memcpy(value, constant, size);
-	return constant;
+		return memcpy(value, constant, size);
+	const struct tick_memory *memory = &moment->resolver->memory;
+	struct tick_question question = {moment->record, address, (uint8_t)size, kind == TERM_SLOT};
+	return moment->record && memory->read && memory->read(memory->context, &question, value);
 }
 
 /* False unless the sample has 64-bit user registers and code that can be read at IP. */
@@ -220,9 +230,9 @@ static void confirm_loop_access(const struct moment *moment, struct tick *tick)
 }
 
 void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
-                  const struct perf_sample *sample, struct tick *tick)
+                  const struct perf_record *record, struct tick *tick)
 {
-	struct moment moment = {.resolver = resolver, .thread = thread, .sample = sample};
+	struct moment moment = {resolver, thread, &record->sample, .record = record};
 	tick->outcome = TICK_UNREADABLE;
 	tick->stalled = (struct recovered_access){0};
 	tick->sighting_count = 0;

@@ -3,6 +3,7 @@
 
 #include "collect/decode/x86_function.h"
 #include "collect/resolve/binaries.h"
+#include "collect/resolve/tick_memory.h"
 
 struct recovered_access {
 	uint64_t ip; /* of the accessing instruction */
@@ -10,6 +11,7 @@ struct recovered_access {
 	uint8_t size;
 	enum access_op op;
 	bool locked;
+	bool in_frame; /* addressed from the stack or frame pointer */
 };
 
 enum tick_outcome {
@@ -26,6 +28,8 @@ enum {
 struct tick {
 	enum tick_outcome outcome;
 	struct recovered_access stalled;
+	uint64_t loaded; /* what stalled read, if has_loaded */
+	bool has_loaded;
 	struct recovered_access sightings[SIGHTING_LIMIT];
 	size_t sighting_count;
 };
@@ -36,9 +40,12 @@ struct tick_resolver *tick_resolver_new(struct binaries *binaries, struct tasks 
 void tick_resolver_free(struct tick_resolver *resolver);
 DEFINE_CLEANUP(struct tick_resolver, tick_resolver_free)
 
-/* Samples must come in time order. */
+/* Lets ticks rely on memory beyond their own stack dumps and the binaries' constants. */
+void tick_resolver_use_memory(struct tick_resolver *resolver, struct tick_memory memory);
+
+/* RECORD is a sample. They must come in time order. */
 void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
-                  const struct perf_sample *sample, struct tick *tick);
+                  const struct perf_record *record, struct tick *tick);
 
 /*
  * The write that set off a watchpoint. Its address is the watched one where the registers do not
