@@ -15,7 +15,6 @@ static const struct software_event {
 	{"minor-faults", "", PERF_COUNT_SW_PAGE_FAULTS_MIN, .has_address = true},
 	{"major-faults", "", PERF_COUNT_SW_PAGE_FAULTS_MAJ, .has_address = true},
 	{"alignment-faults", "", PERF_COUNT_SW_ALIGNMENT_FAULTS, .has_address = true},
-	{"context-switches", "cs", PERF_COUNT_SW_CONTEXT_SWITCHES, .in_kernel = true},
 	{"cpu-migrations", "migrations", PERF_COUNT_SW_CPU_MIGRATIONS, .in_kernel = true},
 };
 
@@ -152,6 +151,8 @@ static struct error *trigger_add(const struct host *host, const struct sampling 
 		return error_usage("the name is empty");
 	if (!strcmp(name, "cpu-clock") || !strcmp(name, "task-clock"))
 		return error_usage("for a clock, use --source timer");
+	if (!strcmp(name, "context-switches") || !strcmp(name, "cs"))
+		return error_usage("for context switches, use --wall");
 	if (text_starts_with(name, "mem:"))
 		return watchpoint_add(sampling, plan, name);
 	if (strchr(name, '/'))

@@ -29,28 +29,27 @@ static long clock_ns(clockid_t clock)
 	return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
 }
 
-__attribute__((always_inline)) static inline void spin_until(clockid_t clock, long end, int stride)
-{
-	while (clock_ns(clock) < end)
-		for (int i = 0; i < stride; i++)
-			__asm__ volatile("");
-}
+/* A macro, so that its samples belong to the function that uses it. */
+#define SPIN_UNTIL(clock, time, stride)                                                            \
+	for (long end = (time); clock_ns(clock) < end;)                                            \
+		for (int i = 0; i < (stride); i++)                                                 \
+	__asm__ volatile("")
 
 /* Reading this clock is a system call, so it is read rarely. */
 OWN_FRAME static void compute(long milliseconds)
 {
-	spin_until(CLOCK_THREAD_CPUTIME_ID,
+	SPIN_UNTIL(CLOCK_THREAD_CPUTIME_ID,
 	           clock_ns(CLOCK_THREAD_CPUTIME_ID) + milliseconds * MILLISECOND, 2000000);
 }
 
 OWN_FRAME static void short_part(long cycle)
 {
-	spin_until(CLOCK_MONOTONIC, cycle + MILLISECOND * 3 / 10, 3000);
+	SPIN_UNTIL(CLOCK_MONOTONIC, cycle + MILLISECOND * 3 / 10, 3000);
 }
 
 OWN_FRAME static void long_part(long cycle)
 {
-	spin_until(CLOCK_MONOTONIC, cycle + MILLISECOND, 3000);
+	SPIN_UNTIL(CLOCK_MONOTONIC, cycle + MILLISECOND, 3000);
 }
 
 static void periodic(long milliseconds)
