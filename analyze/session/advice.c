@@ -107,7 +107,12 @@ static size_t paths_fork(const char *first, const char *second)
 
 static size_t seam_fork(const struct seam *seam)
 {
-	return paths_fork(seam->before->member->path, seam->after->member->path);
+	const struct layout_member *before = seam->before->member, *after = seam->after->member;
+	/* An array whose start is unknown has no subscripts to differ in. */
+	const char *unnumbered = strstr(after->path, "[]");
+	if (unnumbered && before->element_index != after->element_index)
+		return (size_t)(unnumbered - after->path);
+	return paths_fork(before->path, after->path);
 }
 
 static enum seam_kind seam_classify(const struct adviser *adviser, const struct seam *seam)
@@ -121,11 +126,7 @@ static enum seam_kind seam_classify(const struct adviser *adviser, const struct 
 	const struct layout_member *before = seam->before->member, *after = seam->after->member;
 	if (!before || !after || before == after || !before->path || !after->path)
 		return SEAM_BYTES;
-	if (after->path[seam_fork(seam)] == '[')
-		return SEAM_ELEMENTS;
-	bool one_unnamed_array = !strchr(before->path, '[') && !strchr(after->path, '[') &&
-	                         before->element_index != after->element_index;
-	return one_unnamed_array ? SEAM_ELEMENTS : SEAM_FIELDS;
+	return after->path[seam_fork(seam)] == '[' ? SEAM_ELEMENTS : SEAM_FIELDS;
 }
 
 static size_t seams_find(struct adviser *adviser, bool strict)
@@ -171,9 +172,8 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 	const struct layout_member *member = seams->items[0].after->member;
 	const struct layout_object *object = part_object(adviser, seams->items[0].after);
 	size_t fork = seam_fork(seams->items);
-	bool in_array = member->element_size && member->element_count > 1 &&
-	                object->size == member->element_size * member->element_count;
-	if (in_array) {
+	const char *subscript = strrchr(member->path, '[');
+	if (member->element_size && subscript == member->path + strcspn(member->path, ".[")) {
 		uint64_t size = member->element_size;
 		int64_t start = (int64_t)((uint64_t)object->offset + member->element_index * size);
 		say(adviser, "; each element grows by %" PRIu64 " bytes.",
@@ -228,8 +228,7 @@ static void elements_advise(struct adviser *adviser, const seam_list *seams)
 	const struct layout_member *element = seam_element(seam);
 	const char *path = seam->after->member->path;
 	size_t fork = seam_fork(seam);
-	AUTO_FREE char *array =
-		fork ? string_format("`%.*s[]`", (int)fork, path) : string_copy("the array");
+	AUTO_FREE char *array = string_format("`%.*s[]`", (int)fork, path);
 	if (!element) {
 		say(adviser,
 		    "Pad each element of %s to a multiple of %u bytes, with %s on its type.", array,
