@@ -16,7 +16,7 @@ static const char help[] =
 	"                          offsets layout callchains line_latency line_nodes\n"
 	"                          functions pairs threads traffic timeline histogram extremes\n"
 	"                          nodes node_matrix remote_mappings remote_pages totals "
-        "recording\n"
+	"recording\n"
 	"      --top N           how many lines and rows to show; 0 for all\n"
 	"      --sort KEY        order lines by hitm, remote, local, peer or cost\n"
 	"      --show-all        also list lines that are not shared\n"

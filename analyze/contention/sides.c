@@ -36,16 +36,24 @@ static struct candidate *candidate_for(struct candidates *candidates, const stru
 	return lightest;
 }
 
-static const struct candidate *candidate_heaviest(const struct candidates *candidates,
-                                                  bool must_write, const struct candidate *except)
+/* Without a WRITER, any write outweighs all reads; with one, other bytes weigh more than its own.
+ */
+static uint64_t candidate_score(const struct candidate *candidate, const struct candidate *writer)
 {
-	const struct candidate *best = NULL;
-	for (size_t i = 0; i < candidates->count; i++) {
-		const struct candidate *next = &candidates->items[i];
-		if (next != except && (next->writes || !must_write) &&
-		    (!best || next->weight > best->weight))
-			best = next;
-	}
+	if (!writer)
+		return (uint64_t)candidate->writes << 32 | candidate->weight;
+	if (candidate->side.page_offset != writer->side.page_offset)
+		return 2 * CONTENDED_WEIGHT * (uint64_t)candidate->weight;
+	return candidate == writer ? 0 : candidate->weight;
+}
+
+static const struct candidate *candidate_best(const struct candidates *candidates,
+                                              const struct candidate *writer)
+{
+	const struct candidate *best = candidates->items;
+	for (size_t i = 1; i < candidates->count; i++)
+		if (candidate_score(&candidates->items[i], writer) > candidate_score(best, writer))
+			best = &candidates->items[i];
 	return best;
 }
 
@@ -60,11 +68,8 @@ struct line_sides line_sides_find(const struct access *accesses, size_t count)
 			access->contended && access_is_counted(access) ? CONTENDED_WEIGHT : 1;
 		candidate->writes |= (access->op & OP_STORE) != 0;
 	}
-	const struct candidate *writer = candidate_heaviest(&candidates, true, NULL);
-	if (!writer)
-		writer = candidate_heaviest(&candidates, false, NULL);
-	if (!writer)
+	if (!candidates.count)
 		return (struct line_sides){0};
-	const struct candidate *other = candidate_heaviest(&candidates, false, writer);
-	return (struct line_sides){writer->side, (other ? other : writer)->side};
+	const struct candidate *writer = candidate_best(&candidates, NULL);
+	return (struct line_sides){writer->side, candidate_best(&candidates, writer)->side};
 }

@@ -1,5 +1,10 @@
 #include "analyze/passes/cells.h"
 
+enum {
+	/* Two threads are named only if that takes no more than one long name. */
+	NAMES_WIDTH = 16
+};
+
 bool pass_is_always_default(const struct analysis *analysis)
 {
 	(void)analysis;
@@ -16,8 +21,7 @@ const char *obstacle_to_addresses(const struct analysis *analysis)
 const char *obstacle_to_latencies(const struct analysis *analysis)
 {
 	if (recording_is_timer(&analysis->recording))
-		return "the timer source measures no latencies; that takes PEBS, IBS or SPE "
-		       "hardware.";
+		return "the timer source measures no latencies.";
 	return analysis->census.latencies.count ? NULL : "no sample has a latency.";
 }
 
@@ -117,14 +121,14 @@ char *thread_label(const struct recording *recording, uint32_t thread)
 
 struct cell cell_thread_names(const struct analysis *analysis, const id_set *threads)
 {
-	if (threads->count > 2)
-		return cell_format("%zu threads", threads->count);
-	char *names = NULL;
-	vector_for_each(thread, threads) {
-		AUTO_FREE char *label = thread_label(&analysis->recording, *thread);
+	AUTO_FREE char *names = NULL;
+	for (size_t i = 0; i < MINIMUM(threads->count, 2); i++) {
+		AUTO_FREE char *label = thread_label(&analysis->recording, threads->items[i]);
 		string_append(&names, "%s%s", names ? ", " : "", label);
 	}
-	return cell_take_text(names);
+	if (threads->count > 2 || (threads->count == 2 && strlen(names) > NAMES_WIDTH))
+		return cell_format("%zu threads", threads->count);
+	return cell_text(names);
 }
 
 struct cell cell_field(const struct layout *layout, uint32_t offset)

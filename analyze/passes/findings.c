@@ -8,7 +8,8 @@ enum {
 static const struct column use_columns[] = {
 	COLUMN("offset"),
 	COLUMN("size", NULL, COLUMN_SPARSE),
-	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("field", NULL, COLUMN_DATA),
+	COLUMN("short_field", "field", COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_SHRINK),
 	COLUMN("op"),
 	COLUMN("threads", NULL, COLUMN_DISPLAY | COLUMN_SHRINK),
 	COLUMN("tids", NULL, COLUMN_DATA),
@@ -20,6 +21,15 @@ static const struct column use_columns[] = {
 	COLUMN("location", NULL, COLUMN_DATA),
 };
 
+/* Without "struct " or namespaces, which the finding's title already gives. */
+static const char *path_unqualified(const char *path)
+{
+	for (size_t end = path ? strcspn(path, ".[<(") : 0; end > 0; end--)
+		if (path[end - 1] == ' ' || path[end - 1] == ':')
+			return path[end] && path[strcspn(path, ".")] ? path + end : path;
+	return path;
+}
+
 static void use_add(struct table *uses, const struct analysis *analysis, const struct part *part,
                     const struct part_use *use, double scale)
 {
@@ -28,6 +38,7 @@ static void use_add(struct table *uses, const struct analysis *analysis, const s
 	uint32_t code = use->busiest->code;
 	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
 	          cell_if(part->member, cell_text(part->member->path)),
+	          cell_if(part->member, cell_text(path_unqualified(part->member->path))),
 	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
 	          cell_tids(analysis, &use->threads), cell_count(use->samples),
 	          cell_level_count(analysis, use->transfers),

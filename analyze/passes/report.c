@@ -9,7 +9,7 @@ enum {
 	FINDINGS_IN_TEXT = 5,
 	LINES_IN_SECTION = 5,
 	ROWS_TO_EXPLORE = 48,
-	COMMAND_SHOWN = 40,
+	COMMAND_SHOWN = 48,
 };
 
 static void prose_put(struct table *report, const char *key, enum tone tone, char *text)
@@ -48,28 +48,45 @@ static void machine_append(char **text, const struct recording *recording)
 		count_append(text, ", ", recording->nodes.count, "node");
 }
 
-static char *introduction(const struct analysis *analysis)
+/* Without the program's folder. */
+static char *command_shorten(const char *command)
 {
-	static const char *const sources[SOURCE_COUNT] = {
-		"No memory source", "Intel PEBS", "AMD IBS", "Arm SPE", "POWER", "Timer source"};
-	const struct recording *recording = &analysis->recording;
+	const char *slash = memrchr(command, '/', strcspn(command, " "));
+	AUTO_FREE char *printable = text_printable(slash ? slash + 1 : command);
+	return text_abridge(printable, COMMAND_SHOWN);
+}
+
+static char *run_words(const struct recording *recording)
+{
 	char *text = recording->label ? string_format("[%s] ", recording->label) : NULL;
 	if (recording->command && *recording->command) {
-		AUTO_FREE char *printable = text_printable(recording->command);
-		AUTO_FREE char *command = text_abridge(printable, COMMAND_SHOWN);
+		AUTO_FREE char *command = command_shorten(recording->command);
 		string_append(&text, "%s: ", command);
 	}
 	double seconds = (double)(recording->end_ns - recording->start_ns) / 1e9;
 	string_append(&text, "%.*f s", seconds < 0.1 ? 3 : 1, seconds);
 	machine_append(&text, recording);
-	string_append(&text, ". %s", sources[recording->rules.source]);
+	string_append(&text, ".");
+	return text;
+}
+
+static char *sampling_words(const struct recording *recording)
+{
+	static const char *const sources[SOURCE_COUNT] = {
+		"No memory source", "Intel PEBS", "AMD IBS", "Arm SPE", "POWER", "Timer source"};
+	char *text = string_copy(sources[recording->rules.source]);
 	if (recording->rate_hz > 0)
 		string_append(&text, " at %.0f Hz", recording->rate_hz);
 	count_append(&text, ": ", recording->samples, "sample");
 	string_append(&text, ", %s", recording->lost ? "" : "none");
 	if (recording->lost)
 		number_append(&text, recording->lost);
-	string_append(&text, " lost.");
+	string_append(&text, " lost");
+	if (recording->ticks_at_access)
+		string_append(&text, "; %.0f%% of the addresses recovered",
+		              floor(100.0 * (double)recording->ticks_recovered /
+		                    (double)recording->ticks_at_access));
+	string_append(&text, ".");
 	return text;
 }
 
@@ -125,7 +142,8 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	          cell_percent(analysis_false_percent(analysis)));
 	table_put(report, "line_size", NULL, COLUMN_DATA, cell_integer(analysis->line_size));
 	table_put(report, "lines_total", NULL, COLUMN_DATA, cell_count(analysis->lines.count));
-	prose_put(report, "introduction", TONE_PLAIN, introduction(analysis));
+	prose_put(report, "run", TONE_PLAIN, run_words(recording));
+	prose_put(report, "sampling", TONE_PLAIN, sampling_words(recording));
 	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
 	table_put(report, "doubts",
 	          analysis->outcome == OUTCOME_INCONCLUSIVE ? "" : "There may be more",
@@ -251,10 +269,9 @@ struct error *report_assemble(struct analysis *analysis, const struct report_pla
 		if (plan->sections >> i & 1 ||
 		    (plan->with_defaults && pass->is_default && pass->is_default(analysis)))
 			TRY(section_put(record, analysis, plan, pass));
-		if (pass == &findings_pass)
-			table_put(record, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
-			          cell_texts(analysis->caveats.items, analysis->caveats.count));
 	}
+	table_put(record, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_texts(analysis->caveats.items, analysis->caveats.count));
 	if (plan->with_defaults && plan->depth == LINES_FLAT && analysis->totals.with_address)
 		prose_put(record, "more", TONE_FAINT, further_reading(analysis));
 	*report = TAKE(record);

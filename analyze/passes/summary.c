@@ -34,7 +34,9 @@ static struct error *summary_run(struct analysis *analysis, struct table **table
 	                      recording_is_timer(&analysis->recording);
 	count_put(summary, "samples", NULL, cell_count(totals->samples));
 	count_put(summary, "loads", NULL, cell_if(has_operations, cell_count(totals->loads)));
-	count_put(summary, "stores", NULL, cell_if(has_operations, cell_count(totals->stores)));
+	count_put(summary, "stores",
+	          recording_is_timer(&analysis->recording) ? "stores and rmw" : NULL,
+	          cell_if(has_operations, cell_count(totals->stores)));
 	for (size_t i = 0; i < ARRAY_COUNT(levels); i++)
 		count_put(summary, level_names[levels[i].level], levels[i].heading,
 		          cell_level_count(analysis, totals->load_levels[levels[i].level]));

@@ -1,5 +1,6 @@
 /* Says what to change. Each place where neighbouring parts belong to different parties is a seam;
  * what lies on its two sides decides the remedy. */
+#include <fnmatch.h>
 #include <inttypes.h>
 
 #include "analyze/session/findings.h"
@@ -20,12 +21,19 @@ struct seam {
 
 typedef VECTOR(struct seam) seam_list;
 
+enum language {
+	LANGUAGE_C,
+	LANGUAGE_CPP,
+	LANGUAGE_RUST
+};
+
 struct adviser {
 	const struct recording *recording;
 	const struct finding *finding;
 	const struct stored_line *line;
 	const struct layout *layout;
 	uint32_t line_size;
+	enum language language;
 	char *align; /* "alignas(64)", in the workload's language */
 	seam_list seams[SEAM_KIND_COUNT];
 	char *advice;
@@ -146,8 +154,14 @@ static size_t seams_find(struct adviser *adviser, bool strict)
 
 static void allocation_advise(struct adviser *adviser, const struct layout_object *object)
 {
-	if (!object_is_allocated(adviser, object) || object->alignment >= adviser->line_size)
+	if (!object_is_allocated(adviser, object) || object->alignment >= adviser->line_size ||
+	    adviser->language == LANGUAGE_RUST)
 		return;
+	if (adviser->language == LANGUAGE_CPP) {
+		say(adviser, " From C++17 on, new and the containers honour the alignment; malloc "
+		             "does not.");
+		return;
+	}
 	say(adviser, " Allocate it with aligned_alloc(%u, ...)", adviser->line_size);
 	if (object->allocated_at)
 		say(adviser, " at %s", object->allocated_at);
@@ -197,8 +211,9 @@ static void fields_advise(struct adviser *adviser, const seam_list *seams)
 		name_set_add(&names, name);
 	}
 	AUTO_FREE char *fields = names_in_words(&names, SIZE_MAX, "`");
-	say(adviser, "Start %s%s on a line of its own with %s", names.count > 1 ? "each of " : "",
-	    fields, adviser->align);
+	say(adviser, "Start %s%s on a line of its own %s %s", names.count > 1 ? "each of " : "",
+	    fields, adviser->language == LANGUAGE_RUST ? "by wrapping it in a struct with" : "with",
+	    adviser->align);
 	growth_state(adviser, seams);
 	const struct layout_member *member = seams->items[0].after->member;
 	const struct layout_object *object = part_object(adviser, seams->items[0].after);
@@ -319,7 +334,7 @@ static void blocks_advise(struct adviser *adviser, const seam_list *seams)
 	const struct layout_object *block = blocks.last_written;
 	block = block ? block : part_object(adviser, seams->items[0].after);
 	uint64_t padded = whole_lines(adviser, block->size);
-	if (blocks.sites.count) {
+	if (blocks.sites.count && (adviser->language == LANGUAGE_C || !block->type)) {
 		AUTO_FREE char *sites = names_in_words(&blocks.sites, NAME_LIMIT, "");
 		say(adviser,
 		    "Two heap blocks share the line. Allocate whole lines at %s, as with "
@@ -419,36 +434,43 @@ static void true_sharing_advise(struct adviser *adviser)
 
 static void naming_hint(struct adviser *adviser)
 {
-	bool has_block = false;
+	bool has[OBJECT_KIND_COUNT] = {false};
 	vector_for_each(object, &adviser->layout->objects)
-		has_block |= object->kind != OBJECT_TYPED;
+		has[object->kind] = true;
 	bool has_fields = false;
 	vector_for_each(part, &adviser->finding->parts)
 		has_fields |= part->member && part->member->type;
-	if (!has_block && line_may_be_heap(adviser))
+	if (!has[OBJECT_HEAP] && !has[OBJECT_GLOBAL] && line_may_be_heap(adviser))
 		say(adviser, " Record with --heap to see where this memory was allocated.");
-	else if (!has_fields && has_block && !adviser->line->kernel)
+	else if (!has_fields && has[OBJECT_GLOBAL] && !adviser->line->kernel)
 		say(adviser, " Field names need debug information (-g).");
 }
 
-static bool finding_is_in_rust(const struct adviser *adviser)
+static enum language finding_language(const struct recording *recording,
+                                      const struct finding *finding)
 {
-	vector_for_each(part, &adviser->finding->parts) {
+	vector_for_each(part, &finding->parts) {
 		const struct touch *writer = part->writes.busiest;
 		const char *location =
-			writer ? recording_code(adviser->recording, writer->code)->location : NULL;
+			writer ? recording_code(recording, writer->code)->location : NULL;
 		if (location && strstr(location, ".rs:"))
-			return true;
+			return LANGUAGE_RUST;
+		if (location && !fnmatch("*.@(cpp|cc|cxx|hpp|hh):*", location, FNM_EXTMATCH))
+			return LANGUAGE_CPP;
 	}
-	return false;
+	return LANGUAGE_C;
 }
 
 char *advice_make(const struct analysis *analysis, const struct finding *finding)
 {
 	const struct line *line = finding->lines.items[0];
-	struct adviser adviser = {&analysis->recording, finding, &line->stored,
-	                          &line->detail->layout, .line_size = analysis->line_size};
-	AUTO_FREE char *align = finding_is_in_rust(&adviser)
+	struct adviser adviser = {&analysis->recording,
+	                          finding,
+	                          &line->stored,
+	                          &line->detail->layout,
+	                          .line_size = analysis->line_size,
+	                          .language = finding_language(&analysis->recording, finding)};
+	AUTO_FREE char *align = adviser.language == LANGUAGE_RUST
 	                                ? string_format("#[repr(align(%u))]", analysis->line_size)
 	                                : string_format("alignas(%u)", analysis->line_size);
 	adviser.align = align;

@@ -8,6 +8,8 @@ enum {
 	/* Each of them after the first costs a reading, which so busy a first line makes needless.
 	 */
 	ENOUGH_SAMPLES = 2000,
+	/* Besides each part's busiest, a function is named from this share of the contention on. */
+	NOTABLE_PERCENT = 10,
 };
 
 static int line_compare_cost(const void *left, const void *right)
@@ -30,8 +32,16 @@ static int finding_compare(const void *left, const void *right)
 }
 
 static void finding_note_names(struct finding *finding, const struct recording *recording,
-                               const part_list *parts, const struct layout *layout)
+                               const part_list *parts, const struct line_detail *detail)
 {
+	const struct layout *layout = &detail->layout;
+	uint64_t contended = 0;
+	vector_for_each(touch, &detail->touches)
+		contended += touch->tally.contended;
+	vector_for_each(touch, &detail->touches)
+		if (100 * touch->tally.contended > NOTABLE_PERCENT * contended)
+			name_set_add(&finding->functions,
+			             recording_code(recording, touch->code)->name);
 	vector_for_each(part, parts) {
 		if (part->member)
 			name_set_add(&finding->fields, part->member->pattern);
@@ -76,7 +86,7 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 {
 	TRY(finding_find_parts(analysis, finding));
 	const struct line *first = finding->lines.items[0];
-	finding_note_names(finding, &analysis->recording, &finding->parts, &first->detail->layout);
+	finding_note_names(finding, &analysis->recording, &finding->parts, first->detail);
 	size_t lines_to_read =
 		first->stored.summary.samples < ENOUGH_SAMPLES ? LINES_READ_LIMIT : 1;
 	for (size_t i = 1; i < MINIMUM(finding->lines.count, lines_to_read); i++) {
@@ -85,7 +95,7 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 		CLEANUP(part_list_free) part_list parts = {0};
 		parts_find(&line->detail->touches, &line->detail->layout, &line->stored.summary,
 		           &parts);
-		finding_note_names(finding, &analysis->recording, &parts, &line->detail->layout);
+		finding_note_names(finding, &analysis->recording, &parts, line->detail);
 	}
 	finding->identity = finding_identity(finding);
 	finding->title = parts_title(&finding->parts, &first->detail->layout);

@@ -180,8 +180,8 @@ static void caveats_add(struct analysis *analysis)
 		       "This CPU does not report every transfer between caches, so contention is "
 		       "also inferred from threads that use a line at the same time.");
 	if (analysis->lines.count && isnan(analysis_cost_percent(analysis, 0)))
-		caveat(analysis, "Costs are unknown: only %" PRIu64 " sample%s had one.",
-		       analysis->totals.costed, text_plural(analysis->totals.costed));
+		caveat(analysis, "Costs are unknown: too few samples (%" PRIu64 ") carry one.",
+		       analysis->totals.costed);
 	bool sizes_unknown = false;
 	vector_for_each(finding, &analysis->findings)
 		sizes_unknown |= finding->lines.items[0]->stored.summary.sizes_unknown;

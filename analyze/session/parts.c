@@ -110,7 +110,7 @@ char *parts_title(const part_list *parts, const struct layout *layout)
 		if (!object)
 			continue;
 		name_set_add(&labels, layout_object_label(object));
-		name_set_add(&sites, object->allocated_at);
+		name_set_add(&sites, object->allocated_at ? basename(object->allocated_at) : NULL);
 		last = object;
 	}
 	if (!last)
@@ -118,7 +118,7 @@ char *parts_title(const part_list *parts, const struct layout *layout)
 	char *title = names_in_words(&labels, 3, "");
 	AUTO_FREE char *places = names_in_words(&sites, 2, "");
 	if (sites.count)
-		string_append(&title, " (allocated at %s)", places);
+		string_append(&title, " (heap, %s)", places);
 	else if (last->kind == OBJECT_GLOBAL && labels.count == 1 && last->type)
 		string_append(&title, " (%s, global)", last->type);
 	else if (last->kind == OBJECT_GLOBAL)

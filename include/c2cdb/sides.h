@@ -12,7 +12,7 @@ struct line_side {
 
 struct line_sides {
 	struct line_side writer; /* the busiest write; without one, the busiest access */
-	struct line_side other;  /* the busiest of the rest; without any, the writer again */
+	struct line_side other;  /* the busiest of the rest, at other bytes if it can; or the writer */
 };
 
 /* ACCESSES are those of one line, already judged. */

@@ -4,7 +4,8 @@ struct builder *fixture_open(const struct machine_spec *machine)
 {
 	struct builder *builder = builder_open("perf.data", machine);
 	builder_exec(builder, DEFAULT_PID, "workload");
-	builder_mmap(builder, .start = CODE, .size = 0x10000, .path = "/missing/workload", .executable = true, .read_only = true);
+	builder_mmap(builder, .start = CODE, .size = 0x10000, .path = "/missing/workload",
+	             .executable = true, .read_only = true);
 	builder_mmap(builder, .start = DATA, .size = DATA_SIZE);
 	for (int i = 0; i < (machine->cpus ? (int)machine->cpus : 4); i++)
 		builder_thread(builder, DEFAULT_PID, FIRST_TID + i, text("worker%d", i));
@@ -15,20 +16,23 @@ void fixture_import(struct builder *builder)
 {
 	builder_finish(builder);
 	run_ok("c2cdb import perf.data");
-	fixture_edit("UPDATE code_rows SET function = 'f' || ((ip - %d) / 16),"
-	             " location = 'src/work.c:' || (ip - %d + 1) WHERE ip >= %d; DELETE FROM note_rows",
-	             CODE, CODE, CODE);
+	fixture_edit(
+		"UPDATE code_rows SET function = 'f' || ((ip - %d) / 16),"
+		" location = 'src/work.c:' || (ip - %d + 1) WHERE ip >= %d; DELETE FROM note_rows",
+		CODE, CODE, CODE);
 }
 
 void fixture_add_fight(struct builder *builder, struct fight fight)
 {
 	for (int turn = 0; turn < 2 * fight.rounds; turn++) {
 		int thread = turn % 2;
-		struct sample_spec sample = {.tid = FIRST_TID + thread, .cpu = thread,
-		                             .ip = (uint64_t)(CODE + 16 * (fight.function + thread)),
-		                             .address = thread ? fight.second : fight.first,
-		                             .data_src = LOAD_LOCAL_HITM,
-		                             .weight = fight.latency ? fight.latency : 100};
+		struct sample_spec sample = {
+			.tid = FIRST_TID + thread,
+			.cpu = thread,
+			.ip = (uint64_t)(CODE + 16 * (fight.function + thread)),
+			.address = thread ? fight.second : fight.first,
+			.data_src = LOAD_LOCAL_HITM,
+			.weight = fight.latency ? fight.latency : 100};
 		builder_add_sample(builder, &sample);
 		sample.data_src = STORE_L1;
 		sample.weight = 0;
@@ -40,7 +44,8 @@ void fixture_add_fight(struct builder *builder, struct fight fight)
 void fixture_calm(struct builder *builder, int count)
 {
 	for (int i = 0; i < count; i++)
-		builder_sample(builder, .tid = FIRST_TID + i % 2, .cpu = i % 2, .ip = CODE + 16 * 99,
+		builder_sample(builder, .tid = FIRST_TID + i % 2, .cpu = i % 2,
+		               .ip = CODE + 16 * 99,
 		               .address = DATA + DATA_SIZE - 4096 * (uint64_t)(1 + i % 2),
 		               .data_src = LOAD_L3, .weight = 100);
 }

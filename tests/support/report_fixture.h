@@ -26,7 +26,7 @@ struct fight {
 	int function;     /* thread 0 runs in this one, and thread 1 in the next */
 };
 
-#define fixture_fight(builder, ...) fixture_add_fight(builder, (struct fight){__VA_ARGS__})
+#define fixture_fight(builder, ...) fixture_add_fight(builder, (struct fight){.first = __VA_ARGS__})
 void fixture_add_fight(struct builder *builder, struct fight fight);
 
 /* COUNT loads of latency 100 that threads 0 and 1 make of their own lines. */

@@ -4,8 +4,10 @@
 #include "c2cdb/layout.h"
 
 #define object_add(line, number, kind, columns)                                                    \
-	fixture_edit("INSERT INTO object_rows (line, number, kind, name, type, allocated_at, offset, size)" \
-	             " VALUES (%d, %d, %d, %s)", line, number, kind, columns)
+	fixture_edit("INSERT INTO object_rows (line, number, kind, name, type, allocated_at, "     \
+	             "offset, size)"                                                               \
+	             " VALUES (%d, %d, %d, %s)",                                                   \
+	             line, number, kind, columns)
 
 /* An 8-byte member; ELEMENT is its array's element size, count and index. */
 static void member_add(int line, int object, int offset, const char *path, const char *element)
@@ -13,9 +15,11 @@ static void member_add(int line, int object, int offset, const char *path, const
 	AUTO_FREE char *pattern = string_copy(path);
 	for (char *open = pattern; (open = strchr(open, '[')); open++)
 		memmove(open + 1, strchr(open, ']'), strlen(strchr(open, ']')) + 1);
-	fixture_edit("INSERT INTO member_rows (line, object, offset, size, path, pattern, type, is_lock,"
-	             " element_size, element_count, element_index) VALUES (%d, %d, %d, 8, '%s', '%s', 'long', 0, %s)",
-	             line, object, offset, path, pattern, element ? element : "0, 0, 0");
+	fixture_edit(
+		"INSERT INTO member_rows (line, object, offset, size, path, pattern, type, is_lock,"
+		" element_size, element_count, element_index) VALUES (%d, %d, %d, 8, '%s', '%s', "
+	        "'long', 0, %s)",
+		line, object, offset, path, pattern, element ? element : "0, 0, 0");
 }
 
 static void fight_import(uint64_t first, uint64_t second)
@@ -38,14 +42,19 @@ TEST(fields_are_split)
 	member_add(1, 0, 16, "stats.reader.consumed", NULL);
 	member_add(1, 0, 24, "stats.reader.idle", NULL);
 	const char *report = report_json("--section findings,lines,layout");
-	assert_string_equal(json_rows(report, "$.findings", "title,fields,advice"),
-	                    "stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|"
-	                    "Start `reader` on a line of its own with alignas(64); struct stats grows by 96 bytes.");
+	assert_string_equal(
+		json_rows(report, "$.findings", "title,fields,advice"),
+		"stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|"
+		"Start `reader` on a line of its own with alignas(64); struct stats grows by 96 "
+	        "bytes.");
 	assert_string_equal(json(report, "$.lines[0].object"), "stats");
 	assert_string_equal(json(report, "$.lines[0].accesses[0].field"), "stats.produced");
-	assert_string_equal(json_rows(report, "$.layout[0].rows", "offset,size,kind,field,writer_tids,reader_tids"),
-	                    "0|NULL|boundary|NULL|NULL|NULL\n0|8|member|stats.produced|[101]|[101]\n8|8|hole|NULL|[]|[]\n"
-	                    "16|8|member|stats.reader.consumed|[102]|[102]\n24|8|member|stats.reader.idle|[]|[]\n"
+	assert_string_equal(json_rows(report, "$.layout[0].rows",
+	                              "offset,size,kind,field,writer_tids,reader_tids"),
+	                    "0|NULL|boundary|NULL|NULL|NULL\n0|8|member|stats.produced|[101]|[101]"
+	                    "\n8|8|hole|NULL|[]|[]\n"
+	                    "16|8|member|stats.reader.consumed|[102]|[102]\n24|8|member|stats."
+	                    "reader.idle|[]|[]\n"
 	                    "32|32|unknown|NULL|[]|[]\n64|NULL|boundary|NULL|NULL|NULL");
 }
 
@@ -55,8 +64,10 @@ TEST(elements_are_padded)
 	object_add(1, 0, OBJECT_GLOBAL, "'pool', 'struct pool', NULL, 0, 192");
 	member_add(1, 0, 8, "pool.workers[0].done", "24, 8, 0");
 	member_add(1, 0, 24, "pool.workers[1].taken", "24, 8, 1");
-	assert_string_equal(advice(), "Pad each element of `pool.workers[]` from 24 to 64 bytes, as a struct with "
-	                              "alignas(64); the array grows by 320 bytes.");
+	assert_string_equal(
+		advice(),
+		"Pad each element of `pool.workers[]` from 24 to 64 bytes, as a struct with "
+		"alignas(64); the array grows by 320 bytes.");
 }
 
 TEST(elements_of_an_array_with_no_known_start_are_padded)
@@ -85,8 +96,10 @@ TEST(small_blocks_get_whole_lines)
 	fight_import(0, 32);
 	object_add(1, 0, OBJECT_HEAP, "NULL, NULL, 'a.c:3', 0, 24");
 	object_add(1, 1, OBJECT_HEAP, "NULL, NULL, 'b.c:7', 32, 24");
-	assert_string_equal(advice(), "Two heap blocks share the line. Allocate whole lines at a.c:3 and b.c:7, as with "
-	                              "aligned_alloc(64, 64); such a block grows by 40 bytes.");
+	assert_string_equal(
+		advice(),
+		"Two heap blocks share the line. Allocate whole lines at a.c:3 and b.c:7, as with "
+		"aligned_alloc(64, 64); such a block grows by 40 bytes.");
 	assert_string_equal(json(report_json(""), "$.lines[0].allocated_at"), "a.c:3");
 }
 
@@ -94,8 +107,11 @@ TEST(a_hot_global_moves_away_from_read_mostly_ones)
 {
 	struct builder *builder = fixture_new();
 	for (uint64_t i = 0; i < 120; i++) {
-		builder_sample(builder, .tid = FIRST_TID, .address = DATA + 8, .data_src = STORE_L1);
-		builder_sample(builder, .tid = FIRST_TID + 1, .cpu = 1, .address = DATA + 16 * (i % 2), .data_src = LOAD_LOCAL_HITM, .weight = 90);
+		builder_sample(builder, .tid = FIRST_TID, .address = DATA + 8,
+		               .data_src = STORE_L1);
+		builder_sample(builder, .tid = FIRST_TID + 1, .cpu = 1,
+		               .address = DATA + 16 * (i % 2), .data_src = LOAD_LOCAL_HITM,
+		               .weight = 90);
 	}
 	fixture_import(builder);
 	static const char *const names[] = {"limit", "counter", "mode"};
@@ -110,7 +126,8 @@ TEST(a_hot_global_moves_away_from_read_mostly_ones)
 TEST(true_sharing_is_not_padded)
 {
 	fight_import(0, 0);
-	assert_contains(advice(), "Padding will not help: the threads all write the data at offset 0.");
+	assert_contains(advice(),
+	                "Padding will not help: the threads all write the data at offset 0.");
 	assert_lacks(advice(), "alignas");
 }
 
@@ -124,24 +141,32 @@ TEST(a_lock_is_never_split)
 	member_add(1, 0, 0, "cache.lock", NULL);
 	member_add(1, 0, 48, "cache.hits", NULL);
 	fixture_edit("UPDATE member_rows SET size = 40, is_lock = 1 WHERE offset = 0");
-	assert_string_equal(advice(), "Start `hits` on a line of its own with alignas(64); struct cache grows by 72 bytes.");
+	assert_string_equal(advice(), "Start `hits` on a line of its own with alignas(64); struct "
+	                              "cache grows by 72 bytes.");
 }
 
 TEST(lines_of_one_array_are_one_finding_whatever_code_uses_them)
 {
 	struct builder *builder = fixture_new();
 	for (int line = 0; line < 4; line++)
-		fixture_fight(builder, DATA + 64 * (uint64_t)line, DATA + 64 * (uint64_t)line + 8, 20 + line, .function = 2 * line);
+		fixture_fight(builder, DATA + 64 * (uint64_t)line, DATA + 64 * (uint64_t)line + 8,
+		              20 + line, .function = 2 * line);
 	fixture_import(builder);
 	/* Each of the first three has a field in common with the next. */
-	static const char *const fields[][2] = {{"a[0].x", "a[0].y"}, {"a[1].w", "a[1].z"}, {"a[2].y", "a[2].z"}, {"b.x", "b.y"}};
+	static const char *const fields[][2] = {
+		{"a[0].x", "a[0].y"}, {"a[1].w", "a[1].z"}, {"a[2].y", "a[2].z"}, {"b.x", "b.y"}};
 	for (int line = 1; line <= 4; line++) {
 		object_add(line, 0, OBJECT_GLOBAL, "'name', 'type', NULL, 0, 64");
 		member_add(line, 0, 0, fields[line - 1][0], NULL);
 		member_add(line, 0, 8, fields[line - 1][1], NULL);
 	}
-	assert_string_equal(json_rows(report_json(""), "$.findings", "line_ids,fields"),
-	                    "[3,2,1]|[\"a[].w\",\"a[].x\",\"a[].y\",\"a[].z\"]\n[4]|[\"b.x\",\"b.y\"]");
+	assert_string_equal(
+		json_rows(report_json(""), "$.findings", "line_ids,fields"),
+		"[3,2,1]|[\"a[].w\",\"a[].x\",\"a[].y\",\"a[].z\"]\n[4]|[\"b.x\",\"b.y\"]");
 }
 
-SUITE(CASE(fields_are_split),CASE(elements_are_padded),CASE(elements_of_an_array_with_no_known_start_are_padded),CASE(a_padded_array_that_starts_within_a_line_is_aligned),CASE(small_blocks_get_whole_lines),CASE(a_hot_global_moves_away_from_read_mostly_ones),CASE(true_sharing_is_not_padded),CASE(a_lock_is_never_split),CASE(lines_of_one_array_are_one_finding_whatever_code_uses_them))
+SUITE(CASE(fields_are_split), CASE(elements_are_padded),
+      CASE(elements_of_an_array_with_no_known_start_are_padded),
+      CASE(a_padded_array_that_starts_within_a_line_is_aligned), CASE(small_blocks_get_whole_lines),
+      CASE(a_hot_global_moves_away_from_read_mostly_ones), CASE(true_sharing_is_not_padded),
+      CASE(a_lock_is_never_split), CASE(lines_of_one_array_are_one_finding_whatever_code_uses_them))
