@@ -9,6 +9,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For a function that runs for every sample: a cursor is fast only while it stays in registers. */
+#define INLINE_ALL __attribute__((flatten))
+
 struct cursor {
 	const uint8_t *next;
 	size_t left;

@@ -12,12 +12,13 @@ struct run_of_records {
 	struct cursor unread; /* within buffer */
 	uint8_t *buffer;
 	size_t buffer_size;
+	size_t next_size;   /* of its next record; 0 until that is buffered */
 	struct origin rest; /* what has not been buffered yet */
 	size_t rest_size;
 	uint64_t number; /* records of one time keep the order of the file */
 };
 
-static inline bool run_precedes(const struct waiting_run *first, const struct waiting_run *second)
+static bool run_precedes(const struct waiting_run *first, const struct waiting_run *second)
 {
 	if (__builtin_expect(first->time_ns == second->time_ns, 0))
 		return first->run->number < second->run->number;
@@ -34,8 +35,9 @@ static void heap_insert(struct merge *merge, struct waiting_run entry)
 	heap[index] = entry;
 }
 
-static inline void heap_replace_top(struct merge *merge, struct waiting_run entry)
+static void heap_replace_top(struct merge *merge, uint64_t time_ns, struct run_of_records *run)
 {
+	const struct waiting_run entry = {time_ns, run};
 	struct waiting_run *heap = merge->heap.items;
 	size_t index = 0, count = merge->heap.count;
 	for (size_t child = 1; child < count; child = 2 * index + 1) {
@@ -89,6 +91,8 @@ static struct error *merge_add_run(struct merge *merge, const uint8_t *bytes, si
 	if (held) {
 		run_allocate(merge, run, size);
 		memcpy(run->buffer, bytes, size);
+		struct cursor first = run->unread;
+		run->next_size = record_header_read(&first).size;
 	} else {
 		run->rest = origin;
 		run->rest_size = size;
@@ -99,8 +103,8 @@ static struct error *merge_add_run(struct merge *merge, const uint8_t *bytes, si
 }
 
 /* The size of the whole record that starts RECORDS, with its type and time; 0 if there is none. */
-static inline size_t record_peek(const struct merge *merge, struct cursor records, uint32_t *type,
-                                 uint64_t *time_ns)
+static size_t record_peek(const struct merge *merge, struct cursor records, uint32_t *type,
+                          uint64_t *time_ns)
 {
 	struct perf_event_header header = record_header_read(&records);
 	if (header.size < RECORD_HEADER_BYTES ||
@@ -113,8 +117,8 @@ static inline size_t record_peek(const struct merge *merge, struct cursor record
 }
 
 /* The size of the run that starts RECORDS. */
-static size_t run_measure(struct merge *merge, struct cursor records, uint32_t type_limit,
-                          uint64_t *first_ns)
+INLINE_ALL static size_t run_measure(struct merge *merge, struct cursor records,
+                                     uint32_t type_limit, uint64_t *first_ns)
 {
 	uint64_t last_ns = 0;
 	for (size_t total = 0;;) {
@@ -147,11 +151,12 @@ struct error *merge_add(struct merge *merge, struct cursor *records, uint32_t ty
 }
 
 /* Reads on until a whole record is buffered. Many runs at once get smaller buffers. */
-static struct error *run_refill(struct merge *merge, struct run_of_records *run, size_t *size,
-                                uint64_t *time_ns)
+__attribute__((noinline)) static struct error *run_refill(struct merge *merge,
+                                                          struct waiting_run *entry)
 {
+	struct run_of_records *run = entry->run;
 	size_t wanted = merge->held_bytes < 2 * HELD_BUDGET_BYTES ? REFILL_BYTES : 256;
-	for (uint32_t type = 0; !*size; wanted *= 2) {
+	for (uint32_t type = 0; !run->next_size; wanted *= 2) {
 		run->rest.offset -= run->unread.left;
 		run->rest_size += run->unread.left;
 		if (run->unread.left == run->rest_size)
@@ -161,45 +166,45 @@ static struct error *run_refill(struct merge *merge, struct run_of_records *run,
 		TRY(file_read_at(run->rest.descriptor, run->buffer, count, run->rest.offset));
 		run->rest.offset += count;
 		run->rest_size -= count;
-		*size = record_peek(merge, run->unread, &type, time_ns);
+		run->next_size = record_peek(merge, run->unread, &type, &entry->time_ns);
 	}
 	return NULL;
 }
 
-struct error *merge_take(struct merge *merge, struct cursor *record)
+struct error *merge_take(struct merge *merge, const uint8_t **bytes, size_t *size)
 {
 	struct run_of_records *run = merge->heap.items->run;
-	struct cursor header = run->unread;
-	size_t size = record_header_read(&header).size;
-	if (!run->buffer)
-		TRY(run_refill(merge, run, &size, &(uint64_t){0}));
-	*record = cursor_part(&run->unread, size);
-	merge->taken_size = size;
+	if (!run->next_size)
+		TRY(run_refill(merge, merge->heap.items));
+	*size = run->next_size;
+	*bytes = cursor_take(&run->unread, run->next_size);
+	merge->bytes_taken += run->next_size;
+	merge->taken = true;
 	return NULL;
 }
 
-struct error *merge_release(struct merge *merge)
+INLINE_ALL struct error *merge_release(struct merge *merge)
 {
-	if (!merge->taken_size)
+	if (!merge->taken)
 		return NULL;
-	merge->bytes_taken += merge->taken_size;
-	merge->taken_size = 0;
-	struct waiting_run top = *merge->heap.items;
-	struct run_of_records *run = top.run;
+	merge->taken = false;
+	struct waiting_run *top = merge->heap.items;
+	struct run_of_records *run = top->run;
 	if (run->unread.left || run->rest_size) {
 		/* The hardware does not follow as many streams as a big machine has CPUs. */
 		if (run->unread.left > PREFETCH_DISTANCE) {
 			__builtin_prefetch(run->unread.next + PREFETCH_DISTANCE - 64);
 			__builtin_prefetch(run->unread.next + PREFETCH_DISTANCE);
 		}
-		size_t size = record_peek(merge, run->unread, &(uint32_t){0}, &top.time_ns);
-		if (!size)
-			TRY(run_refill(merge, run, &size, &top.time_ns));
+		run->next_size = record_peek(merge, run->unread, &(uint32_t){0}, &top->time_ns);
+		if (!run->next_size)
+			TRY(run_refill(merge, top));
+		heap_replace_top(merge, top->time_ns, run);
 	} else {
 		run_free(merge, run);
-		top = merge->heap.items[--merge->heap.count];
+		struct waiting_run last = top[--merge->heap.count];
+		heap_replace_top(merge, last.time_ns, last.run);
 	}
-	heap_replace_top(merge, top);
 	return NULL;
 }
 

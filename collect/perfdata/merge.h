@@ -18,7 +18,7 @@ struct merge {
 	VECTOR(struct waiting_run) heap;
 	uint64_t latest_ns; /* of all the records added */
 	size_t held_bytes;
-	size_t taken_size; /* of the record last taken, which is still at the top */
+	bool taken; /* the top run has lost the record that it is ranked by */
 	uint64_t runs_added, bytes_added, bytes_taken;
 	int spill_descriptor; /* open once spill_size is not 0 */
 	uint64_t spill_size;
@@ -38,7 +38,7 @@ MUST_CHECK struct error *merge_add(struct merge *merge, struct cursor *records, 
                                    struct origin origin);
 
 /* The earliest record, which holds until merge_release. The merge must not be empty. */
-MUST_CHECK struct error *merge_take(struct merge *merge, struct cursor *record);
+MUST_CHECK struct error *merge_take(struct merge *merge, const uint8_t **bytes, size_t *size);
 
 /* Drops the record last taken, if any. Nothing may be added between the two calls. */
 MUST_CHECK struct error *merge_release(struct merge *merge);

@@ -168,14 +168,15 @@ static struct error *reader_settle(struct perf_reader *reader)
 	return NULL;
 }
 
-static enum decode_result reader_decode(struct perf_reader *reader, struct cursor bytes)
+static enum decode_result reader_decode(struct perf_reader *reader, const uint8_t *bytes,
+                                        size_t size)
 {
 	struct scan *scan = &reader->scan;
-	struct cursor start = bytes;
+	struct cursor start = {bytes, size, .swapped = scan->preamble.decoder.swapped};
 	if (scan->spe.present && cursor_u32(&start) == RECORD_SPE_SAMPLE)
-		return spe_trace_decode(&scan->spe, &scan->preamble, bytes, &reader->record);
+		return spe_trace_decode(&scan->spe, &scan->preamble, bytes, size, &reader->record);
 	enum decode_result result =
-		record_decode(&scan->preamble.decoder, bytes.next, bytes.left, &reader->record);
+		record_decode(&scan->preamble.decoder, bytes, size, &reader->record);
 	if (scan->spe.present && result == DECODE_DONE)
 		spe_trace_follow(&scan->spe, &reader->record);
 	return result;
@@ -205,9 +206,10 @@ static struct error *reader_advance(struct perf_reader *reader, const struct per
 			reader_warn_of_skipped(reader);
 			return NULL;
 		}
-		struct cursor bytes;
-		TRY(merge_take(merge, &bytes));
-		enum decode_result result = reader_decode(reader, bytes);
+		const uint8_t *bytes = NULL;
+		size_t size = 0;
+		TRY(merge_take(merge, &bytes, &size));
+		enum decode_result result = reader_decode(reader, bytes, size);
 		if (result == DECODE_DONE) {
 			*record = &reader->record;
 			return NULL;

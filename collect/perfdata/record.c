@@ -66,8 +66,8 @@ void record_decoder_free(struct record_decoder *decoder)
 }
 
 /* NULL if the id belongs to no event. Records that perf made up have id 0. */
-static inline const struct perf_event_attr *sample_event(const struct record_decoder *decoder,
-                                                         struct cursor body)
+static const struct perf_event_attr *sample_event(const struct record_decoder *decoder,
+                                                  struct cursor body)
 {
 	uint64_t id = cursor_u64_at(body, decoder->id_offset);
 	if (!id)
@@ -90,13 +90,13 @@ static const struct perf_event_attr *trailer_event(const struct record_decoder *
 	return number ? first + number - 1 : first;
 }
 
-uint64_t record_time_by_event(const struct record_decoder *decoder, uint32_t type,
-                              struct cursor body)
+INLINE_ALL uint64_t record_time_by_event(const struct record_decoder *decoder, uint32_t type,
+                                         const uint8_t *bytes, size_t size)
 {
-	if (type == RECORD_SPE_SAMPLE) {
-		body.swapped = false;
+	struct cursor body = {bytes, size,
+	                      .swapped = decoder->swapped && type != RECORD_SPE_SAMPLE};
+	if (type == RECORD_SPE_SAMPLE)
 		return cursor_u64(&body);
-	}
 	bool sample = type == PERF_RECORD_SAMPLE;
 	const struct perf_event_attr *attr =
 		sample ? sample_event(decoder, body) : trailer_event(decoder, body);
@@ -107,19 +107,19 @@ uint64_t record_time_by_event(const struct record_decoder *decoder, uint32_t typ
 	return cursor_u64_at(body, body.left - fields_size(attr->sample_type & TRAILER_FROM_TIME));
 }
 
-static inline uint64_t field_read(struct cursor *cursor, uint64_t present)
+static uint64_t field_read(struct cursor *cursor, uint64_t present)
 {
 	return present ? cursor_u64(cursor) : 0;
 }
 
-static inline void task_read(struct cursor *cursor, struct perf_record *record)
+static void task_read(struct cursor *cursor, struct perf_record *record)
 {
 	record->pid = cursor_i32(cursor);
 	record->tid = cursor_i32(cursor);
 }
 
 /* The run of fields that samples and trailers have in common. */
-static inline void cpu_read(struct cursor *cursor, uint64_t fields, struct perf_record *record)
+static void cpu_read(struct cursor *cursor, uint64_t fields, struct perf_record *record)
 {
 	field_read(cursor, fields & PERF_SAMPLE_ID);
 	field_read(cursor, fields & PERF_SAMPLE_STREAM_ID);
@@ -187,39 +187,35 @@ static void stack_read(struct cursor *cursor, struct perf_sample *sample)
 	sample->stack_size = MINIMUM(used, size);
 }
 
-/* The cursor goes by value so that the caller's can stay in registers. */
-static struct cursor sample_arrays_read(struct record_decoder *decoder,
-                                        const struct perf_event_attr *attr, struct cursor cursor,
-                                        struct perf_sample *sample)
+static void sample_arrays_read(struct record_decoder *decoder, const struct perf_event_attr *attr,
+                               struct cursor *cursor, struct perf_sample *sample)
 {
 	uint64_t fields = attr->sample_type;
 	if (fields & PERF_SAMPLE_READ)
-		counters_skip(&cursor, attr->read_format);
+		counters_skip(cursor, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
-		callchain_read(decoder, &cursor, sample);
+		callchain_read(decoder, cursor, sample);
 	if (fields & PERF_SAMPLE_RAW) {
-		sample->raw_size = cursor_u32(&cursor);
-		sample->raw = cursor_take(&cursor, sample->raw_size);
+		sample->raw_size = cursor_u32(cursor);
+		sample->raw = cursor_take(cursor, sample->raw_size);
 	}
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		branches_skip(&cursor, attr->branch_sample_type);
+		branches_skip(cursor, attr->branch_sample_type);
 	if (fields & PERF_SAMPLE_REGS_USER) {
-		registers_read(&cursor, attr->sample_regs_user, &decoder->registers);
+		registers_read(cursor, attr->sample_regs_user, &decoder->registers);
 		sample->user_registers = decoder->registers.abi ? &decoder->registers : NULL;
 	}
 	if (fields & PERF_SAMPLE_STACK_USER)
-		stack_read(&cursor, sample);
-	return cursor;
+		stack_read(cursor, sample);
 }
 
-static struct cursor registers_skip(struct cursor cursor, uint64_t mask)
+static void registers_skip(struct cursor *cursor, uint64_t mask)
 {
 	struct perf_registers unused;
-	registers_read(&cursor, mask, &unused);
-	return cursor;
+	registers_read(cursor, mask, &unused);
 }
 
-static inline void weight_read(struct cursor *cursor, uint64_t fields, struct perf_sample *sample)
+static void weight_read(struct cursor *cursor, uint64_t fields, struct perf_sample *sample)
 {
 	uint64_t weight = field_read(cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
 	if (fields & PERF_SAMPLE_WEIGHT)
@@ -252,12 +248,12 @@ static enum decode_result sample_decode(struct record_decoder *decoder, struct c
 	sample->user_registers = NULL;
 	sample->callchain_count = sample->raw_size = sample->stack_size = sample->extra_flags = 0;
 	if (fields & FIELDS_OF_VARYING_SIZE)
-		body = sample_arrays_read(decoder, attr, body, sample);
+		sample_arrays_read(decoder, attr, &body, sample);
 	weight_read(&body, fields, sample);
 	sample->data_src = field_read(&body, fields & PERF_SAMPLE_DATA_SRC);
 	field_read(&body, fields & PERF_SAMPLE_TRANSACTION);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		body = registers_skip(body, attr->sample_regs_intr);
+		registers_skip(&body, attr->sample_regs_intr);
 	sample->physical_address = field_read(&body, fields & PERF_SAMPLE_PHYS_ADDR);
 	return body.overrun ? DECODE_MALFORMED : DECODE_DONE;
 }
@@ -345,8 +341,8 @@ static enum decode_result sideband_decode(const struct record_decoder *decoder, 
 	return body.overrun ? DECODE_MALFORMED : DECODE_DONE;
 }
 
-enum decode_result record_decode(struct record_decoder *decoder, const void *bytes, size_t size,
-                                 struct perf_record *record)
+INLINE_ALL enum decode_result record_decode(struct record_decoder *decoder, const void *bytes,
+                                            size_t size, struct perf_record *record)
 {
 	struct cursor body = {bytes, size, .swapped = decoder->swapped};
 	struct perf_event_header header = record_header_read(&body);

@@ -48,15 +48,15 @@ static inline struct perf_event_header record_header_read(struct cursor *cursor)
 }
 
 uint64_t record_time_by_event(const struct record_decoder *decoder, uint32_t type,
-                              struct cursor body);
+                              const uint8_t *body, size_t size);
 
 /* The time by which a record is ordered; 0 for one that applies at once. */
 static inline uint64_t record_time(const struct record_decoder *decoder, uint32_t type,
                                    struct cursor body)
 {
-	uint64_t time_ns = type == PERF_RECORD_SAMPLE && decoder->attrs.count &&
-	                                   decoder->time_offset != NO_OFFSET
-	                           ? cursor_u64_at(body, decoder->time_offset)
-	                           : record_time_by_event(decoder, type, body);
+	bool usual = type == PERF_RECORD_SAMPLE && decoder->attrs.count &&
+	             decoder->time_offset != NO_OFFSET;
+	uint64_t time_ns = usual ? cursor_u64_at(body, decoder->time_offset)
+	                         : record_time_by_event(decoder, type, body.next, body.left);
 	return time_ns == UINT64_MAX ? 0 : time_ns;
 }

@@ -177,11 +177,12 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 }
 
 enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
-                                    struct cursor bytes, struct perf_record *record)
+                                    const uint8_t *bytes, size_t size, struct perf_record *record)
 {
 	struct waiting_sample sample = {0};
-	cursor_take(&bytes, RECORD_HEADER_BYTES);
-	cursor_copy(&bytes, &sample, sizeof(sample));
+	struct cursor body = {.next = bytes, .left = size};
+	cursor_take(&body, RECORD_HEADER_BYTES);
+	cursor_copy(&body, &sample, sizeof(sample));
 	const struct perf_event *event = preamble->header.events.items[trace->event_index];
 	int32_t tid = sample.tid >= 0 ? sample.tid : id_get(&trace->tid_by_cpu, sample.cpu);
 	int32_t pid = id_get(&trace->pid_by_tid, tid);
@@ -202,7 +203,7 @@ enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct 
 	                   .weight = sample.latency,
 	                   .extra_flags = sample.flags},
 	};
-	return bytes.overrun ? DECODE_MALFORMED : DECODE_DONE;
+	return body.overrun ? DECODE_MALFORMED : DECODE_DONE;
 }
 
 void spe_trace_free(struct spe_trace *trace)

@@ -28,6 +28,6 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 
 /* BYTES is a RECORD_SPE_SAMPLE. */
 enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
-                                    struct cursor bytes, struct perf_record *record);
+                                    const uint8_t *bytes, size_t size, struct perf_record *record);
 
 void spe_trace_free(struct spe_trace *trace);

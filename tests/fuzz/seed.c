@@ -1,0 +1,126 @@
+/* Writes each fuzz target's first inputs into a folder of its name. */
+#include <sys/stat.h>
+
+#include "collect/heap/log_format.h"
+#include "tests/fuzz/sysfs_files.h"
+#include "tests/support/builder_parts.h"
+#include "tests/support/repack.h"
+
+static void seed_write(const char *target, const char *name, const void *bytes, size_t size)
+{
+	mkdir(target, 0777);
+	AUTO_FREE char *path = string_format("%s/%s", target, name);
+	AUTO_FILE FILE *file = fopen(path, "w");
+	if (!file || fwrite(bytes, 1, size, file) != size)
+		abort();
+}
+
+static const struct sample_spec load = {
+	.tid = 101,
+	.cpu = 1,
+	.ip = DEFAULT_IP,
+	.address = 0x10008,
+	.physical = 0x5008,
+	.data_src = LOAD_PEER,
+	.weight = 90,
+	.stack = "a stack",
+	.stack_size = 8,
+	.ibs = {.data2 = 2, .data3 = 0x5a01100081},
+	CALLCHAIN(DEFAULT_IP, 0x402000),
+};
+
+static void recording_seed(const char *name, struct machine_spec machine)
+{
+	AUTO_FREE char *path = string_format("perfdata/%s", name);
+	machine.cpus = machine.nodes = 2;
+	struct builder *builder = builder_open(path, &machine);
+	vector_push(&builder_header(builder)->binaries, {string_copy("/bin/a"), {20, {1}}, false});
+	builder_exec(builder, DEFAULT_PID, "seed");
+	builder_thread(builder, DEFAULT_PID, 101, NULL);
+	builder_mmap(builder, .start = 0x10000, .shared = true);
+	builder_mmap(builder, .start = DEFAULT_IP, .path = "/bin/a", .build_id = {20, {1}});
+	builder_switch(builder, DEFAULT_PID, 101, 1, false);
+	builder_add_sample(builder, &load);
+	builder_round(builder);
+	builder_sample(builder, .time_ns = 5, .address = 0x10000, .data_src = STORE_L1);
+	builder_lost(builder, 3);
+	builder_exit(builder, DEFAULT_PID, 101);
+	builder_finish(builder);
+}
+
+static void recordings_seed(void)
+{
+	const uint64_t rare = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK |
+	                      PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_ID;
+	mkdir("perfdata", 0777);
+	recording_seed("pebs", (struct machine_spec){0});
+	recording_seed("power", (struct machine_spec){SOURCE_POWER, .swapped = true});
+	recording_seed("ibs", (struct machine_spec){SOURCE_IBS, .with = PERF_SAMPLE_RAW});
+	recording_seed("spe", (struct machine_spec){SOURCE_SPE, .no_context = true});
+	recording_seed("timer", (struct machine_spec){SOURCE_TIMER, .with = rare});
+	repack_as_pipe("perfdata/pebs", "perfdata/pipe", 0);
+	repack_as_pipe("perfdata/spe", "perfdata/spe-pipe", 0);
+	repack_as_pipe("perfdata/pebs", "perfdata/zstd", RECORD_COMPRESSED);
+	repack_as_pipe("perfdata/timer", "perfdata/zstd2", RECORD_COMPRESSED2);
+}
+
+static void hardware_seed(void)
+{
+	struct sink packets = {0}, registers = {0};
+	sink_zeroes(&packets, 1);
+	sink_spe(&packets, &(struct machine_spec){.cpu_id = CPU_ID_NEOVERSE_N1}, &load);
+	seed_write("spe", "load", packets.items, packets.count);
+	sink_bytes(&registers, (uint8_t[10]){0x19, 0x11}, 10);
+	sink_ibs(&registers, &(struct machine_spec){.cpu_id = CPU_ID_ZEN4}, &load);
+	seed_write("ibs", "load", registers.items, registers.count);
+	vector_free(&packets);
+	vector_free(&registers);
+}
+
+static void heap_log_seed(void)
+{
+	const struct {
+		struct heap_log_header header;
+		struct heap_entry entries[4];
+	} log = {
+		{.magic = HEAP_LOG_MAGIC, .claimed = 4},
+		{
+			{DEFAULT_IP, .kind = HEAP_ENTRY_FRAME},
+			{0x10000, 24, 10, 20, .frame = 1, .pid = 100, .kind = HEAP_ENTRY_BLOCK},
+			{0x10000, 96, 30, HEAP_STILL_LIVE, .pid = 100, .kind = HEAP_ENTRY_BLOCK},
+			{0x10000, .born_ns = 40, .pid = 101, .kind = HEAP_ENTRY_DISOWNED},
+		},
+	};
+	seed_write("heap_log", "blocks", &log, sizeof(log));
+}
+
+static void texts_seed(void)
+{
+	static const char map[] = "7f001000 40 Main.run\n7f001040 0x20 stub\n";
+	static const char kallsyms[] = "ffffffff81000000 T _text\nffffffff81000040 t lock\t[ext4]\n"
+				       "ffffffff82000000 d jiffies\nffffffff82000008 B _end\n";
+	static const char side[] =
+		"c2cdb-side-file 1\0recording 0\0command ./a\0label b\0"
+		"source-reason c\0note d\0cpu-time 5\0burst 1 2\0home 100 0 4096";
+	seed_write("symbol_listing", "map", map, strlen(map));
+	seed_write("symbol_listing", "kallsyms", kallsyms, strlen(kallsyms));
+	seed_write("side_file", "entries", side, sizeof(side));
+	struct sink sysfs = {0};
+	for (size_t index = 0; index < ARRAY_COUNT(sysfs_files); index++)
+		sink_text(&sysfs, sysfs_files[index].seed, 1);
+	seed_write("sysfs", "machine", sysfs.items, sysfs.count);
+	vector_free(&sysfs);
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 2 || (mkdir(argv[1], 0777) && errno != EEXIST) || chdir(argv[1])) {
+		fputs("usage: seed FOLDER\n", stderr);
+		return STATUS_USAGE;
+	}
+	recordings_seed();
+	hardware_seed();
+	heap_log_seed();
+	texts_seed();
+	return STATUS_DONE;
+}
