@@ -310,6 +310,9 @@ static struct pointer trace_argument(struct trace *trace, struct storage storage
 		passed = trace_storage(&outer, frame->index, storage);
 		trace->work = outer.work;
 	}
+	/* An index is best left unknown: a constant one would not show that there is an array. */
+	if (!passed.type)
+		passed = POINTER_UNKNOWN;
 	return confirmed_at(trace, instruction_at(trace, 0)->address, storage, passed);
 }
 

@@ -152,9 +152,8 @@ struct target pointer_target(struct pointer pointer)
 		return (struct target){0};
 	bool flexible = type_reach(type) > type->size;
 	bool inside = (uint64_t)pointer.offset < type_reach(type);
-	if (!pointer.stride)
-		/* Beyond the type may be its next element, or just as well what it is a header of.
-		 */
+	/* Beyond a struct may be its next element, or just as well what it is the header of. */
+	if (!pointer.stride && (inside || !type_is_leaf(type)))
 		return (struct target){.type = inside ? type : NULL,
 		                       .offset = (uint64_t)pointer.offset};
 	int64_t size = (int64_t)type->size;

@@ -56,7 +56,7 @@ bool type_same(const struct type *a, const struct type *b)
 	return a == b || !strcmp(a->name, b->name);
 }
 
-static bool type_is_leaf(const struct type *type)
+bool type_is_leaf(const struct type *type)
 {
 	return type->is_whole || type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
 }

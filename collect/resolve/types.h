@@ -62,6 +62,8 @@ void type_nest(struct type *outer, const struct type *inner);
 void type_align(struct type *type, Dwarf_Die *entry);
 void type_read_members(struct type *type, bool is_library);
 
+bool type_is_leaf(const struct type *type);
+
 /* The member of a struct that holds the byte at OFFSET, or NULL. */
 const struct type_member *type_member_at(const struct type *type, uint64_t offset);
 

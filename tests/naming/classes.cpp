@@ -115,5 +115,5 @@ int main()
 	std::shared_ptr<Till> owner(till, [](Till *) {});
 	PROBE("class Till.sales", shared(owner));
 	Shards shards(4, PageAllocator<Shard>{page});
-	PROBE("struct Shard.id", in_vector(shards, 2));
+	PROBE("struct Shard[].id", in_vector(shards, 2));
 }

@@ -67,6 +67,7 @@ fn main() {
     probe("Traffic.total", || add(black_box(traffic)));
     probe("Traffic.flag", || raise(black_box(traffic)));
     probe("Traffic.lanes[].1", || in_lane(traffic, black_box(2)));
-    probe("Lane[].0", || in_slice(black_box(&mut traffic.lanes), black_box(2)));
+    let lanes: &mut [Lane] = black_box(&mut traffic.lanes);
+    probe("Lane[].0", || in_slice(lanes, black_box(2)));
     probe("Traffic.lock", || locking(black_box(traffic)));
 }
