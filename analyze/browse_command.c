@@ -126,16 +126,26 @@ static const char *nodes_cycle(void *context)
 	return styles[*style];
 }
 
+/* Adds the sections that this recording can fill, or the OBSTRUCTED ones, which say why not. */
+static void tabs_add(struct browsing *browsing, bool obstructed)
+{
+	uint64_t sections = report_plan_to_explore().sections;
+	for (size_t i = 0; passes[i]; i++) {
+		const struct pass *pass = passes[i];
+		if (sections >> i & 1 && pass != &lines_pass &&
+		    obstructed == (pass->obstacle && pass->obstacle(browsing->analysis)))
+			vector_push(&browsing->tab_names, pass->name);
+	}
+}
+
 static struct error *analysis_browse(struct analysis *analysis)
 {
 	AUTO_TABLE struct table *head = NULL;
 	TRY(report_assemble(analysis, &(struct report_plan){0}, &head));
 	struct browsing browsing = {.analysis = analysis};
-	uint64_t sections = report_plan_to_explore().sections;
 	vector_push(&browsing.tab_names, lines_pass.name);
-	for (size_t i = 0; passes[i]; i++)
-		if (sections >> i & 1 && passes[i] != &lines_pass)
-			vector_push(&browsing.tab_names, passes[i]->name);
+	tabs_add(&browsing, false);
+	tabs_add(&browsing, true);
 	struct error *error = browser_run(&(struct browser_source){
 		.tab_names = browsing.tab_names.items,
 		.tab_count = browsing.tab_names.count,

@@ -99,7 +99,7 @@ TEST(json_nests_and_leaves_out_what_is_for_people)
 		"\"cost_percent\":61.25,\"accesses\":["
 		"{\"offset\":0,\"field\":\"head\",\"tids\":[0,1,2,3,8],\"hitm\":null},"
 		"{\"offset\":8,\"field\":\"tail\",\"tids\":[0],\"hitm\":null}],\"advice\":\"head\"}"
-	        "],"
+		"],"
 		"\"summary\":{\"samples\":7941,\"peer\":null},\"latency\":null,"
 		"\"absent\":{\"latency\":\"not measured\"}}");
 }
