@@ -26,7 +26,7 @@ $(BUILD)/samples/%$(1): samples/%.cpp samples/workload.h | $(BUILD)/samples
 	$(CXX) -std=c++17 $(SAMPLE_FLAGS) $(2) -pthread -o $$@ $$<
 
 $(BUILD)/samples/%$(1): samples/%.rs | $(BUILD)/samples
-	$(RUSTC) --edition 2021 -O -g $(3) -o $$@ $$<
+	MAKEFLAGS= $(RUSTC) --edition 2021 -O -g $(3) -o $$@ $$<
 endef
 
 $(eval $(call sample_rules))
