@@ -1,0 +1,118 @@
+#!/bin/bash
+# Times import and report, in turn with perf c2c where there is a ratio to print.
+# usage: import.sh BUILD [peer] [scale] [shapes] [live]
+set -euo pipefail
+build=$(realpath "$1")
+shift
+source=$(realpath "$(dirname "$0")")
+rounds=${ROUNDS:-3}
+c2cdb=$build/c2cdb
+work=$(mktemp -d "$build/bench-XXXXXX")
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+# Runs a command, and adds "seconds MiB" to the file NAME.times.
+measure() {
+	local name=$1 start=$EPOCHREALTIME
+	shift
+	/usr/bin/time -f %M -o peak "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
+	awk "{ print $EPOCHREALTIME - $start, \$1 / 1024 }" peak >>"$name.times"
+}
+
+median() {
+	cut -d' ' -f"$2" "$1.times" | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'
+}
+
+# Prints NAME's medians under a title and, given a second name, how they compare with that one's.
+show() {
+	awk -v title="$2" -v s="$(median "$1" 1)" -v m="$(median "$1" 2)" \
+		-v other_s="${3:+$(median "$3" 1)}" -v other_m="${3:+$(median "$3" 2)}" 'BEGIN {
+		printf "  %-42s %7.2f s %7.0f MiB", title, s, m
+		if (other_s > s) printf "   %.0f times as fast, 1/%.0f of the memory", other_s / s, other_m / m
+		else if (other_s) printf "   %.1f times the time, %.1f times the memory", s / other_s, m / other_m
+		print "" }'
+}
+
+generate() {
+	rm -f ./*.db*
+	"$build/tests/bench/generate" "$@" perf.data
+	sync perf.data
+}
+
+import_and_report() {
+	rm -f c2c.db
+	measure "$1" sh -c "'$c2cdb' import && '$c2cdb' report"
+}
+
+repeat() {
+	for _ in $(seq "$rounds"); do "$@"; done
+}
+
+peer_round() {
+	measure perf perf c2c report --stdio --no-source
+	import_and_report ours
+	measure sorted "$c2cdb" report --sort cost
+	measure doubled "$c2cdb" report --line-size 128
+}
+
+peer() {
+	for samples in ${SAMPLES:-1000000 5000000}; do
+		rm -f ./*.times
+		generate --samples "$samples" --shape "${SHAPE:-server}"
+		repeat peer_round
+		echo "$samples samples, $(($(stat -c %s perf.data) / 1000000)) MB; medians of $rounds"
+		show perf "perf c2c report ($(perf --version))"
+		show ours "import and report" perf
+		show sorted "report --sort cost" perf
+		show doubled "report --line-size 128" perf
+		echo "  the database is $((100 * $(stat -c %s c2c.db) / $(stat -c %s perf.data)))% of the perf.data"
+	done
+}
+
+scale() {
+	for samples in 5000000 50000000; do
+		generate --samples $samples
+		repeat import_and_report $samples
+	done
+	echo "Ten times the samples over the same lines; medians of $rounds"
+	show 5000000 "5 million: import and report"
+	show 50000000 "50 million" 5000000
+}
+
+report_row() {
+	repeat measure "$1" "$c2cdb" report "${@:3}"
+	show "$1" "$2"
+}
+
+import_row() {
+	repeat import_and_report "$1"
+	show "$1" "import and report: $2"
+}
+
+shapes() {
+	echo "Other shapes, at 5 million samples; medians of $rounds"
+	for shape in ${SHAPES:-uniform mappings processes no-rounds chains server}; do
+		generate --shape "$shape"
+		import_row "$shape" "$shape"
+	done
+	report_row thread "report for one thread" \
+		--tid "$("$c2cdb" query --format csv 'SELECT max(tid) FROM threads' | tail -1 | tr -d '\r')"
+	report_row time "report for the first half second" --time 0,0.5
+	report_row html "report --format html" --format html
+}
+
+live() {
+	echo "Timer recordings of this machine; medians of $rounds"
+	"$c2cdb" record -F 40000 --no-watch --raw perf.data -- "$build/samples/mutex_with_data" 18 2>/dev/null
+	import_row ticks "$(sqlite3 c2c.db 'SELECT samples FROM recording') ticks"
+
+	# One unit that is heavy with templates, linked in many times over.
+	"${CXX:-g++}" -g -c -o unit.o "$source/heavy_unit.cpp"
+	"${CXX:-g++}" -std=c++17 -O2 -g -pthread -o large $(yes unit.o | head -200) \
+		"$source/../../samples/cpp_vector.cpp"
+	"$c2cdb" record --raw perf.data -- ./large 2>/dev/null
+	import_row large "$(($(stat -c %s large) / 1000000)) MB C++ binary"
+}
+
+[ $# -gt 0 ] || set -- peer scale shapes live
+for part in "$@"; do "$part"; done
