@@ -212,7 +212,7 @@ static void sample_print(const struct dump *dump, const struct perf_record *reco
 	printf(" event=%u mode=%s", record->event_index,
 	       modes[record->misc & PERF_RECORD_MISC_CPUMODE_MASK]);
 	number_print("period", sample->period);
-	if (traits->role == ROLE_MEMORY) {
+	if (traits && traits->role == ROLE_MEMORY) {
 		access_print(traits, record);
 	} else {
 		hex_print("ip", sample->ip);
@@ -366,9 +366,9 @@ const struct command dump_command = {
 	.summary = "print the records of a perf.data in words",
 	.help = "usage: c2cdb dump [--header | --samples] [FILE|DIR|-]\n\n"
 		"Prints a recording (default perf.data): its description, then its records in "
-                "time\n"
+		"time\n"
 		"order, with data_src and AMD IBS registers in words and Arm SPE packets as "
-                "samples.\n\n"
+		"samples.\n\n"
 		"  --header    only the description\n"
 		"  --samples   only the samples\n\n"
 		"Examples:\n"

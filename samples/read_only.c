@@ -12,6 +12,7 @@ static void add_up(int number, long rounds)
 	volatile long total = 0;
 	while (rounds--)
 		total += prices[number % SHARDS].cents[rounds % 8];
+	(void)total;
 }
 
 int main(int argc, char **argv)

@@ -40,7 +40,8 @@ static struct turn turn_at(const struct timeline *timeline, struct visit *start)
 
 static bool turns_interleave(const struct turn *earlier, const struct turn *later)
 {
-	return MINIMUM(earlier->length, later->length) <= SHORT_TURN_VISITS &&
+	return earlier->last && later->first &&
+	       MINIMUM(earlier->length, later->length) <= SHORT_TURN_VISITS &&
 	       cpus_may_differ(earlier->last->cpu, later->first->cpu);
 }
 

@@ -39,8 +39,7 @@ static void weights_free(struct weights *weights)
 static void weights_add(struct weights *weights, const void *key, size_t size, uint64_t weight)
 {
 	uint32_t number = dictionary_number(&weights->keys, key, size, NULL);
-	if (number == weights->sums.count)
-		vector_add(&weights->sums);
+	vector_extend(&weights->sums, number + 1);
 	weights->sums.items[number] += weight;
 }
 

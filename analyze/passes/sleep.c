@@ -173,7 +173,10 @@ static char *lock_name(const struct layout *layout, int64_t offset)
 /* The line as the layouts know it: at a larger line size, a run spans several recorded lines. */
 static struct line line_of_run(const struct analysis *analysis, const struct line_run *run)
 {
-	struct line line = {.stored = {run->line_id, run->line_id, run->mapping, run->address}};
+	struct line line = {.stored = {.id = run->line_id,
+	                               .last_id = run->line_id,
+	                               .mapping = run->mapping,
+	                               .address = run->address}};
 	uint32_t size = analysis->recording.rules.recorded_line_size;
 	for (size_t i = 1; i < run->count; i++)
 		line.stored.last_id += run->accesses[i].page_offset / size !=

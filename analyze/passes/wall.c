@@ -105,7 +105,7 @@ static struct error *wall_run(struct analysis *analysis, struct table **table)
 	threads->caption = string_copy(
 		recording_is_timer(&analysis->recording)
 			? "Time on contended lines is part of running, and is estimated from the "
-	                  "samples."
+			  "samples."
 			: "Only the timer source can tell the time spent on contended lines.");
 	table_keep_top(threads, analysis, "running_ms", USUAL_THREADS);
 	*table = TAKE(threads);

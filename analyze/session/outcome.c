@@ -150,7 +150,7 @@ static void suspects_check(struct analysis *analysis, const struct causes *cause
 	for (size_t i = 0; i < causes->of_line.count; i++) {
 		const struct line_summary *sum = &causes->sums.items[causes->of_line.items[i]];
 		const struct stored_line *line = &analysis->lines.items[i]->stored;
-		if (sum == worst && line->summary.cost > example->summary.cost)
+		if (example && sum == worst && line->summary.cost > example->summary.cost)
 			example = line;
 		if ((worst && sum->cost <= worst->cost) || causes->of_line.items[i] == CAUSE_NONE ||
 		    !line_summary_is_suspect(sum, analysis_cost_percent(analysis, sum->cost)))

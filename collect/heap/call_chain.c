@@ -58,7 +58,7 @@ static bool libc_holds(const void *code)
 static struct frame_rule frame_rule_choose(const struct frame *callee, const void *return_address)
 {
 	if (libc_holds(return_address) && callee->entry && !libc_holds(callee->return_address))
-		return (struct frame_rule){BASE_NONE};
+		return (struct frame_rule){.base = BASE_NONE};
 	return frame_rule_find(return_address);
 }
 

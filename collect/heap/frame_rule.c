@@ -200,7 +200,7 @@ static size_t common_entry_read(struct interpreter *in)
 
 struct frame_rule frame_rule_find(const void *return_address)
 {
-	const struct frame_rule none = {BASE_NONE};
+	const struct frame_rule none = {.base = BASE_NONE};
 	const char *call = (const char *)return_address - 1;
 	struct unwind_bases bases;
 	const uint8_t *description = unwind_find_description(call, &bases);

@@ -72,6 +72,7 @@ static void *plugin_operator(const char *symbol)
 	abort();
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the lists come with their own
 #define DEFINE_NEW(name, parameters, arguments, alignment)                                         \
 	EXPORTED void *name parameters __asm__(SYMBOL(name));                                      \
 	void *name parameters                                                                      \
@@ -84,6 +85,8 @@ static void *plugin_operator(const char *symbol)
 			NOTE_ALLOCATED(block, size, alignment);                                    \
 		return block;                                                                      \
 	}
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define DEFINE_DELETE(name, parameters, arguments)                                                 \
 	EXPORTED void name parameters __asm__(SYMBOL(name));                                       \

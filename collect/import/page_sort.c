@@ -52,6 +52,7 @@ static uint32_t line_count(struct line_counts *counts, const struct page_sort *s
 		vector_push(&counts->lines, {page, offset, (uint32_t)counts->lines.count, 0});
 		entry->value = counts->lines.count;
 	}
+	vector_extend(&counts->lines, entry->value);
 	counts->lines.items[entry->value - 1].count++;
 	return (uint32_t)entry->value - 1;
 }

@@ -48,7 +48,7 @@ static inline struct perf_event_header record_header_read(struct cursor *cursor)
 }
 
 uint64_t record_time_by_event(const struct record_decoder *decoder, uint32_t type,
-                              const uint8_t *body, size_t size);
+                              const uint8_t *bytes, size_t size);
 
 /* The time by which a record is ordered; 0 for one that applies at once. */
 static inline uint64_t record_time(const struct record_decoder *decoder, uint32_t type,

@@ -99,6 +99,8 @@ static size_t ring_size_wanted(const struct plan *plan)
 
 static void aux_announce(struct sampler *sampler)
 {
+	if (!sampler->rings.count)
+		return;
 	const struct perf_event_mmap_page *page = sampler->rings.items[0].ring.control;
 	perf_writer_time_conversion(sampler->output->writer,
 	                            &(struct time_conversion){

@@ -12,12 +12,11 @@ struct mapping {
 	int32_t pid;
 	uint64_t time_ns;
 	struct perf_mapping announced;
-	bool kernel, shared;
+	bool kernel, shared, binary_known;
 	uint32_t file;   /* the same for every mapping of one file; memory with none gets its own */
 	uint32_t object; /* the shared object's region; 0 if private */
 	/* For the one who opens binaries, so that a lookup is made once. */
 	struct binary *binary;
-	bool binary_known;
 };
 
 /* A process between two execs. It lives as long as the tasks do. */

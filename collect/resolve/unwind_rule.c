@@ -97,7 +97,7 @@ static enum unwind_rule_kind register_parse(const struct unwind_machine *machine
 
 static struct unwind_rule rule_parse(const struct unwind_machine *machine, Dwarf_Frame *frame)
 {
-	struct unwind_rule rule = {RULE_UNKNOWN};
+	struct unwind_rule rule = {.kind = RULE_UNKNOWN};
 	Dwarf_Op *operations = NULL;
 	size_t count = 0;
 	bool is_signal = false;
@@ -122,6 +122,6 @@ struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct code_p
 	if (!machine ||
 	    (dwarf_cfi_addrframe(binary_cfi(binary), place->ip - bias, &frame) &&
 	     dwarf_cfi_addrframe(dwarf_getcfi(binary_dwarf(binary)), place->ip - bias, &frame)))
-		return (struct unwind_rule){RULE_UNKNOWN};
+		return (struct unwind_rule){.kind = RULE_UNKNOWN};
 	return rule_parse(machine, frame);
 }

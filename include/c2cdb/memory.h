@@ -69,7 +69,8 @@ PRINTF_LIKE(2) static inline void string_append(char **text, const char *format,
 	*text = joined;
 }
 
-#define CLEANUP(function) __attribute__((cleanup(function)))
+/* Clang does not count the cleanup as a use. */
+#define CLEANUP(function) __attribute__((cleanup(function), unused))
 
 /* Defines RELEASE_at_exit, for CLEANUP on a pointer that RELEASE frees. */
 #define DEFINE_CLEANUP(type, release)                                                              \

@@ -12,7 +12,8 @@ struct line_side {
 
 struct line_sides {
 	struct line_side writer; /* the busiest write; without one, the busiest access */
-	struct line_side other;  /* the busiest of the rest, at other bytes if it can; or the writer */
+	struct line_side
+		other; /* the busiest of the rest, at other bytes if it can; or the writer */
 };
 
 /* ACCESSES are those of one line, already judged. */

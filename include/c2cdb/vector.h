@@ -27,6 +27,15 @@
 		                                    sizeof(*(vector)->items));                     \
 	})
 
+/* Appends zeroed items until there are at least WANTED. */
+#define vector_extend(vector, wanted)                                                              \
+	do {                                                                                       \
+		size_t least = (wanted);                                                           \
+		vector_reserve(vector, least);                                                     \
+		for (; (vector)->count < least; (vector)->count++)                                 \
+			memset(&(vector)->items[(vector)->count], 0, sizeof(*(vector)->items));    \
+	} while (0)
+
 #define vector_push(vector, ...)                                                                   \
 	do {                                                                                       \
 		__typeof__(*(vector)->items) pushed = __VA_ARGS__;                                 \

@@ -228,7 +228,8 @@ TEST(a_watchpoint_as_the_trigger)
 	need_live_sampling();
 	const char *address =
 		run_ok("nm " SUBJECT "| sed -n 's/^0*\\(.*\\) B watched/0x\\1/p' | tr -d '\\n'");
-	struct run result = run("c2cdb record -u --event mem:%s:w -- " SUBJECT "writes 500", address);
+	struct run result =
+		run("c2cdb record -u --event mem:%s:w -- " SUBJECT "writes 500", address);
 	assert_contains(result.err, "500 samples");
 	assert_string_equal(sql("c2c.db", "SELECT count(*), address, function, op FROM samples"),
 	                    text("500|%s|writes|store", address));

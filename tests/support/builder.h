@@ -140,8 +140,8 @@ void builder_exit(struct builder *builder, int32_t pid, int32_t tid);
 void builder_switch(struct builder *builder, int32_t pid, int32_t tid, int32_t cpu, bool out);
 void builder_lost(struct builder *builder, uint64_t count);
 void builder_round(struct builder *builder);
-void builder_add_mapping(struct builder *builder, const struct mapping_spec *mapping);
-void builder_add_sample(struct builder *builder, const struct sample_spec *sample);
+void builder_add_mapping(struct builder *builder, const struct mapping_spec *spec);
+void builder_add_sample(struct builder *builder, const struct sample_spec *spec);
 
 /* Any record that perf_writer_record takes. A time of 0 means the next one. */
 void builder_record(struct builder *builder, struct perf_record record);

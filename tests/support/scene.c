@@ -20,7 +20,7 @@ static struct access *scene_add(struct scene *scene, unsigned thread, unsigned o
 	                          .cpu = (uint16_t)thread,
 	                          .page_offset = (uint16_t)offset,
 	                          .size = 8,
-	                          .op = op};
+	                          .op = (uint8_t)op};
 	return access;
 }
 
@@ -28,7 +28,7 @@ struct access *scene_load(struct scene *scene, unsigned thread, unsigned offset,
 {
 	struct access *access = scene_add(scene, thread, offset, OP_LOAD);
 	access->flags = FLAG_SAMPLED_LOAD;
-	access->level = level;
+	access->level = (uint8_t)level;
 	access->latency = level == LEVEL_L1 ? 5 : 200;
 	return access;
 }

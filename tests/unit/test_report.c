@@ -378,11 +378,11 @@ TEST(wild_values_in_a_database_do_no_harm)
 		"UPDATE line_rows SET mapping = 1 << 40, address = -1",
 		"UPDATE recording_row SET source = 'x', start_ns = 1 << 62, end_ns = -1, lost = -1",
 		"UPDATE thread_rows SET comm = NULL, tid = NULL, pid = NULL; DELETE FROM "
-	        "code_rows; DELETE FROM mapping_rows",
+		"code_rows; DELETE FROM mapping_rows",
 		"UPDATE cpu_rows SET node = 5000 * cpu; INSERT INTO node_rows VALUES (-1, -1), (7, "
-	        "0), (70000, 1)",
+		"0), (70000, 1)",
 		"INSERT INTO stack_rows VALUES (1, 2, 1), (2, 1, 99); UPDATE sample_rows SET stack "
-	        "= 2",
+		"= 2",
 		"DELETE FROM sample_rows",
 		("INSERT INTO object_rows (line, number, kind, offset, size) VALUES (3, 0, 9, "
 	         "-9223372036854775807, -1);"

@@ -18,7 +18,7 @@ static void member_add(int line, int object, int offset, const char *path, const
 	fixture_edit(
 		"INSERT INTO member_rows (line, object, offset, size, path, pattern, type, is_lock,"
 		" element_size, element_count, element_index) VALUES (%d, %d, %d, 8, '%s', '%s', "
-	        "'long', 0, %s)",
+		"'long', 0, %s)",
 		line, object, offset, path, pattern, element ? element : "0, 0, 0");
 }
 
@@ -46,7 +46,7 @@ TEST(fields_are_split)
 		json_rows(report, "$.findings", "title,fields,advice"),
 		"stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|"
 		"Start `reader` on a line of its own with alignas(64); struct stats grows by 96 "
-	        "bytes.");
+		"bytes.");
 	assert_string_equal(json(report, "$.lines[0].object"), "stats");
 	assert_string_equal(json(report, "$.lines[0].accesses[0].field"), "stats.produced");
 	assert_string_equal(json_rows(report, "$.layout[0].rows",

@@ -38,7 +38,7 @@ static const char perf_to_rows[] =
 	"part == 1 && $2 ~ /^0x/ { print \"L|\" $2 \"|\" $7 \"|\" $8 \"|\" $10 \"|\" $11 }\n"
 	"part == 2 && NF == 7 && $7 ~ /^0x/ { line = $7; remote = $2; local = $3 }\n"
 	"part == 2 && $1 ~ /%$/ { printf \"R|%s|%s|%s|%.0f|%.0f|%d|%d|%d|%d|%d\\n\", line, $6, "
-        "$9,\n"
+	"$9,\n"
 	"  $2 * local / 100, $1 * remote / 100, $11, $10, $12, $13, $14 }\n";
 
 static void rows_compare_with_perf(void)
@@ -92,7 +92,7 @@ static void latencies_compare(const char *rows, const char *level, const char *c
 	const char *ours = sql(
 		":memory:",
 		"SELECT value ->> 'count', value ->> 'min', value ->> 'median', round(value ->> "
-	        "'mean', 4), value ->> 'p90',"
+		"'mean', 4), value ->> 'p90',"
 		" value ->> 'p99', value ->> 'max', round(value ->> 'stddev', 4)"
 		" FROM json_each('%s') WHERE value ->> 'level' = '%s' AND value ->> 'op' = 'load'",
 		rows, level);
