@@ -158,7 +158,7 @@ static void suspects_check(struct analysis *analysis, const struct causes *cause
 		worst = sum;
 		example = line;
 	}
-	if (!worst)
+	if (!example)
 		return;
 	const struct recorded_code *code =
 		recording_code(&analysis->recording, example->sides.writer.code);
