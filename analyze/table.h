@@ -60,6 +60,7 @@ enum cell_type {
 	CELL_INTEGER, /* no thousands separators: ids, offsets, years */
 	CELL_COUNT,
 	CELL_REAL,    /* people see one decimal; NaN and infinities are null */
+	CELL_ROUNDED, /* a real that people see as a whole number */
 	CELL_EXACT,   /* a real that is shown in full */
 	CELL_PERCENT, /* 0 to 100 */
 	CELL_ADDRESS,
@@ -175,6 +176,7 @@ const struct cell *table_get(const struct table *table, size_t row, const char *
 #define cell_address(value) CELL_OF(CELL_ADDRESS, count, (uint64_t)(value))
 #define cell_boolean(value) CELL_OF(CELL_BOOLEAN, boolean, value)
 #define cell_real(value) cell_of_real(CELL_REAL, value)
+#define cell_rounded(value) cell_of_real(CELL_ROUNDED, value)
 #define cell_exact(value) cell_of_real(CELL_EXACT, value)
 #define cell_percent(value) cell_of_real(CELL_PERCENT, value)
 /* CELL, which is only evaluated if it is KNOWN, or null. */

@@ -32,8 +32,7 @@ static const struct column columns[] = {
 
 static struct cell cell_mean(const struct served *served)
 {
-	return cell_if(served->timed,
-	               cell_count(llround((double)served->cycles / (double)served->timed)));
+	return cell_if(served->timed, cell_rounded((double)served->cycles / (double)served->timed));
 }
 
 /* Appends the node's CPUs that touched it as "0-3,8" if there is a LIST; returns how many. */

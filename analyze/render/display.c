@@ -57,6 +57,8 @@ static char *value_display(const struct cell *cell)
 		return number_grouped(string_format("%" PRIu64, cell->count));
 	case CELL_REAL:
 		return number_grouped(string_format("%.1f", cell->real));
+	case CELL_ROUNDED:
+		return number_grouped(string_format("%.0f", cell->real));
 	case CELL_EXACT:
 		return string_format("%.15g", cell->real);
 	case CELL_PERCENT:

@@ -6,7 +6,7 @@ enum {
 	CPUS = 16
 };
 
-/* Only encodings on which perf and we agree by design; c2cdb-report(1) points to the others. */
+/* Only encodings on which perf and we agree by design; c2cdb-recordings(7) lists the others. */
 static void random_import(uint64_t seed)
 {
 	static const uint64_t sources[] = {LOAD_L1,          LOAD_LFB,        LOAD_L2,
@@ -41,28 +41,35 @@ static const char perf_to_rows[] =
 	"$9,\n"
 	"  $2 * local / 100, $1 * remote / 100, $11, $10, $12, $13, $14 }\n";
 
+/* Prints the rows that differ. perf rounds its means, and an exact half may go either way. */
+static const char rows_to_differences[] =
+	"{ key = $2 $3 $4; counts = $5 \" \" $6 \" \" $10 \" \" $11 }\n"
+	"FILENAME == \"ours\" && /^R/ { ours[key] = $0; our_counts[key] = counts }\n"
+	"FILENAME == \"theirs\" && /^R/ {\n"
+	"  split(ours[key], our); same = our_counts[key] == counts\n"
+	"  for (i = 7; i <= 9; i++) same = same && (our[i] - $i) ^ 2 <= 0.25\n"
+	"  if (!same) print ours[key], \"is not\", $0\n"
+	"  delete ours[key] }\n"
+	"END { for (key in ours) print \"perf lacks\", ours[key] }\n";
+
 static void rows_compare_with_perf(void)
 {
-	const char *report = report_json("--section offsets --top 0");
-	AUTO_FREE char *ours = NULL;
-	for (int i = 0; i < LINES; i++) {
-		const char *address = json(report, text("$.offsets[%d].address", i));
-		string_append(&ours, "%s\n",
-		              sql(":memory:",
-		                  "SELECT printf('R|%s|0x%%x|%%s|%%d|%%d|%%d|%%d|%%d|%%d|%%d', "
-		                  "value ->> 'offset', value ->> 'ip',"
-		                  " value ->> 'local_hitm', value ->> 'remote_hitm', value ->> "
-		                  "'local_hitm_cycles',"
-		                  " value ->> 'remote_hitm_cycles', value ->> 'other_load_cycles', "
-		                  "value ->> 'samples', value ->> 'cpu_count')"
-		                  " FROM json_each('%s')"
-		                  /* perf leaves out readers that took no HITM. */
-		                  " WHERE value ->> 'stores' OR value ->> 'local_hitm' OR value "
-		                  "->> 'remote_hitm'",
-		                  address, json(report, text("$.offsets[%d].rows", i))));
-	}
+	const char *ours =
+		sql(":memory:",
+	            "SELECT 'R', line.value ->> 'address', printf('0x%%x', r.value ->> 'offset'),"
+	            " r.value ->> 'ip', r.value ->> 'local_hitm', r.value ->> 'remote_hitm',"
+	            " coalesce(r.value ->> 'local_hitm_cycles', 0),"
+	            " coalesce(r.value ->> 'remote_hitm_cycles', 0),"
+	            " coalesce(r.value ->> 'other_load_cycles', 0),"
+	            " r.value ->> 'samples', r.value ->> 'cpu_count'"
+	            " FROM json_each('%s') AS line, json_each(line.value, '$.rows') AS r"
+	            /* perf leaves out readers that took no HITM. */
+	            " WHERE r.value ->> 'stores' OR r.value ->> 'local_hitm'"
+	            " OR r.value ->> 'remote_hitm'",
+	            json(report_json("--section offsets --top 0"), "$.offsets"));
 	file_write("ours", ours, strlen(ours));
-	run_ok("grep ^R theirs | sort > their_rows; sort ours | diff - their_rows >&2");
+	file_write("differ.awk", rows_to_differences, strlen(rows_to_differences));
+	assert_string_equal(run_ok("awk -F'|' -f differ.awk ours theirs"), "");
 	/* Rows with equal counts may come in any order. */
 	static const char order[] = "awk -F'|' '/^R/ { print $2, $3, $5 + $6 }' %s | sort -s -k1,1";
 	assert_string_equal(run_ok(order, "ours"), run_ok(order, "theirs"));
