@@ -283,10 +283,16 @@ static void plan_announce(const struct plan *plan, const struct record_request *
 		message_info("recording until Ctrl-C");
 }
 
-static struct error *recording_import(const char *raw, const char *database)
+static struct error *recording_import(const struct record_options *options, const char *raw,
+                                      const struct session_result *session)
 {
+	const char *database = options->database;
 	struct import_result result = {0};
 	TRY(import_recording(raw, database, &(struct symbol_options){0}, &result));
+	/* The import does not count a watchpoint's hits, but here they may be what was asked for.
+	 */
+	if (options->request.sampling.triggers.count && !options->request.sampling.wall)
+		result.samples = session->samples;
 	AUTO_FREE char *losses = string_copy("");
 	if (result.lost)
 		string_append(&losses, ", %" PRIu64 " lost", result.lost);
@@ -307,7 +313,7 @@ static struct error *recording_make(const struct record_options *options, const 
 	struct error *error = session_record(&this_host, &options->request, plan, raw, &result);
 	*status = result.status;
 	if (!error)
-		error = recording_import(raw, options->database);
+		error = recording_import(options, raw, &result);
 	if (error && result.started)
 		string_append(&error->message, "; 'c2cdb import %s' reads what was sampled", raw);
 	if (!options->raw && !(error && result.started))

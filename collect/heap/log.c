@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 struct heap_log_file *heap_log;
+int64_t clock_lead_ns;
 
 struct heap_log_file *log_map(void)
 {
@@ -25,6 +26,7 @@ struct heap_log_file *log_map(void)
 	close(file);
 	if (log == MAP_FAILED)
 		return NULL;
+	clock_lead_ns = header.clock_lead_ns;
 	/* Or the first entry would wait for megabytes of zeroes to be read ahead. */
 	madvise(log, sizeof(*log), MADV_RANDOM);
 	madvise(log, sizeof(*log), MADV_DONTDUMP);

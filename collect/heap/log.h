@@ -17,6 +17,9 @@
 /* NULL while nothing is logged. */
 extern struct heap_log_file *heap_log;
 
+/* A copy of the header's, whose line other threads keep writing to. */
+extern int64_t clock_lead_ns;
+
 /* Maps the log that the environment names; NULL if there is none. */
 struct heap_log_file *log_map(void);
 
@@ -37,5 +40,5 @@ static inline uint64_t clock_read(clockid_t clock)
 {
 	struct timespec now;
 	clock_gettime(clock, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)(now.tv_nsec + clock_lead_ns);
 }

@@ -29,7 +29,7 @@ enum heap_entry_kind {
 struct heap_entry {
 	uint64_t address; /* a frame's is its return address */
 	uint64_t size;
-	uint64_t born_ns, died_ns; /* CLOCK_MONOTONIC */
+	uint64_t born_ns, died_ns; /* on the samples' clock */
 	uint32_t frame; /* a block's outermost frame; the frame that a frame called; 0 if none */
 	uint32_t alignment;
 	int32_t pid;
@@ -45,7 +45,8 @@ struct heap_log_header {
 	uint64_t full_since_ns; /* 0 unless an entry was refused */
 	uint32_t lost_frames;   /* nonzero if a process had too many distinct call chains */
 	uint32_t lost_blocks;   /* nonzero if a process had no memory for its index of blocks */
-	uint8_t unused[32];
+	int64_t clock_lead_ns;  /* of the samples' clock over CLOCK_MONOTONIC */
+	uint8_t unused[24];
 };
 
 struct heap_log_file {

@@ -192,15 +192,17 @@ static bool record_concerns_thread(const struct perf_record *record)
 struct error *sleeps_apply(struct importer *importer, const struct perf_record *record)
 {
 	struct sleeps *sleeps = &importer->sleeps;
-	if (!switches_are_recorded(sleeps, importer->header) || !record_concerns_thread(record))
+	if (!switches_are_recorded(sleeps, importer->header))
+		return NULL;
+	if (!sleeps->start_ns)
+		sleeps->start_ns = record->time_ns;
+	sleeps->end_ns = MAXIMUM(sleeps->end_ns, record->time_ns);
+	if (!record_concerns_thread(record))
 		return NULL;
 	const struct thread *thread = tasks_thread(importer->tasks, record->pid, record->tid);
 	process_follow(sleeps, thread->process);
 	if (!record->time_ns)
 		return NULL;
-	if (!sleeps->start_ns)
-		sleeps->start_ns = record->time_ns;
-	sleeps->end_ns = MAXIMUM(sleeps->end_ns, record->time_ns);
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:

@@ -26,13 +26,14 @@ static struct error *library_find_directory(char **directory)
 }
 
 /* The space is reserved now, since a full disk would kill a workload that wrote to a hole. */
-static struct error *log_create(const char *path)
+static struct error *log_create(const char *path, int64_t clock_lead_ns)
 {
 	unlink(path);
 	AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0)
 		return error_errno("creating %s", path);
-	const struct heap_log_header header = {.magic = HEAP_LOG_MAGIC};
+	const struct heap_log_header header = {.magic = HEAP_LOG_MAGIC,
+	                                       .clock_lead_ns = clock_lead_ns};
 	errno = posix_fallocate(file, 0, sizeof(struct heap_log_file));
 	if (!errno && write(file, &header, sizeof(header)) == sizeof(header))
 		return NULL;
@@ -74,7 +75,8 @@ static void environment_preload(string_list *environment, const char *directory)
 	environment_prepend(environment, "LD_PRELOAD", space ? HEAP_LIBRARY_NAME : library);
 }
 
-struct error *heap_preload_prepare(const char *recording, string_list *environment)
+struct error *heap_preload_prepare(const char *recording, int64_t clock_lead_ns,
+                                   string_list *environment)
 {
 	AUTO_FREE char *directory = NULL;
 	TRY(library_find_directory(&directory));
@@ -82,7 +84,7 @@ struct error *heap_preload_prepare(const char *recording, string_list *environme
 		return error_new("the loader cannot preload from %s, which has a colon in its path",
 		                 directory);
 	AUTO_FREE char *path = string_format("%s" HEAP_LOG_SUFFIX, recording);
-	TRY(log_create(path));
+	TRY(log_create(path, clock_lead_ns));
 	AUTO_FREE char *absolute = realpath(path, NULL);
 	if (!absolute)
 		return error_errno("%s", path);

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "collect/record/aux_area.h"
 #include "collect/record/keeper.h"
 #include "collect/record/refusal.h"
 #include "collect/record/ring.h"
@@ -12,7 +13,6 @@ enum {
 	USUAL_RING_BYTES = 512 << 10,
 	LARGE_RING_BYTES = 2 << 20,
 	SMALLEST_RING_BYTES = 16 << 10,
-	ROOT_AUX_BYTES = 4 << 20,
 	SPARE_DESCRIPTORS = 16
 };
 
@@ -20,7 +20,7 @@ enum {
 struct cpu_ring {
 	struct ring ring;
 	int cpu, owner;
-	bool aux_stopped;
+	struct aux_area trace; /* SPE's, once its first event on this CPU is open */
 };
 
 struct open_event {
@@ -33,12 +33,12 @@ struct sampler {
 	const struct plan *plan;
 	struct output *output;
 	VECTOR(struct cpu_ring) rings;
-	struct cpu_ring *draining;
 	VECTOR(struct open_event) events;
 	size_t event_room; /* how many we hold before a keeper takes them */
 	struct keepers keepers;
 	struct map indexes; /* from the kernel's id to the event's index + 1 */
 	aux_bytes aux;
+	bool trace_stopped; /* the one being drained: by us, or by the kernel when it filled */
 };
 
 static struct error *locked_memory_error(void)
@@ -147,6 +147,7 @@ void sampler_close(struct sampler *sampler)
 	vector_for_each(ring, &sampler->rings) {
 		ring_unmap(&ring->ring);
 		close(ring->owner);
+		aux_area_close(&ring->trace);
 	}
 	vector_free(&sampler->rings);
 	vector_free(&sampler->events);
@@ -155,28 +156,22 @@ void sampler_close(struct sampler *sampler)
 	free(sampler);
 }
 
-static struct error *aux_map(struct sampler *sampler, struct ring *ring, int event)
-{
-	size_t size = geteuid() ? ring->data_size : ROOT_AUX_BYTES;
-	for (; !ring_map_aux(ring, sampler->host, event, size); size /= 2)
-		if (size <= 2 * (size_t)getpagesize())
-			return locked_memory_error();
-	return NULL;
-}
-
-/* Sends a newly opened event's records to RING. */
+/* Sends a newly opened event's records to a ring of its CPU. */
 static struct error *event_connect(struct sampler *sampler, struct cpu_ring *ring, uint32_t index,
                                    int descriptor)
 {
+	const struct host *host = sampler->host;
 	vector_push(&sampler->events, {descriptor, ring->cpu, index});
 	uint64_t id = 0;
-	if (sampler->host->event_control(descriptor, PERF_EVENT_IOC_ID, (uintptr_t)&id) ||
-	    sampler->host->event_control(descriptor, PERF_EVENT_IOC_SET_OUTPUT,
-	                                 (uintptr_t)ring->owner))
-		return error_errno("connecting an event to its ring");
+	if (host->event_control(descriptor, PERF_EVENT_IOC_ID, (uintptr_t)&id))
+		return error_errno("identifying an event");
 	map_entry(&sampler->indexes, id)->value = index + 1;
-	if (sampler->plan->events.items[index].uses_aux && !ring->ring.aux)
-		return aux_map(sampler, &ring->ring, descriptor);
+	bool uses_aux = sampler->plan->events.items[index].uses_aux;
+	if (uses_aux && !aux_area_is_open(&ring->trace))
+		return aux_area_open(&ring->trace, host, descriptor) ? NULL : locked_memory_error();
+	int owner = uses_aux ? ring->trace.owner : ring->owner;
+	if (host->event_control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, (uintptr_t)owner))
+		return error_errno("connecting an event to its ring");
 	return NULL;
 }
 
@@ -228,8 +223,11 @@ void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds)
 {
 	AUTO_VECTOR VECTOR(struct pollfd) waits = {0};
 	vector_push(&waits, {.fd = descriptor, .events = POLLIN});
-	vector_for_each(ring, &sampler->rings)
+	vector_for_each(ring, &sampler->rings) {
 		vector_push(&waits, {.fd = ring->owner, .events = POLLIN});
+		if (aux_area_can_wake(&ring->trace))
+			vector_push(&waits, {.fd = ring->trace.owner, .events = POLLIN});
+	}
 	poll(waits.items, waits.count, milliseconds);
 }
 
@@ -242,14 +240,31 @@ static struct error *record_forward(void *context, struct perf_event_header *rec
 		map_get(&sampler->indexes, words[record->type == PERF_RECORD_SAMPLE ? 1 : last]);
 	/* The words after the header are the offset, the size and the flags. */
 	if (record->type == PERF_RECORD_AUX && words[3] & PERF_AUX_FLAG_TRUNCATED)
-		sampler->draining->aux_stopped = true;
+		sampler->trace_stopped = true;
 	output_record(sampler->output, number ? (uint32_t)number - 1 : 0, record);
 	return NULL;
 }
 
-static void aux_drain(struct sampler *sampler, struct cpu_ring *ring)
+static void trace_switch(const struct sampler *sampler, int cpu, bool on)
 {
-	uint64_t offset = ring_drain_aux(&ring->ring, &sampler->aux);
+	vector_for_each(event, &sampler->events)
+		if (event->cpu == cpu && sampler->plan->events.items[event->index].uses_aux)
+			event_switch(sampler, event, on);
+}
+
+/*
+ * Packets are published when their event stops, as a thread's does at each switch. A CPU's is
+ * stopped here, or they would reach the file long after the switches that tell whose they are.
+ */
+static struct error *trace_drain(struct sampler *sampler, struct cpu_ring *ring)
+{
+	sampler->trace_stopped = !sampler->plan->events.items[0].attr.inherit;
+	if (sampler->trace_stopped)
+		trace_switch(sampler, ring->cpu, false);
+	TRY(ring_drain(&ring->trace.ring, record_forward, sampler));
+	uint64_t offset = ring_drain_aux(&ring->trace.ring, &sampler->aux);
+	if (sampler->trace_stopped)
+		trace_switch(sampler, ring->cpu, true);
 	if (sampler->aux.count)
 		perf_writer_aux(sampler->output->writer,
 		                &(struct aux_chunk){
@@ -260,22 +275,15 @@ static void aux_drain(struct sampler *sampler, struct cpu_ring *ring)
 					.tid = -1,
 					.cpu = ring->cpu,
 				});
-	if (!ring->aux_stopped)
-		return;
-	/* The kernel has disabled the event that filled the area. */
-	ring->aux_stopped = false;
-	vector_for_each(event, &sampler->events)
-		if (event->cpu == ring->cpu)
-			event_switch(sampler, event, true);
+	return NULL;
 }
 
 struct error *sampler_drain(struct sampler *sampler)
 {
 	vector_for_each(ring, &sampler->rings) {
-		sampler->draining = ring;
 		TRY(ring_drain(&ring->ring, record_forward, sampler));
-		if (ring->ring.aux)
-			aux_drain(sampler, ring);
+		if (aux_area_is_open(&ring->trace))
+			TRY(trace_drain(sampler, ring));
 	}
 	return NULL;
 }

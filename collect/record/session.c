@@ -8,6 +8,7 @@
 #include "collect/record/existing.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/page_query.h"
+#include "collect/record/sample_clock.h"
 #include "collect/record/watch.h"
 #include "collect/record/workload.h"
 
@@ -33,6 +34,7 @@ struct session {
 	int signals;
 	struct signalfd_siginfo interruption; /* its number is 0 if there was none */
 	uint64_t start_ns, progress_ns;
+	int64_t clock_lead_ns; /* of the samples' clock over ours */
 };
 
 static bool request_follows_command(const struct record_request *request)
@@ -120,7 +122,7 @@ static struct error *command_prepare(struct session *session)
 	if (!session->request->command)
 		return NULL;
 	if (session->request->heap)
-		TRY(heap_preload_prepare(session->path, &environment));
+		TRY(heap_preload_prepare(session->path, session->clock_lead_ns, &environment));
 	return workload_prepare(&session->workload, session->request->command,
 	                        environment.items ?: environ, &session->original_mask);
 }
@@ -139,8 +141,21 @@ static struct error *target_follow(struct session *session)
 	                      START_AT_EXEC);
 }
 
+/* Sleeping threads make no records, so --wall marks the recording's ends by reports of no loss. */
+static void time_mark(struct session *session)
+{
+	if (session->request->sampling.wall)
+		output_synthesize(
+			&session->output,
+			&(struct perf_record){
+				.type = PERF_RECORD_LOST_SAMPLES,
+				.time_ns = clock_now_ns() + (uint64_t)session->clock_lead_ns,
+			});
+}
+
 static struct error *session_start(struct session *session, const struct host *host)
 {
+	session->clock_lead_ns = sample_clock_lead(host, &session->plan->events.items[0].attr);
 	TRY(signals_take(session));
 	TRY(files_start(session, host));
 	/* The fork comes before the sampler raises the limit of descriptors. */
@@ -148,6 +163,7 @@ static struct error *session_start(struct session *session, const struct host *h
 	TRY(sampler_open(session->plan, &session->output, &session->sampler));
 	TRY(target_follow(session));
 	session->start_ns = clock_now_ns();
+	time_mark(session);
 	return session->workload.pid ? workload_release(&session->workload) : NULL;
 }
 
@@ -235,6 +251,7 @@ static void coverage_note(struct session *session)
 static struct error *session_stop(struct session *session)
 {
 	uint64_t counted = 0;
+	time_mark(session);
 	TRY(sampler_stop(session->sampler, &counted));
 	if (session->watcher)
 		watcher_close(TAKE(session->watcher));
@@ -274,6 +291,7 @@ struct error *session_record(const struct host *host, const struct record_reques
 	result->started = !error;
 	if (!error)
 		error = session_loop(&session) ?: session_stop(&session);
+	result->samples = session.output.samples;
 	result->status = command_end(&session);
 	session_close(&session);
 	return error;

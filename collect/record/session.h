@@ -15,9 +15,9 @@ struct record_request {
 };
 
 struct session_result {
-	bool started; /* whether sampling began, so that the file is worth keeping after a failure
-	               */
-	int status;   /* for record to exit with */
+	bool started;     /* sampling began, so the file is worth keeping after a failure */
+	int status;       /* for record to exit with */
+	uint64_t samples; /* of every event */
 };
 
 /* Records into PATH until the target ends, the time is up or a signal asks us to stop. */

@@ -164,7 +164,7 @@ TEST(hundreds_of_threads_with_few_descriptors_and_no_lockable_memory)
 	const char *user = as_ordinary_user();
 	/* The command after -p starts once we have attached; the recording ends with the crowd. */
 	run_ok(AWAIT "%s./subject crowd 300 & crowd=$!; await '[ -e ready ]'; "
-	             "(ulimit -n 48; ulimit -l 0; exec %s./" RECORD "-g -p $crowd -- "
+	             "(ulimit -n 48; ulimit -l 0; exec %s./" RECORD "-p $crowd -- "
 	             "sh -c 'touch go; exec sleep 60'); status=$?; touch go; wait; exit $status",
 	       user, user);
 	assert_int_equal(

@@ -153,13 +153,11 @@ static int pmu_refusal(const struct perf_event_attr *attr, struct event_place pl
 	return attr->precise_ip == 3 ? EINVAL : 0;
 }
 
-/* Descriptors are reused, so the latest event with this one is meant. */
+/* An event is a file whose size is its id, so that a copy of its descriptor finds it too. */
 static struct fake_event *event_find(int descriptor)
 {
-	for (size_t i = fake_kernel.event_count; i--;)
-		if (fake_kernel.events[i].descriptor == descriptor)
-			return &fake_kernel.events[i];
-	return NULL;
+	struct stat status;
+	return fstat(descriptor, &status) ? NULL : &fake_kernel.events[status.st_size - 1];
 }
 
 static int event_open(const struct perf_event_attr *attr, struct event_place place, int leader)
@@ -172,11 +170,9 @@ static int event_open(const struct perf_event_attr *attr, struct event_place pla
 		return -1;
 	assert_true(fake_kernel.event_count < FAKE_EVENT_LIMIT);
 	fake_kernel.events[fake_kernel.event_count] =
-		(struct fake_event){.attr = *attr,
-	                            .place = place,
-	                            .descriptor = descriptor,
-	                            .leader = event_find(leader)};
-	fake_kernel.event_count++;
+		(struct fake_event){.attr = *attr, .place = place, .leader = event_find(leader)};
+	assert_int_equal(ftruncate(descriptor, (off_t)++fake_kernel.event_count), 0);
+	lseek(descriptor, 0, SEEK_END); /* so that it has no count to read */
 	return descriptor;
 }
 
@@ -205,10 +201,14 @@ static void *event_map(int descriptor, size_t size, size_t offset)
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct ring *ring = &event_find(descriptor)->ring;
 	size_t page = (size_t)getpagesize();
-	*ring = offset ? (struct ring){.aux = memory, .aux_size = size}
-	               : (struct ring){.control = (void *)memory,
-	                               .data = memory + page,
-	                               .data_size = size - page};
+	if (offset) {
+		/* The kernel counts an AUX area as a second mapping of the same event. */
+		assert_non_null(ring->control);
+		ring->aux = memory;
+		ring->aux_size = size;
+	} else {
+		*ring = (struct ring){(void *)memory, memory + page, .data_size = size - page};
+	}
 	return memory;
 }
 

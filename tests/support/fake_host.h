@@ -27,7 +27,6 @@ enum {
 struct fake_event {
 	struct perf_event_attr attr;
 	struct event_place place;
-	int descriptor;
 	const struct fake_event *leader, *output;
 	bool enabled;
 	struct ring ring; /* where it is mapped */

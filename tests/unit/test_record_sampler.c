@@ -63,7 +63,8 @@ static struct fake_event *event_opened(uint64_t config, int cpu)
 {
 	for (size_t i = 0; i < fake_kernel.event_count; i++) {
 		struct fake_event *event = &fake_kernel.events[i];
-		if (event->output && event->attr.config == config && event->place.cpu == cpu)
+		if ((event->output || event->ring.aux) && event->attr.config == config &&
+		    event->place.cpu == cpu)
 			return event;
 	}
 	fail_msg("no event %#llx on CPU %d", (unsigned long long)config, cpu);
@@ -78,7 +79,7 @@ static uint64_t event_id(const struct fake_event *event)
 static void record_put(const struct fake_event *event, uint32_t type, const uint64_t *words,
                        size_t size)
 {
-	struct ring ring = event->output->ring;
+	struct ring ring = (event->output ?: event)->ring;
 	struct perf_event_header header = {type, PERF_RECORD_MISC_USER, (uint16_t)(size + 8)};
 	ring_put(&ring, &header, sizeof(header));
 	ring_put(&ring, words, size);
@@ -136,7 +137,7 @@ TEST(spe_packets_reach_the_database_and_a_full_area_is_restarted)
 				      "\x98\x63\0"
 				      "\x43\x09"
 				      "\x01";
-	struct perf_event_mmap_page *control = spe->output->ring.control;
+	struct perf_event_mmap_page *control = spe->ring.control;
 	control->aux_tail = spe->ring.aux_size - 5;
 	control->aux_head = control->aux_tail;
 	for (size_t i = 0; i < sizeof(packets); i++)
@@ -152,6 +153,27 @@ TEST(spe_packets_reach_the_database_and_a_full_area_is_restarted)
 	assert_string_equal(
 		sql("c2c.db", "SELECT tid, cpu, ip, address, level, latency FROM samples"),
 		"100|2|0x400010|0x500008|peer|99");
+}
+
+TEST(the_threads_of_a_cpu_share_the_aux_area_of_the_first)
+{
+	struct rig rig;
+	assert_ok(rig_start(&rig, fake_host(FAKE_NEOVERSE), (struct sampling){0}));
+	process_fake(100, 1, 2);
+	assert_ok(attach_processes(rig.sampler, &rig.output, &(pid_list){(int32_t[]){100}, 1, 1},
+	                           NULL));
+	struct fake_event *first = event_opened(0x600000003, 2);
+	struct fake_event *second = first + (ptrdiff_t)FAKE_CPUS * 2;
+	assert_int_equal(second->place.task, 101);
+	assert_int_equal(second->place.cpu, 2);
+	assert_ptr_equal(second->output, first);
+	second->enabled = false;
+	assert_ok(sampler_drain(rig.sampler));
+	assert_false(second->enabled);
+	RECORD_PUT(second, PERF_RECORD_AUX, 0, 0, PERF_AUX_FLAG_TRUNCATED, TRAILER(second));
+	assert_ok(sampler_drain(rig.sampler));
+	assert_true(second->enabled);
+	rig_finish(&rig);
 }
 
 static int refuse_some_tasks(const struct perf_event_attr *attr, struct event_place place)
@@ -290,6 +312,7 @@ TEST(the_kernel_says_where_sampled_pages_are)
 
 SUITE(CASE(pebs_samples_reach_the_database),
       CASE(spe_packets_reach_the_database_and_a_full_area_is_restarted),
+      CASE(the_threads_of_a_cpu_share_the_aux_area_of_the_first),
       CASE(attaching_takes_each_thread_and_descendant_once),
       CASE(rings_shrink_to_the_locked_memory_there_is), CASE(the_whole_machine_with_its_kernel),
       CASE(a_cgroup_with_those_below_it), CASE(the_kernel_says_where_sampled_pages_are))
