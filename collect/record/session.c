@@ -1,6 +1,7 @@
 #include "collect/record/session.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "c2cdb/message.h"
@@ -9,6 +10,7 @@
 #include "collect/record/heap_preload.h"
 #include "collect/record/page_query.h"
 #include "collect/record/sample_clock.h"
+#include "collect/record/status_line.h"
 #include "collect/record/watch.h"
 #include "collect/record/workload.h"
 
@@ -19,6 +21,7 @@ enum {
 };
 
 #define PROGRESS_INTERVAL_NS (250 * MILLISECOND_NS)
+#define PROGRESS_DELAY_NS (2 * SECOND_NS) /* beside a command */
 
 struct session {
 	const struct record_request *request;
@@ -31,7 +34,8 @@ struct session {
 	struct watcher *watcher;  /* likewise */
 	struct workload workload;
 	sigset_t original_mask;
-	int signals;
+	int signals, original_niceness;
+	struct status_line status_line;
 	struct signalfd_siginfo interruption; /* its number is 0 if there was none */
 	uint64_t start_ns, progress_ns;
 	int64_t clock_lead_ns; /* of the samples' clock over ours */
@@ -158,8 +162,10 @@ static struct error *session_start(struct session *session, const struct host *h
 	session->clock_lead_ns = sample_clock_lead(host, &session->plan->events.items[0].attr);
 	TRY(signals_take(session));
 	TRY(files_start(session, host));
-	/* The fork comes before the sampler raises the limit of descriptors. */
+	/* The fork comes first, so that the command keeps its priority and its limits. */
 	TRY(command_prepare(session));
+	/* Where that is allowed: among hundreds of busy threads we would not keep up otherwise. */
+	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	TRY(sampler_open(session->plan, &session->output, &session->sampler));
 	TRY(target_follow(session));
 	session->start_ns = clock_now_ns();
@@ -177,15 +183,22 @@ static bool target_has_ended(struct session *session)
 	return session->request->pids.count;
 }
 
-/* Not beside a command, whose own output the line would garble. */
 static void progress_update(struct session *session, uint64_t now)
 {
-	if (request_follows_command(session->request) ||
-	    now < session->progress_ns + PROGRESS_INTERVAL_NS)
+	if (now < session->progress_ns)
 		return;
-	session->progress_ns = now;
-	progress_show("recording: %.0f s, %" PRIu64 " samples; Ctrl-C ends it",
-	              (double)(now - session->start_ns) / SECOND_NS, session->output.samples);
+	session->progress_ns = now + PROGRESS_INTERVAL_NS;
+	const struct output *output = &session->output;
+	AUTO_FREE char *text =
+		string_format("recording: %" PRIu64 " s, %" PRIu64 " samples",
+	                      (now - session->start_ns) / SECOND_NS, output->samples);
+	if (output->lost)
+		string_append(&text, ", %" PRIu64 " lost", output->lost);
+	string_append(&text, "; Ctrl-C ends it");
+	if (!session->request->command)
+		progress_show("%s", text);
+	else if (now >= session->start_ns + PROGRESS_DELAY_NS)
+		status_line_show(&session->status_line, text);
 }
 
 static struct error *session_loop(struct session *session)
@@ -267,7 +280,9 @@ static struct error *session_stop(struct session *session)
 
 static void session_close(struct session *session)
 {
-	progress_clear();
+	setpriority(PRIO_PROCESS, 0, session->original_niceness);
+	if (!session->request->command)
+		progress_clear();
 	if (session->sampler)
 		sampler_close(session->sampler);
 	if (session->watcher)
@@ -286,11 +301,15 @@ struct error *session_record(const struct host *host, const struct record_reques
                              const struct plan *plan, const char *path,
                              struct session_result *result)
 {
-	struct session session = {.request = request, .plan = plan, .path = path};
+	struct session session = {.request = request,
+	                          .plan = plan,
+	                          .path = path,
+	                          .original_niceness = getpriority(PRIO_PROCESS, 0)};
 	struct error *error = session_start(&session, host);
 	result->started = !error;
 	if (!error)
 		error = session_loop(&session) ?: session_stop(&session);
+	status_line_remove(&session.status_line);
 	result->samples = session.output.samples;
 	result->status = command_end(&session);
 	session_close(&session);

@@ -1,5 +1,6 @@
 /* record on this machine's kernel: statuses, signals, limits, and perf as a second opinion. */
-#include "tests/support/harness.h"
+#include "collect/record/sample_clock.h"
+#include "tests/support/terminal.h"
 
 #define RECORD "c2cdb record --source timer "
 #define SUBJECT "\"$BUILD/tests/record/subject\" "
@@ -42,8 +43,8 @@ TEST(the_status_is_the_workloads)
 TEST(the_workload_runs_as_it_would_without_us)
 {
 	need_live_sampling();
-	const char *probe =
-		"sh -c 'cat; ulimit -n; ls /proc/$$/fd; grep -E \"^Sig(Blk|Ign)\" /proc/$$/status'";
+	const char *probe = "sh -c 'cat; nice; ulimit -n; ls /proc/$$/fd; grep -E "
+	                    "\"^Sig(Blk|Ign)\" /proc/$$/status'";
 	assert_string_equal(run_ok("ulimit -Sn 200; echo in | " RECORD "-- %s", probe),
 	                    run_ok("ulimit -Sn 200; echo in | %s", probe));
 }
@@ -118,6 +119,52 @@ TEST(ctrl_c_on_a_terminal_reaches_the_workload_once)
 	                  "script -qec 'exec env --default-signal " RECORD "-- sh job' /dev/null");
 	assert_int_equal(result.status, 7);
 	assert_string_equal(file_read("seen"), "interrupted\n");
+}
+
+TEST(progress_stays_below_the_commands_output_and_goes_away)
+{
+	need_live_sampling();
+	run_ok("echo 'await() { until [ -e $1 ]; do sleep 0.01; done; }; seq 30; printf half; "
+	       "await more; echo way; seq 31 40; await end' >job");
+	terminal_start("sh");
+	terminal_enter(RECORD "-- sh job");
+	assert_contains(terminal_await("Ctrl-C ends it"), "30\nhalf\nc2cdb: recording: ");
+	run_ok("touch more");
+	const char *screen = terminal_await("39\n40\n\nc2cdb: recording: ");
+	assert_contains(screen, "30\nhalfway\n31\n");
+	run_ok("touch end");
+	assert_lacks(terminal_await("40\nc2cdb: wrote c2c.db"), "recording: ");
+	terminal_enter("seq 30");
+	assert_string_equal(strstr(terminal_await("29\n30\nready>"), "ready>"), "ready>\n");
+}
+
+TEST(progress_while_attached_until_ctrl_c)
+{
+	need_live_sampling();
+	terminal_start("sh");
+	terminal_enter(RECORD "-p $$");
+	terminal_await("c2cdb: recording: ");
+	terminal_press("C-c");
+	assert_lacks(terminal_await("c2cdb: wrote c2c.db"), "recording: ");
+}
+
+TEST(cpus_modes_and_periods_choose_the_samples)
+{
+	need_live_sampling();
+	const char *cpu = run_ok("taskset -pc $$ | grep -o '[0-9]*$' | tr -d '\\n'");
+	run_ok(RECORD "-u -C %s -- " FALSE_SHARING "0.2", cpu);
+	assert_string_equal(
+		sql("c2c.db",
+	            "SELECT DISTINCT cpu, ip LIKE '0xffff%%' FROM samples WHERE kind = 'tick'"),
+		text("%s|0", cpu));
+	run_ok(RECORD "-c 4000000 -- " SUBJECT "compute 50");
+	assert_string_equal(sql("c2c.db", "SELECT DISTINCT period FROM samples"), "4000000");
+	struct run kernel = run(RECORD "-k -- " SUBJECT "faults 50000");
+	if (kernel.status)
+		assert_contains(kernel.err, "forbids sampling in the kernel");
+	else
+		assert_string_equal(
+			sql("c2c.db", "SELECT DISTINCT ip LIKE '0xffff%%' FROM samples"), "1");
 }
 
 TEST(a_killed_recorder_leaves_its_samples_and_a_running_workload)
@@ -213,6 +260,16 @@ TEST(each_form_of_perfs_own_timer_recording_gives_the_verdict)
 	}
 }
 
+TEST(perfs_timer_recording_without_data_mappings_says_so)
+{
+	need_live_sampling();
+	need_program("perf");
+	run_ok("perf record -N -e cpu-clock:u --user-regs --sample-cpu -- " FALSE_SHARING "0.5");
+	assert_string_equal(verdict_of("perf.data"), "contended false");
+	assert_contains(json(run_ok("c2cdb report --format json"), "$.notes"),
+	                "treated as private");
+}
+
 TEST(page_faults_as_the_trigger)
 {
 	need_live_sampling();
@@ -266,6 +323,16 @@ TEST(every_backend_of_a_running_postgresql)
 	assert_string_equal(sql("c2c.db", "%s", shared_lines), "1|1");
 }
 
+TEST(the_kernels_own_clock_is_measured_against_ours)
+{
+	need_live_sampling();
+	struct perf_event_attr attr = {.size = PERF_ATTR_SIZE_VER7};
+	/* They start at different moments of the boot. */
+	assert_int_not_equal(sample_clock_lead(&this_host, &attr), 0);
+	attr.use_clockid = true;
+	assert_int_equal(sample_clock_lead(&this_host, &attr), 0);
+}
+
 TEST(doctor_finds_the_timer)
 {
 	need_live_sampling();
@@ -277,6 +344,10 @@ SUITE(CASE(the_status_is_the_workloads), CASE(the_workload_runs_as_it_would_with
       CASE(a_duration_ends_the_workload_even_a_stopped_one),
       CASE(a_signal_ends_the_recording_with_a_database),
       CASE(ctrl_c_on_a_terminal_reaches_the_workload_once),
+      TERMINAL_CASE(progress_stays_below_the_commands_output_and_goes_away),
+      TERMINAL_CASE(progress_while_attached_until_ctrl_c),
+      CASE(cpus_modes_and_periods_choose_the_samples),
+      CASE(perfs_timer_recording_without_data_mappings_says_so),
       CASE(a_killed_recorder_leaves_its_samples_and_a_running_workload),
       CASE(a_failed_write_says_how_to_get_the_samples), CASE(samples_that_did_not_fit_are_counted),
       CASE(hundreds_of_threads_with_few_descriptors_and_no_lockable_memory),
@@ -284,4 +355,5 @@ SUITE(CASE(the_status_is_the_workloads), CASE(the_workload_runs_as_it_would_with
       CASE(perf_reads_the_raw_file_and_it_gives_the_same_report),
       CASE(each_form_of_perfs_own_timer_recording_gives_the_verdict),
       CASE(page_faults_as_the_trigger), CASE(a_watchpoint_as_the_trigger),
-      CASE(every_backend_of_a_running_postgresql), CASE(doctor_finds_the_timer))
+      CASE(every_backend_of_a_running_postgresql),
+      CASE(the_kernels_own_clock_is_measured_against_ours), CASE(doctor_finds_the_timer))
