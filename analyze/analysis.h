@@ -168,3 +168,7 @@ typedef void line_run_visitor(void *context, const struct line_run *run);
 /* Visits all that the filter leaves. It reads every sample, so the default report avoids it. */
 MUST_CHECK struct error *analysis_scan(struct analysis *analysis, line_run_visitor *visit,
                                        void *context);
+
+/* The same, but it may skip lines that are not shared, which have no contended sample. */
+MUST_CHECK struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *visit,
+                                              void *context);

@@ -133,7 +133,7 @@ static void tabs_add(struct browsing *browsing, bool obstructed)
 	for (size_t i = 0; passes[i]; i++) {
 		const struct pass *pass = passes[i];
 		if (sections >> i & 1 && pass != &lines_pass &&
-		    obstructed == (pass->obstacle && pass->obstacle(browsing->analysis)))
+		    obstructed == (pass_obstacle(pass, browsing->analysis) != NULL))
 			vector_push(&browsing->tab_names, pass->name);
 	}
 }

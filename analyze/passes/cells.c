@@ -170,7 +170,11 @@ void table_keep_top(struct table *table, const struct analysis *analysis, const 
                     size_t usual)
 {
 	table_sort(table, table_find(table, key), true);
-	table_truncate(table, analysis_top(analysis, table->row_count, usual));
+	size_t shown = analysis_top(analysis, table->row_count, usual);
+	if (shown < table->row_count)
+		string_append(&table->caption, "%sThe first %zu of %zu.", table->caption ? " " : "",
+		              shown, table->row_count);
+	table_truncate(table, shown);
 	table_hide_zeroes(table);
 }
 

@@ -4,9 +4,12 @@
 static void run_sum(void *context, const struct line_run *run)
 {
 	struct rollup *rollup = context;
-	run_for_each(access, run) if (access_is_contended_sample(access)) rollup_add(
-		rollup, recording_code(&rollup->analysis->recording, access->code)->name_number,
-		run->line_id, access);
+	run_for_each(access, run)
+		if (access_is_contended_sample(access))
+			rollup_add(rollup,
+			           recording_code(&rollup->analysis->recording, access->code)
+			                   ->name_number,
+			           run->line_id, access);
 }
 
 static const struct column columns[] = {
@@ -20,15 +23,15 @@ static const struct column columns[] = {
 	COLUMN("object", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
 };
 
-static struct error *functions_run(struct analysis *analysis, struct table **table)
+static struct table *functions_finish(void *state)
 {
-	AUTO_ROLLUP struct rollup rollup = {.analysis = analysis};
-	TRY(analysis_scan(analysis, run_sum, &rollup));
-	*table = table_new(columns);
-	vector_for_each(row, &rollup.rows) {
+	AUTO_ROLLUP struct rollup *rollup = state;
+	const struct analysis *analysis = rollup->analysis;
+	struct table *table = table_new(columns);
+	vector_for_each(row, &rollup->rows) {
 		const struct tally *tally = &row->tally;
 		const struct recorded_code *code = recording_code(&analysis->recording, row->code);
-		table_add(*table, cell_count(tally->samples), cell_cost(analysis, tally->cost),
+		table_add(table, cell_count(tally->samples), cell_cost(analysis, tally->cost),
 		          cell_level_count(analysis, tally->local_hitm.count),
 		          cell_level_count(analysis, tally->remote_hitm.count),
 		          cell_level_count(analysis,
@@ -36,9 +39,10 @@ static struct error *functions_run(struct analysis *analysis, struct table **tab
 		          cell_count(row->lines), cell_text(code->name),
 		          cell_if(code->object, cell_text(basename(code->object))));
 	}
-	table_keep_top(*table, analysis, "contended", USUAL_ROWS);
-	return NULL;
+	table_keep_top(table, analysis, "contended", USUAL_ROWS);
+	return table;
 }
 
-const struct pass functions_pass = {"functions", "Functions by contended samples",
-                                    obstacle_to_addresses, .run = functions_run};
+const struct pass functions_pass = {
+	"functions", "Functions by contended samples", obstacle_to_addresses,
+	.survey = {rollup_start, run_sum, functions_finish, .needs_only_shared_lines = true}};

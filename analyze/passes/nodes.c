@@ -101,11 +101,17 @@ struct matrix {
 	struct map counts; /* accessing node << 16 | home node */
 };
 
+static void *matrix_start(const struct analysis *analysis)
+{
+	struct matrix *matrix = memory_zeroed(1, sizeof(*matrix));
+	matrix->recording = &analysis->recording;
+	return matrix;
+}
+
 static void run_count(void *context, const struct line_run *run)
 {
 	struct matrix *matrix = context;
-	run_for_each(access, run)
-	{
+	run_for_each(access, run) {
 		uint64_t node = recording_node_of(matrix->recording, access->cpu);
 		if (access_is_counted(access) && node != NODE_UNKNOWN &&
 		    access->home_node != NODE_UNKNOWN)
@@ -137,15 +143,14 @@ static struct table *matrix_table(const struct matrix *matrix)
 	return table;
 }
 
-static struct error *matrix_run(struct analysis *analysis, struct table **table)
+static struct table *matrix_finish(void *state)
 {
-	struct matrix matrix = {.recording = &analysis->recording};
-	struct error *error = analysis_scan(analysis, run_count, &matrix);
-	if (!error)
-		*table = matrix_table(&matrix);
-	map_free(&matrix.counts);
-	return error;
+	AUTO_FREE struct matrix *matrix = state;
+	struct table *table = matrix_table(matrix);
+	map_free(&matrix->counts);
+	return table;
 }
 
 const struct pass node_matrix_pass = {"node_matrix", "Samples by the CPU's node and the memory's",
-                                      obstacle_to_numa, .run = matrix_run};
+                                      obstacle_to_numa,
+                                      .survey = {matrix_start, run_count, matrix_finish}};

@@ -2,17 +2,9 @@
  * write that was seen on its line from another party. */
 #include "analyze/passes/rollup.h"
 
-struct pairing {
-	struct rollup rollup;
-	bool by_thread;
-	VECTOR(const struct access *) order;
+enum {
+	MATRIX_THREADS = 30
 };
-
-static void pairing_free(struct pairing *pairing)
-{
-	rollup_free(&pairing->rollup);
-	vector_free(&pairing->order);
-}
 
 static int access_compare_time(const void *left, const void *right)
 {
@@ -22,15 +14,10 @@ static int access_compare_time(const void *left, const void *right)
 	return order ? order : COMPARE(first, second);
 }
 
-static void pair_add(struct pairing *pairing, uint32_t line_id, const struct access *writer,
-                     const struct access *reader)
+static uint64_t party_of(const struct rollup *rollup, const struct access *access, bool by_thread)
 {
-	const struct recording *recording = &pairing->rollup.analysis->recording;
-	uint64_t from = pairing->by_thread ? writer->thread
-	                                   : recording_code(recording, writer->code)->name_number;
-	uint64_t to = pairing->by_thread ? reader->thread
-	                                 : recording_code(recording, reader->code)->name_number;
-	rollup_add(&pairing->rollup, from << 32 | to, line_id, reader)->other_code = writer->code;
+	return by_thread ? access->thread
+	                 : recording_code(&rollup->analysis->recording, access->code)->name_number;
 }
 
 static bool parties_differ(const struct line_run *run, const struct access *first,
@@ -39,31 +26,50 @@ static bool parties_differ(const struct line_run *run, const struct access *firs
 	return run->kernel ? first->cpu != second->cpu : first->thread != second->thread;
 }
 
-static void run_pair(void *context, const struct line_run *run)
+static bool run_is_contended(const struct line_run *run)
 {
-	struct pairing *pairing = context;
-	const struct analysis *analysis = pairing->rollup.analysis;
-	if (run->line_id == LINE_NONE)
+	run_for_each(access, run)
+		if (access->contended)
+			return run->line_id != LINE_NONE;
+	return false;
+}
+
+static void run_pair(struct rollup *rollup, const struct line_run *run, bool by_thread)
+{
+	if (!run_is_contended(run))
 		return;
-	pairing->order.count = 0;
-	run_for_each(access, run) if (access->kind != KIND_SWITCH &&
-	                              (access->contended || access->op & OP_STORE))
-		vector_push(&pairing->order, access);
-	if (analysis->line_size > analysis->recording.rules.recorded_line_size)
-		vector_sort(&pairing->order, access_compare_time);
+	AUTO_VECTOR VECTOR(const struct access *) order = {0};
+	run_for_each(access, run)
+		if (access->kind != KIND_SWITCH && (access->contended || access->op & OP_STORE))
+			vector_push(&order, access);
+	if (rollup->analysis->line_size > rollup->analysis->recording.rules.recorded_line_size)
+		vector_sort(&order, access_compare_time);
 
 	const struct access *last = NULL, *last_of_another = NULL;
-	vector_for_each(each, &pairing->order) {
+	vector_for_each(each, &order) {
 		const struct access *access = *each;
 		const struct access *writer =
 			last && parties_differ(run, last, access) ? last : last_of_another;
-		if (writer && access_is_contended_sample(access))
-			pair_add(pairing, run->line_id, writer, access);
+		if (writer && access_is_contended_sample(access)) {
+			uint64_t key = party_of(rollup, writer, by_thread) << 32 |
+			               party_of(rollup, access, by_thread);
+			rollup_add(rollup, key, run->line_id, access)->other_code = writer->code;
+		}
 		if (access->op & OP_STORE) {
 			last_of_another = writer;
 			last = access;
 		}
 	}
+}
+
+static void functions_pair(void *rollup, const struct line_run *run)
+{
+	run_pair(rollup, run, false);
+}
+
+static void threads_pair(void *rollup, const struct line_run *run)
+{
+	run_pair(rollup, run, true);
 }
 
 static const struct column pair_columns[] = {
@@ -74,27 +80,30 @@ static const struct column pair_columns[] = {
 	COLUMN("reader", "then waited in", COLUMN_SHRINK),
 };
 
-static struct error *pairs_run(struct analysis *analysis, struct table **table)
+static struct table *pairs_finish(void *state)
 {
-	CLEANUP(pairing_free) struct pairing pairing = {.rollup.analysis = analysis};
-	TRY(analysis_scan(analysis, run_pair, &pairing));
-	*table = table_new(pair_columns);
-	vector_for_each(row, &pairing.rollup.rows)
-		table_add(*table, cell_count(row->tally.samples),
+	AUTO_ROLLUP struct rollup *rollup = state;
+	const struct analysis *analysis = rollup->analysis;
+	struct table *table = table_new(pair_columns);
+	vector_for_each(row, &rollup->rows)
+		table_add(table, cell_count(row->tally.samples),
 		          cell_cost(analysis, row->tally.cost), cell_count(row->lines),
 		          cell_text(recording_code(&analysis->recording, row->other_code)->name),
 		          cell_text(recording_code(&analysis->recording, row->code)->name));
-	table_keep_top(*table, analysis, "contended", USUAL_ROWS);
-	return NULL;
+	table_keep_top(table, analysis, "contended", USUAL_ROWS);
+	return table;
 }
 
-const struct pass pairs_pass = {"pairs", "Writer-to-reader function pairs", obstacle_to_addresses,
-                                .run = pairs_run};
+const struct pass pairs_pass = {
+	"pairs", "Writer-to-reader function pairs", obstacle_to_addresses,
+	.survey = {rollup_start, functions_pair, pairs_finish, .needs_only_shared_lines = true}};
 
 static const struct column traffic_columns[] = {
-	COLUMN("writer", NULL, COLUMN_SERIES),     COLUMN("reader", NULL, COLUMN_X),
-	COLUMN("writer_tid", NULL, COLUMN_DATA),   COLUMN("reader_tid", NULL, COLUMN_DATA),
-	COLUMN("contended", NULL, COLUMN_MEASURE),
+	COLUMN("writer", NULL, COLUMN_SERIES),
+	COLUMN("reader", NULL, COLUMN_X),
+	COLUMN("writer_tid", NULL, COLUMN_DATA),
+	COLUMN("reader_tid", NULL, COLUMN_DATA),
+	COLUMN("contended", "contended samples", COLUMN_MEASURE),
 };
 
 static int row_compare_samples(const void *left, const void *right)
@@ -104,38 +113,44 @@ static int row_compare_samples(const void *left, const void *right)
 	return order ? order : COMPARE(first->key, second->key);
 }
 
-static struct error *traffic_run(struct analysis *analysis, struct table **table)
+/* The threads of the busiest pairs. A matrix of more than a few dozen cannot be read. */
+static id_set threads_choose(const struct rollup *rollup)
 {
-	CLEANUP(pairing_free)
-	struct pairing pairing = {.rollup.analysis = analysis, .by_thread = true};
-	TRY(analysis_scan(analysis, run_pair, &pairing));
-	vector_sort(&pairing.rollup.rows, row_compare_samples);
-	size_t limit = MINIMUM(analysis_top(analysis, SIZE_MAX, USUAL_LINES), 4 * USUAL_ROWS);
-	AUTO_VECTOR id_set busiest = {0};
-	vector_for_each(row, &pairing.rollup.rows) {
+	size_t top = analysis_top(rollup->analysis, SIZE_MAX, USUAL_LINES);
+	size_t limit = top == SIZE_MAX ? top : MINIMUM(top, MATRIX_THREADS);
+	id_set busiest = {0};
+	vector_for_each(row, &rollup->rows) {
 		if (busiest.count >= limit)
 			break;
 		id_set_add(&busiest, (uint32_t)(row->key >> 32));
 		id_set_add(&busiest, (uint32_t)row->key);
 	}
-	AUTO_MAP struct map counts = {0};
-	vector_for_each(row, &pairing.rollup.rows)
-		map_entry(&counts, row->key)->value = row->tally.samples;
-
-	const struct recording *recording = &analysis->recording;
-	*table = table_new(traffic_columns);
-	(*table)->chart = CHART_MATRIX;
-	(*table)->caption = string_copy("Contended samples among the busiest threads, by the "
-	                                "thread that last wrote the line.");
-	vector_for_each(writer, &busiest)
-		vector_for_each(reader, &busiest)
-			table_add(*table, cell_take_text(thread_label(recording, *writer)),
-			          cell_take_text(thread_label(recording, *reader)),
-			          cell_integer(recording_thread(recording, *writer)->tid),
-			          cell_integer(recording_thread(recording, *reader)->tid),
-			          cell_count(map_get(&counts, (uint64_t)*writer << 32 | *reader)));
-	return NULL;
+	return busiest;
 }
 
-const struct pass traffic_pass = {"traffic", "Thread-to-thread traffic", obstacle_to_addresses,
-                                  .run = traffic_run};
+static struct table *traffic_finish(void *state)
+{
+	AUTO_ROLLUP struct rollup *rollup = state;
+	const struct recording *recording = &rollup->analysis->recording;
+	vector_sort(&rollup->rows, row_compare_samples);
+	AUTO_VECTOR id_set busiest = threads_choose(rollup);
+	struct table *table = table_new(traffic_columns);
+	table->chart = CHART_MATRIX;
+	vector_for_each(row, &rollup->rows) {
+		uint32_t writer = (uint32_t)(row->key >> 32), reader = (uint32_t)row->key;
+		if (id_set_has(&busiest, writer) && id_set_has(&busiest, reader))
+			table_add(table, cell_take_text(thread_label(recording, writer)),
+			          cell_take_text(thread_label(recording, reader)),
+			          cell_integer(recording_thread(recording, writer)->tid),
+			          cell_integer(recording_thread(recording, reader)->tid),
+			          cell_count(row->tally.samples));
+	}
+	table->caption = string_format(
+		"Contended samples%s, by the thread that last wrote the line.",
+		table->row_count < rollup->rows.count ? " among the busiest threads" : "");
+	return table;
+}
+
+const struct pass traffic_pass = {
+	"traffic", "Thread-to-thread traffic", obstacle_to_addresses,
+	.survey = {rollup_start, threads_pair, traffic_finish, .needs_only_shared_lines = true}};

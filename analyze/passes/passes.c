@@ -10,7 +10,7 @@ const struct pass *const passes[] = {
 	&totals_pass,     &recording_pass,   &folded_pass,          NULL,
 };
 
-_Static_assert(ARRAY_COUNT(passes) <= 64, "report_plan.sections has a bit for each pass");
+_Static_assert(ARRAY_COUNT(passes) <= PASS_LIMIT, "report_plan.sections has a bit for each pass");
 
 const struct pass *pass_find(const char *name)
 {
@@ -20,14 +20,60 @@ const struct pass *pass_find(const char *name)
 	return NULL;
 }
 
+const char *pass_obstacle(const struct pass *pass, const struct analysis *analysis)
+{
+	return pass->obstacle ? pass->obstacle(analysis) : NULL;
+}
+
+struct running_survey {
+	const struct survey *survey;
+	void *state;
+	struct table **table;
+};
+
+typedef VECTOR(struct running_survey) running_surveys;
+
+static void surveys_visit(void *context, const struct line_run *run)
+{
+	running_surveys *running = context;
+	vector_for_each(each, running)
+		each->survey->visit(each->state, run);
+}
+
+struct error *surveys_run(const struct pass *const *chosen, size_t count, struct analysis *analysis,
+                          struct table **tables)
+{
+	AUTO_VECTOR running_surveys running = {0};
+	bool only_shared = true;
+	for (size_t i = 0; i < count; i++) {
+		const struct survey *survey = &chosen[i]->survey;
+		if (!survey->start || pass_obstacle(chosen[i], analysis))
+			continue;
+		vector_push(&running, {survey, survey->start(analysis), &tables[i]});
+		only_shared &= survey->needs_only_shared_lines;
+	}
+	if (!running.count)
+		return NULL;
+	struct error *error = only_shared ? analysis_scan_shared(analysis, surveys_visit, &running)
+	                                  : analysis_scan(analysis, surveys_visit, &running);
+	vector_for_each(each, &running) {
+		AUTO_TABLE struct table *table = each->survey->finish(each->state);
+		if (!error)
+			*each->table = TAKE(table);
+	}
+	return error;
+}
+
 struct error *pass_run(const struct pass *pass, struct analysis *analysis, struct line *line,
                        struct table **table)
 {
-	const char *obstacle = pass->obstacle ? pass->obstacle(analysis) : NULL;
+	const char *obstacle = pass_obstacle(pass, analysis);
 	if (obstacle) {
 		*table = table_absent(obstacle);
 		return NULL;
 	}
+	if (pass->survey.start)
+		return surveys_run(&pass, 1, analysis, table);
 	if (pass->run)
 		return pass->run(analysis, table);
 	TRY(analysis_line_detail(analysis, line));
@@ -61,7 +107,7 @@ struct report_plan report_plan_to_explore(void)
 {
 	struct report_plan plan = {.depth = LINES_WITH_ALL};
 	for (size_t i = 0; passes[i]; i++)
-		if (passes[i]->run && passes[i] != &folded_pass)
+		if (!passes[i]->run_line && passes[i] != &folded_pass)
 			plan.sections |= UINT64_C(1) << i;
 	return plan;
 }

@@ -4,6 +4,14 @@
 #include "analyze/analysis.h"
 #include "analyze/table.h"
 
+/* A pass that reads every sample. All those of one report share a single reading. */
+struct survey {
+	void *(*start)(const struct analysis *analysis); /* gives the state for the next two */
+	line_run_visitor *visit;
+	struct table *(*finish)(void *state); /* also frees the state */
+	bool needs_only_shared_lines;
+};
+
 struct pass {
 	const char *name; /* for --section, and its key in JSON */
 	const char *title;
@@ -11,8 +19,9 @@ struct pass {
 	const char *(*obstacle)(const struct analysis *analysis);
 	/* Whether the default report has it. NULL means never. */
 	bool (*is_default)(const struct analysis *analysis);
-	/* One of these two is set. A line's pass describes one line, whose detail is filled. */
+	/* One of these three is set. A line's pass describes one line, whose detail is filled. */
 	struct error *(*run)(struct analysis *analysis, struct table **table);
+	struct survey survey;
 	struct error *(*run_line)(struct analysis *analysis, const struct line *line,
 	                          struct table **table);
 };
@@ -25,11 +34,22 @@ extern const struct pass findings_pass, lines_pass, summary_pass, latency_pass, 
 
 extern const struct pass wall_pass, sleep_pass, locks_pass;
 
+enum {
+	PASS_LIMIT = 64
+};
+
 /* Every pass, in the order of a full report; NULL ends the list. */
 extern const struct pass *const passes[];
 
 /* NULL if there is none of that name. */
 const struct pass *pass_find(const char *name);
+
+/* Why the recording cannot fill the pass, or NULL. */
+const char *pass_obstacle(const struct pass *pass, const struct analysis *analysis);
+
+/* Runs those of the COUNT passes that are surveys, and sets their TABLES and no others. */
+MUST_CHECK struct error *surveys_run(const struct pass *const *chosen, size_t count,
+                                     struct analysis *analysis, struct table **tables);
 
 /* Runs a pass; LINE is for a line's pass, else NULL. An obstacle gives a table that states it. */
 MUST_CHECK struct error *pass_run(const struct pass *pass, struct analysis *analysis,

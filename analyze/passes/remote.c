@@ -21,7 +21,7 @@ struct region {
 };
 
 struct regions {
-	const struct recording *recording;
+	const struct analysis *analysis;
 	bool by_page;
 	struct dictionary numbers;
 	VECTOR(struct region) all;
@@ -33,12 +33,29 @@ static void regions_free(struct regions *regions)
 	dictionary_free(&regions->numbers);
 	vector_free(&regions->all);
 	map_free(&regions->node_samples);
+	free(regions);
+}
+
+DEFINE_CLEANUP(struct regions, regions_free)
+
+static void *mappings_start(const struct analysis *analysis)
+{
+	struct regions *regions = memory_zeroed(1, sizeof(*regions));
+	regions->analysis = analysis;
+	return regions;
+}
+
+static void *pages_start(const struct analysis *analysis)
+{
+	struct regions *regions = mappings_start(analysis);
+	regions->by_page = true;
+	return regions;
 }
 
 static void region_add(struct regions *regions, uint64_t number, const struct access *access)
 {
 	struct region *region = &regions->all.items[number];
-	uint16_t node = recording_node_of(regions->recording, access->cpu),
+	uint16_t node = recording_node_of(&regions->analysis->recording, access->cpu),
 		 home = access->home_node;
 	/* Without a home node, only a load from DRAM tells where the memory is. */
 	bool from_dram = access->level == LEVEL_LOCAL_DRAM || access->level == LEVEL_REMOTE_DRAM;
@@ -67,7 +84,8 @@ static void run_place(void *context, const struct line_run *run)
 	uint32_t number = dictionary_number(&regions->numbers, &key, sizeof(key), NULL);
 	if (number == regions->all.count)
 		vector_push(&regions->all, (struct region){key, .home = NODE_UNKNOWN});
-	run_for_each(access, run) region_add(regions, number, access);
+	run_for_each(access, run)
+		region_add(regions, number, access);
 }
 
 static struct cell cell_advice(const struct region *region)
@@ -95,7 +113,7 @@ static void region_list(struct table *table, const struct regions *regions,
                         const struct region *region)
 {
 	const struct recorded_mapping *mapping =
-		recording_mapping(regions->recording, (uint32_t)region->key.mapping);
+		recording_mapping(&regions->analysis->recording, (uint32_t)region->key.mapping);
 	bool one_home = region->home != NODE_UNKNOWN && !region->has_several_homes;
 	table_add(table, cell_address(regions->by_page ? region->key.page : mapping->start),
 	          cell_count(regions->by_page ? PAGE_BYTES : mapping->size),
@@ -106,37 +124,25 @@ static void region_list(struct table *table, const struct regions *regions,
 	          cell_advice(region));
 }
 
-static struct error *regions_list(struct analysis *analysis, bool by_page, struct table **table)
+static struct table *regions_finish(void *state)
 {
-	CLEANUP(regions_free) struct regions regions = {&analysis->recording, .by_page = by_page};
-	TRY(analysis_scan(analysis, run_place, &regions));
-	if (!regions.node_samples.count) {
-		*table = table_absent("no sample tells where its memory is.");
-		return NULL;
-	}
-	*table = table_new(columns);
-	vector_for_each(region, &regions.all)
+	CLEANUP(regions_free_at_exit) struct regions *regions = state;
+	if (!regions->node_samples.count)
+		return table_absent("no sample tells where its memory is.");
+	struct table *table = table_new(columns);
+	vector_for_each(region, &regions->all)
 		if (region->samples >= ENOUGH_SAMPLES && 2 * region->remote > region->samples)
-			region_list(*table, &regions, region);
-	table_keep_top(*table, analysis, "remote_samples", USUAL_LINES);
-	(*table)->caption = string_copy(
+			region_list(table, regions, region);
+	table->caption = string_copy(
 		"Memory stays on the node that first touches it. To move or interleave it, "
 		"initialize it from its users, or use mbind(2) or numactl(8).");
-	return NULL;
+	table_keep_top(table, regions->analysis, "remote_samples", USUAL_LINES);
+	return table;
 }
 
-static struct error *mappings_run(struct analysis *analysis, struct table **table)
-{
-	return regions_list(analysis, false, table);
-}
-
-static struct error *pages_run(struct analysis *analysis, struct table **table)
-{
-	return regions_list(analysis, true, table);
-}
-
-const struct pass remote_mappings_pass = {"remote_mappings",
-                                          "Mappings used mostly from another node",
-                                          obstacle_to_numa, .run = mappings_run};
+const struct pass remote_mappings_pass = {
+	"remote_mappings", "Mappings used mostly from another node", obstacle_to_numa,
+	.survey = {mappings_start, run_place, regions_finish}};
 const struct pass remote_pages_pass = {"remote_pages", "Pages used mostly from another node",
-                                       obstacle_to_numa, .run = pages_run};
+                                       obstacle_to_numa,
+                                       .survey = {pages_start, run_place, regions_finish}};

@@ -163,7 +163,7 @@ static struct cell cell_line_pids(const struct analysis *analysis, const struct 
 static struct error *lines_nest(struct table *lines, struct analysis *analysis,
                                 const struct pass *pass, size_t row_limit)
 {
-	if (pass->obstacle && pass->obstacle(analysis))
+	if (pass_obstacle(pass, analysis))
 		return NULL;
 	table_add_column(lines, (struct column){pass->name, pass->title, .flags = COLUMN_DETAIL});
 	for (size_t row = 0; row < lines->row_count; row++) {
@@ -235,18 +235,38 @@ static void findings_abridge(struct table *report, struct table *findings,
 		                        hidden, hidden > 1 ? "s are" : " is"));
 }
 
+/* Takes TABLE, if a survey has already made it. */
 static struct error *section_put(struct table *report, struct analysis *analysis,
-                                 const struct report_plan *plan, const struct pass *pass)
+                                 const struct report_plan *plan, const struct pass *pass,
+                                 struct table *table)
 {
-	struct table *table = NULL;
-	if (pass->run || (pass->obstacle && pass->obstacle(analysis)))
-		TRY(pass_run(pass, analysis, NULL, &table));
-	else
+	if (pass->run_line && !pass_obstacle(pass, analysis))
 		TRY(line_section_make(analysis, pass, &table));
+	else if (!table)
+		TRY(pass_run(pass, analysis, NULL, &table));
 	table_put(report, pass->name, pass->title, 0, cell_table(table));
 	if (pass == &findings_pass && plan->depth == LINES_FLAT)
 		findings_abridge(report, table, analysis);
 	return pass == &lines_pass ? lines_deepen(table, analysis, plan->depth) : NULL;
+}
+
+static struct error *sections_put(struct table *report, struct analysis *analysis,
+                                  const struct report_plan *plan)
+{
+	const struct pass *chosen[PASS_LIMIT] = {0};
+	size_t count = 0;
+	for (size_t i = 0; passes[i]; i++)
+		if (plan->sections >> i & 1 || (plan->with_defaults && passes[i]->is_default &&
+		                                passes[i]->is_default(analysis)))
+			chosen[count++] = passes[i];
+	struct table *surveyed[PASS_LIMIT] = {0};
+	struct error *error = surveys_run(chosen, count, analysis, surveyed);
+	for (size_t i = 0; i < count; i++)
+		if (error)
+			table_free(surveyed[i]);
+		else
+			error = section_put(report, analysis, plan, chosen[i], surveyed[i]);
+	return error;
 }
 
 static char *further_reading(const struct analysis *analysis)
@@ -264,12 +284,7 @@ struct error *report_assemble(struct analysis *analysis, const struct report_pla
 {
 	AUTO_TABLE struct table *record = table_new_record();
 	head_put(record, analysis);
-	for (size_t i = 0; passes[i]; i++) {
-		const struct pass *pass = passes[i];
-		if (plan->sections >> i & 1 ||
-		    (plan->with_defaults && pass->is_default && pass->is_default(analysis)))
-			TRY(section_put(record, analysis, plan, pass));
-	}
+	TRY(sections_put(record, analysis, plan));
 	table_put(record, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
 	          cell_texts(analysis->caveats.items, analysis->caveats.count));
 	if (plan->with_defaults && plan->depth == LINES_FLAT && analysis->totals.with_address)

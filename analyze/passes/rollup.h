@@ -10,7 +10,6 @@ struct rollup_row {
 	struct tally tally;
 };
 
-/* Set the analysis, which is there for the visitors; the rest starts as zeroes. */
 struct rollup {
 	const struct analysis *analysis;
 	struct map numbers;
@@ -33,10 +32,20 @@ static inline struct rollup_row *rollup_add(struct rollup *rollup, uint64_t key,
 	return row;
 }
 
+/* Starts a survey. */
+static inline void *rollup_start(const struct analysis *analysis)
+{
+	struct rollup *rollup = memory_zeroed(1, sizeof(*rollup));
+	rollup->analysis = analysis;
+	return rollup;
+}
+
 static inline void rollup_free(struct rollup *rollup)
 {
 	map_free(&rollup->numbers);
 	vector_free(&rollup->rows);
+	free(rollup);
 }
 
-#define AUTO_ROLLUP CLEANUP(rollup_free)
+DEFINE_CLEANUP(struct rollup, rollup_free)
+#define AUTO_ROLLUP CLEANUP(rollup_free_at_exit)

@@ -3,8 +3,9 @@
 
 static void run_sum(void *rollup, const struct line_run *run)
 {
-	run_for_each(access, run) if (access_is_counted(access))
-		rollup_add(rollup, access->thread, run->line_id, access);
+	run_for_each(access, run)
+		if (access_is_counted(access))
+			rollup_add(rollup, access->thread, run->line_id, access);
 }
 
 static const struct column columns[] = {
@@ -13,22 +14,23 @@ static const struct column columns[] = {
 	COLUMN("contended"), COLUMN("lines"),
 };
 
-static struct error *threads_run(struct analysis *analysis, struct table **table)
+static struct table *threads_finish(void *state)
 {
-	AUTO_ROLLUP struct rollup rollup = {.analysis = analysis};
-	TRY(analysis_scan(analysis, run_sum, &rollup));
-	*table = table_new(columns);
-	vector_for_each(row, &rollup.rows) {
+	AUTO_ROLLUP struct rollup *rollup = state;
+	const struct analysis *analysis = rollup->analysis;
+	struct table *table = table_new(columns);
+	vector_for_each(row, &rollup->rows) {
 		const struct recorded_thread *thread =
 			recording_thread(&analysis->recording, (uint32_t)row->key);
-		table_add(*table, cell_integer(thread->pid), cell_integer(thread->tid),
+		table_add(table, cell_integer(thread->pid), cell_integer(thread->tid),
 		          cell_text(thread->comm), cell_count(row->tally.samples),
 		          cell_count(row->tally.loads), cell_count(row->tally.stores),
 		          cell_count(row->tally.contended), cell_count(row->lines));
 	}
-	table_sort(*table, table_find(*table, "samples"), true);
-	table_keep_top(*table, analysis, "contended", USUAL_ROWS);
-	return NULL;
+	table_sort(table, table_find(table, "samples"), true);
+	table_keep_top(table, analysis, "contended", USUAL_ROWS);
+	return table;
 }
 
-const struct pass threads_pass = {"threads", "Threads", .run = threads_run};
+const struct pass threads_pass = {"threads", "Threads",
+                                  .survey = {rollup_start, run_sum, threads_finish}};

@@ -7,8 +7,9 @@ enum {
 };
 
 struct history {
+	const struct analysis *analysis;
 	struct map findings; /* line -> finding, from 1 */
-	uint64_t start_ns, interval_ns;
+	uint64_t start_ns, duration_ns, interval_ns;
 	uint64_t counts[1 + FINDING_LIMIT][INTERVAL_LIMIT]; /* series 0 is the other lines */
 	bool used[1 + FINDING_LIMIT];
 };
@@ -23,14 +24,28 @@ static uint64_t interval_choose(uint64_t duration_ns)
 				return steps[i] * scale;
 }
 
+static void *timeline_start(const struct analysis *analysis)
+{
+	struct history *history = memory_zeroed(1, sizeof(*history));
+	history->analysis = analysis;
+	history->start_ns = analysis->recording.start_ns;
+	history->duration_ns = analysis->recording.end_ns - history->start_ns;
+	history->interval_ns = interval_choose(history->duration_ns);
+	vector_for_each(line, &analysis->lines)
+		if ((*line)->finding && (*line)->finding <= FINDING_LIMIT)
+			map_entry(&history->findings, (*line)->stored.id)->value = (*line)->finding;
+	return history;
+}
+
 static void run_count(void *context, const struct line_run *run)
 {
 	struct history *history = context;
 	uint64_t series = map_get(&history->findings, run->line_id);
-	run_for_each(access, run)
-	{
+	run_for_each(access, run) {
+		if (!access_is_contended_sample(access))
+			continue;
 		uint64_t interval = (access->time_ns - history->start_ns) / history->interval_ns;
-		if (access_is_contended_sample(access) && interval < INTERVAL_LIMIT) {
+		if (interval < INTERVAL_LIMIT) {
 			history->counts[series][interval]++;
 			history->used[series] = true;
 		}
@@ -47,37 +62,30 @@ static const char *timeline_obstacle(const struct analysis *analysis)
 static const struct column columns[] = {
 	COLUMN("series", "lines", COLUMN_SERIES | COLUMN_SHRINK),
 	COLUMN("seconds", NULL, COLUMN_X),
-	COLUMN("contended", NULL, COLUMN_MEASURE),
+	COLUMN("contended", "contended samples", COLUMN_MEASURE),
 };
 
-static struct error *timeline_run(struct analysis *analysis, struct table **table)
+static struct table *timeline_finish(void *state)
 {
-	const struct recording *recording = &analysis->recording;
-	uint64_t duration_ns = recording->end_ns - recording->start_ns;
-	struct history history = {.start_ns = recording->start_ns,
-	                          .interval_ns = interval_choose(duration_ns)};
-	vector_for_each(line, &analysis->lines)
-		if ((*line)->finding && (*line)->finding <= FINDING_LIMIT)
-			map_entry(&history.findings, (*line)->stored.id)->value = (*line)->finding;
-	struct error *error = analysis_scan(analysis, run_count, &history);
-	map_free(&history.findings);
-	TRY(error);
-
-	*table = table_new(columns);
-	(*table)->chart = CHART_TIMELINE;
+	AUTO_FREE struct history *history = state;
+	const struct analysis *analysis = history->analysis;
+	map_free(&history->findings);
+	uint64_t last = history->duration_ns / history->interval_ns;
+	struct table *table = table_new(columns);
+	table->chart = CHART_TIMELINE;
 	for (size_t place = 1; place <= 1 + FINDING_LIMIT; place++) {
 		size_t series = place % (1 + FINDING_LIMIT);
-		for (uint64_t i = 0; history.used[series] && i <= duration_ns / history.interval_ns;
-		     i++)
-			table_add(*table,
+		for (uint64_t i = 0; history->used[series] && i <= last; i++)
+			table_add(table,
 			          series ? cell_format("%zu. %s", series,
 			                               analysis->findings.items[series - 1].title)
 			                 : cell_text("other lines"),
-			          cell_exact((double)(i * history.interval_ns) / 1e9),
-			          cell_count(history.counts[series][i]));
+			          cell_exact((double)(i * history->interval_ns) / 1e9),
+			          cell_count(history->counts[series][i]));
 	}
-	return NULL;
+	return table;
 }
 
-const struct pass timeline_pass = {"timeline", "Contention over time", timeline_obstacle,
-                                   .run = timeline_run};
+const struct pass timeline_pass = {
+	"timeline", "Contention over time", timeline_obstacle,
+	.survey = {timeline_start, run_count, timeline_finish, .needs_only_shared_lines = true}};

@@ -76,32 +76,37 @@ static uint64_t counter_sum(const struct counter *counter, const struct census *
 	return sum;
 }
 
-struct survey {
+struct line_counts {
+	const struct analysis *analysis;
 	struct map shared_ids;
 	struct census shared;
 	uint64_t lines, unmapped, shared_unmapped;
 };
 
-static void survey_free(struct survey *survey)
+static void *totals_start(const struct analysis *analysis)
 {
-	map_free(&survey->shared_ids);
-	census_free(&survey->shared);
+	struct line_counts *counts = memory_zeroed(1, sizeof(*counts));
+	counts->analysis = analysis;
+	vector_for_each(line, &analysis->lines)
+		if ((*line)->stored.summary.shared)
+			map_entry(&counts->shared_ids, (*line)->stored.id)->value = true;
+	return counts;
 }
 
-static void run_survey(void *context, const struct line_run *run)
+static void run_count(void *context, const struct line_run *run)
 {
-	struct survey *survey = context;
+	struct line_counts *counts = context;
 	if (run->line_id == LINE_NONE)
 		return;
-	survey->lines++;
-	bool shared = map_get(&survey->shared_ids, run->line_id);
+	counts->lines++;
+	bool shared = map_get(&counts->shared_ids, run->line_id);
 	for (size_t i = 0; i < run->count; i++) {
 		bool unmapped =
 			!run->mapping && !run->kernel && access_is_counted(&run->accesses[i]);
-		survey->unmapped += unmapped;
-		survey->shared_unmapped += unmapped && shared;
+		counts->unmapped += unmapped;
+		counts->shared_unmapped += unmapped && shared;
 		if (shared)
-			census_add(&survey->shared, &run->accesses[i], true);
+			census_add(&counts->shared, &run->accesses[i], true);
 	}
 }
 
@@ -112,32 +117,31 @@ static const struct column columns[] = {
 	COLUMN("llc_miss_percent", "of LLC misses", COLUMN_SPARSE),
 };
 
-static struct error *totals_run(struct analysis *analysis, struct table **table)
+static struct table *totals_finish(void *state)
 {
-	CLEANUP(survey_free) struct survey survey = {0};
-	vector_for_each(line, &analysis->lines)
-		if ((*line)->stored.summary.shared)
-			map_entry(&survey.shared_ids, (*line)->stored.id)->value = true;
-	TRY(analysis_scan(analysis, run_survey, &survey));
-
+	AUTO_FREE struct line_counts *counts = state;
+	const struct analysis *analysis = counts->analysis;
 	uint64_t llc_misses = counter_sum(
 		&(struct counter){.operation = LOADS, .levels = BEYOND_LLC}, &analysis->census);
-	*table = table_new(columns);
-	table_add(*table, cell_text("cachelines"), cell_count(survey.lines),
-	          cell_count(survey.shared_ids.count));
+	struct table *table = table_new(columns);
+	table_add(table, cell_text("cachelines"), cell_count(counts->lines),
+	          cell_count(counts->shared_ids.count));
 	for (const struct counter *counter = counters; counter < counters + ARRAY_COUNT(counters);
 	     counter++) {
 		if ((counter->levels || counter->flags) && !analysis->totals.has_levels)
 			continue;
 		uint64_t count = counter_sum(counter, &analysis->census);
 		bool beyond_llc = counter->levels && !(counter->levels & ~BEYOND_LLC);
-		table_add(*table, cell_text(counter->name), cell_count(count),
-		          cell_count(counter_sum(counter, &survey.shared)),
+		table_add(table, cell_text(counter->name), cell_count(count),
+		          cell_count(counter_sum(counter, &counts->shared)),
 		          cell_if(beyond_llc, cell_share(count, llc_misses)));
 	}
-	table_add(*table, cell_text("address_in_no_mapping"), cell_count(survey.unmapped),
-	          cell_count(survey.shared_unmapped));
-	return NULL;
+	table_add(table, cell_text("address_in_no_mapping"), cell_count(counts->unmapped),
+	          cell_count(counts->shared_unmapped));
+	map_free(&counts->shared_ids);
+	census_free(&counts->shared);
+	return table;
 }
 
-const struct pass totals_pass = {"totals", "Totals", .run = totals_run};
+const struct pass totals_pass = {"totals", "Totals",
+                                 .survey = {totals_start, run_count, totals_finish}};

@@ -258,3 +258,37 @@ struct error *analysis_line_touches(struct analysis *analysis, const struct line
 {
 	return scanner_line_touches(analysis, line, false, keys, touches);
 }
+
+static int line_compare_id(const void *left, const void *right)
+{
+	return COMPARE((*(struct line *const *)left)->stored.id,
+	               (*(struct line *const *)right)->stored.id);
+}
+
+static void access_choose(void *context, const struct access *access)
+{
+	struct scanner *scanner = context;
+	vector_push(&scanner->chosen, *access);
+}
+
+struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *visit,
+                                   void *context)
+{
+	if (!stored_mark(analysis))
+		return analysis_scan(analysis, visit, context);
+	AUTO_VECTOR VECTOR(struct line *) shared = {0};
+	vector_for_each(line, &analysis->lines)
+		if ((*line)->stored.summary.shared)
+			vector_push(&shared, *line);
+	vector_sort(&shared, line_compare_id);
+	struct scanner *scanner = analysis->scanner;
+	vector_for_each(line, &shared) {
+		const struct stored_line *stored = &(*line)->stored;
+		scanner->chosen.count = 0;
+		TRY(analysis_line_visit(analysis, *line, access_choose, scanner));
+		visit(context, &(struct line_run){stored->id, stored->mapping, stored->address,
+		                                  stored->kernel, scanner->chosen.items,
+		                                  scanner->chosen.count});
+	}
+	return NULL;
+}

@@ -19,6 +19,12 @@ void id_set_add(id_set *set, uint32_t id)
 		vector_insert(set, place, id);
 }
 
+bool id_set_has(const id_set *set, uint32_t id)
+{
+	size_t place = id_set_place(set, id);
+	return place < set->count && set->items[place] == id;
+}
+
 void id_set_merge(id_set *set, const id_set *more)
 {
 	vector_for_each(id, more)
@@ -28,10 +34,8 @@ void id_set_merge(id_set *set, const id_set *more)
 size_t id_set_common(const id_set *first, const id_set *second)
 {
 	size_t common = 0;
-	vector_for_each(id, first) {
-		size_t place = id_set_place(second, *id);
-		common += place < second->count && second->items[place] == *id;
-	}
+	vector_for_each(id, first)
+		common += id_set_has(second, *id);
 	return common;
 }
 

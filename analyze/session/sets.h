@@ -17,6 +17,7 @@
 typedef VECTOR(uint32_t) id_set;
 
 void id_set_add(id_set *set, uint32_t id);
+bool id_set_has(const id_set *set, uint32_t id);
 void id_set_merge(id_set *set, const id_set *more);
 size_t id_set_common(const id_set *first, const id_set *second);
 bool id_set_equal(const id_set *first, const id_set *second);
