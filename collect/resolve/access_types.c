@@ -1,77 +1,46 @@
 #include "collect/resolve/access_types.h"
 
 #include "collect/resolve/linkage.h"
-#include "collect/resolve/units.h"
+#include "collect/resolve/pointer_trace.h"
 
 void access_types_free(struct access_types *cache)
 {
-	map_for_each(entry, &cache->functions) {
-		struct traced_function *function = entry->pointer;
-		if (function->code)
-			x86_function_free(function->code);
-		vector_free(&function->places);
-		free(function);
-	}
 	vector_for_each(target, &cache->targets) {
 		free((*target)->path);
 		free(*target);
 	}
-	map_free(&cache->functions);
+	traced_functions_free(&cache->functions);
 	vector_free(&cache->targets);
 	dictionary_free(&cache->keys);
-}
-
-static const uint8_t *constants_read(const void *binary, uint64_t address, size_t size)
-{
-	return binary_constant_bytes(binary, address, size);
-}
-
-static struct traced_function *function_read(const struct function_code *code)
-{
-	struct traced_function *function = memory_zeroed(1, sizeof(*function));
-	function->binary = code->binary;
-	uint64_t start = code->start - code->bias;
-	function->code = x86_function_decode(code->bytes, code->size, start,
-	                                     &(struct x86_constants){constants_read, code->binary});
-	struct scopes scopes;
-	units_scopes(binary_units(code->binary), start, &scopes);
-	if (!scopes.count)
-		return function;
-	/* A part that the compiler split off as cold is not entered with the arguments. */
-	Dwarf_Addr base = 0, entry = 0, end = 0;
-	dwarf_ranges(scopes.entries, 0, &base, &entry, &end);
-	variable_places_read(scopes.entries, entry, &function->places);
-	return function;
 }
 
 /* Finds the instruction that has the byte at PLACE; false if its function cannot be decoded. */
 static bool frame_find(struct access_types *cache, const struct code_place *place,
                        struct traced_frame *frame)
 {
-	struct function_code code;
-	if (!binaries_function_code(cache->binaries, place, &code))
-		return false;
-	struct map_entry *entry = map_entry(&cache->functions, (uintptr_t)code.bytes);
-	if (!entry->pointer)
-		entry->pointer = function_read(&code);
-	*frame = (struct traced_frame){.function = entry->pointer};
-	for (uint64_t back = 0; frame->function->code && back < X86_INSTRUCTION_BYTES; back++)
-		if (x86_function_find(frame->function->code, place->ip - code.bias - back,
-		                      &frame->index))
+	uint64_t bias = 0;
+	struct binary *binary = binaries_peek_at(cache->binaries, place, &bias);
+	uint64_t address = place->ip - bias;
+	*frame = (struct traced_frame){
+		.function = binary ? traced_function_at(&cache->functions, binary, address) : NULL};
+	for (uint64_t back = 0; frame->function && back < X86_INSTRUCTION_BYTES; back++)
+		if (x86_function_find(frame->function->code, address - back, &frame->index))
 			return true;
 	return false;
 }
 
-static void frames_add_callers(struct access_types *cache, const struct line_touch *touch,
-                               struct traced_frame *frames)
+/* Returns how many frames there are then. */
+static size_t frames_add_callers(struct access_types *cache, const struct line_touch *touch,
+                                 struct traced_frame *frames)
 {
-	for (size_t i = 0; i < touch->caller_count; i++) {
-		struct traced_frame *caller = &frames[i + 1];
-		if (!frame_find(cache, &touch->callers[i], caller) ||
-		    !link_call_enters(caller->function, caller->index, frames[i].function))
-			return;
-		frames[i].caller = caller;
+	size_t added = 0;
+	for (; added < touch->caller_count; added++) {
+		struct traced_frame *caller = &frames[added + 1];
+		if (!frame_find(cache, &touch->callers[added], caller) ||
+		    !link_call_enters(caller->function, caller->index, frames[added].function))
+			break;
 	}
+	return 1 + added;
 }
 
 /* A push, a call or a string instruction makes two accesses, and a sample may be of either. */
@@ -100,8 +69,8 @@ static struct target target_find(struct access_types *cache, const struct line_t
 		&frames->function->code->instructions.items[frames->index];
 	if (!instruction_has_one_access(access))
 		return (struct target){0};
-	frames_add_callers(cache, touch, frames);
-	struct target target = pointer_target(trace_memory_operand(frames));
+	size_t count = frames_add_callers(cache, touch, frames);
+	struct target target = pointer_target(trace_memory_operand(frames, count));
 	if (target.type && !target_takes(&target, access->memory.size))
 		target.type = NULL;
 	return target;

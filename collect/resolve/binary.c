@@ -24,6 +24,7 @@ void binary_free(struct binary *binary)
 	if (!binary)
 		return;
 	symbols_free(&binary->symbols);
+	map_free(&binary->slots);
 	types_free(&binary->types);
 	units_free(binary->units);
 	dwarf_cfi_end(binary->cfi);

@@ -26,7 +26,8 @@ struct binary {
 	struct units *units;
 	struct symbols symbols;
 	struct types types;
-	bool debug_file_sought, dwarf_sought, cfi_sought, symbols_read;
+	struct map slots; /* of the global offset table -> section << 32 | relocation */
+	bool debug_file_sought, dwarf_sought, cfi_sought, symbols_read, slots_indexed;
 };
 
 /* Takes ELF, which may be NULL. */

@@ -1,7 +1,8 @@
 /* The pointers that DWARF itself describes, at which a trace ends. */
 #pragma once
 
-#include "collect/resolve/pointer_trace.h"
+#include "collect/resolve/pointers.h"
+#include "collect/resolve/traced_function.h"
 
 /* Gathers what variables say of one value. All zeroes is a start. */
 struct testimony {

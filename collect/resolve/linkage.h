@@ -1,7 +1,7 @@
 /* Where an x86-64 binary's global offset table and calls lead. */
 #pragma once
 
-#include "collect/resolve/pointer_trace.h"
+#include "collect/resolve/traced_function.h"
 
 struct link_target {
 	const char *name; /* NULL if the loader need not look it up */
@@ -9,7 +9,10 @@ struct link_target {
 };
 
 /* What the loader puts at ADDRESS; all zeroes unless that is a slot of the table. */
-struct link_target link_slot_target(const struct binary *binary, uint64_t address);
+struct link_target link_slot_target(struct binary *binary, uint64_t address);
+
+/* Where the call with that index leads. */
+struct link_target link_call_target(const struct traced_function *caller, size_t index);
 
 /* Whether the call with that index goes straight to CALLEE, and not to what then jumps there. */
 bool link_call_enters(const struct traced_function *caller, size_t index,

@@ -1,12 +1,15 @@
 #include "collect/resolve/pointer_trace.h"
 
-#include "collect/resolve/known_pointers.h"
+#include "collect/resolve/binaries.h"
+#include "collect/resolve/definitions.h"
+#include "collect/resolve/linkage.h"
 
 enum {
-	DEFINITION_DEPTH_LIMIT = 24,
-	DEFINITION_LIMIT = 8, /* that reach one use */
-	WORK_LIMIT = 4 << 20, /* variable places looked at for one access, give or take */
-	POINTER_BYTES = 8,
+	DEFINITION_DEPTH_LIMIT = 24, /* in one function */
+	TOTAL_DEPTH_LIMIT = 128,
+	ACCESSOR_INSTRUCTIONS = 100, /* a longer function's result is known only by its type */
+	COPY_DISTANCE = 16,          /* instructions from a value's arrival to its variable */
+	OPCODE_RETURN = 0xc3,
 };
 
 /* An instruction whose result is being worked out, and which a loop can lead back to. */
@@ -16,127 +19,26 @@ struct open_definition {
 	struct pointer guess;
 };
 
-struct trace {
-	const struct traced_function *function;
-	const struct traced_frame *caller;
-	struct open_definition open[DEFINITION_DEPTH_LIMIT];
-	size_t depth;
-	size_t work;
+/* Spent on one access, in all functions together. */
+struct effort {
+	size_t work, depth;
 };
 
-/* The instructions that may last have set a register or a slot of the frame. */
-struct definitions {
-	size_t indexes[DEFINITION_LIMIT];
-	size_t count;
-	bool from_entry, from_unknown;
-	/* What variables say on the one way into the use, and on any way. */
-	struct testimony near, anywhere;
+struct trace {
+	const struct traced_function *function;
+	struct effort *effort;
+	struct trace *caller; /* NULL if unknown */
+	size_t call;          /* the index of the caller's instruction */
+	bool for_result;      /* the caller wants to know what is returned */
+	struct open_definition open[DEFINITION_DEPTH_LIMIT];
+	size_t depth;
 };
 
 static struct pointer trace_storage(struct trace *trace, size_t index, struct storage storage);
 
 static const struct x86_instruction *instruction_at(const struct trace *trace, size_t index)
 {
-	return &trace->function->code->instructions.items[index];
-}
-
-static bool instruction_slot(const struct trace *trace, const struct x86_instruction *instruction,
-                             struct storage *slot)
-{
-	const struct x86_memory *memory = &instruction->memory;
-	if (memory->opaque || !x86_function_is_frame_access(trace->function->code, instruction))
-		return false;
-	*slot = storage_in_memory(trace->function->binary, instruction->address, memory->base,
-	                          memory->displacement);
-	return true;
-}
-
-/* Whether the function lets others change the slot: it takes its address or its variable's. */
-static bool slot_escapes(struct trace *trace, size_t index, struct storage slot)
-{
-	const struct x86_function *code = trace->function->code;
-	struct pointer local =
-		pointer_to_local(trace->function, instruction_at(trace, index)->address, slot);
-	trace->work += code->instructions.count;
-	vector_for_each(instruction, &code->instructions) {
-		struct storage taken = {0};
-		if (instruction->operation == X86_MOVE &&
-		    x86_operand_is(&instruction->operands[1], X86_RSP) &&
-		    !x86_operand_is(&instruction->operands[0], X86_RBP))
-			taken = storage_in_memory(trace->function->binary, instruction->address,
-			                          X86_RSP, 0);
-		else if (instruction->operation != X86_LEA ||
-		         !instruction_slot(trace, instruction, &taken))
-			continue;
-		if (taken.base == slot.base && taken.offset <= slot.offset &&
-		    taken.offset >= slot.offset - local.offset)
-			return true;
-	}
-	return false;
-}
-
-static bool instruction_writes(const struct trace *trace, const struct x86_instruction *instruction,
-                               struct storage storage, bool escapes)
-{
-	if (storage.base != BASE_FRAME && instruction->written & X86_BIT(storage.base))
-		return true;
-	if (!storage.in_memory)
-		return false;
-	struct storage slot;
-	if (instruction->flow == X86_FLOW_CALL)
-		return escapes;
-	if (!(instruction->memory.op & OP_STORE))
-		return false;
-	if (!instruction_slot(trace, instruction, &slot) ||
-	    instruction->memory.index != X86_NO_REGISTER)
-		return escapes;
-	return slot.base == storage.base && slot.offset < storage.offset + POINTER_BYTES &&
-	       storage.offset < slot.offset + instruction->memory.size;
-}
-
-static void definitions_add(struct definitions *found, size_t index)
-{
-	for (size_t i = 0; i < found->count; i++)
-		if (found->indexes[i] == index)
-			return;
-	if (found->count < DEFINITION_LIMIT)
-		found->indexes[found->count++] = index;
-	else
-		found->from_unknown = true;
-}
-
-static void definitions_find(struct trace *trace, size_t use, struct storage storage,
-                             struct definitions *found)
-{
-	const struct traced_function *function = trace->function;
-	bool escapes = storage.in_memory && slot_escapes(trace, use, storage), one_way = true;
-	AUTO_MAP struct map seen = {0};
-	AUTO_VECTOR VECTOR(size_t) pending = {0};
-	vector_push(&pending, use);
-	map_entry(&seen, use)->value = true;
-	while (pending.count && trace->work < WORK_LIMIT) {
-		size_t index = pending.items[--pending.count], count = 0;
-		trace->work += function->places.count + 100;
-		testimony_hear(&found->anywhere, function, instruction_at(trace, index)->address,
-		               storage);
-		if (one_way)
-			found->near = found->anywhere;
-		bool open = function->code->entries[index].open;
-		found->from_entry |= !index;
-		found->from_unknown |= open && index;
-		const uint32_t *before = x86_function_predecessors(function->code, index, &count);
-		one_way &= count == 1 && !open;
-		for (size_t i = 0; i < count; i++) {
-			if (instruction_writes(trace, instruction_at(trace, before[i]), storage,
-			                       escapes)) {
-				definitions_add(found, before[i]);
-			} else if (!map_get(&seen, before[i])) {
-				map_entry(&seen, before[i])->value = true;
-				vector_push(&pending, before[i]);
-			}
-		}
-	}
-	found->from_unknown |= pending.count > 0;
+	return traced_instruction(trace->function, index);
 }
 
 static struct pointer trace_register(struct trace *trace, size_t index, uint8_t reg)
@@ -166,7 +68,7 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 		return pointer_to_global(trace->function->binary, (uint64_t)memory->displacement);
 	struct pointer displacement = constant_or_global(trace, memory->displacement);
 	struct pointer base =
-		instruction_slot(trace, instruction, &slot)
+		instruction_slot(trace->function, instruction, &slot)
 			? pointer_to_local(trace->function, instruction->address, slot)
 			: pointer_add(trace_register(trace, index, memory->base), displacement);
 	return pointer_add(
@@ -191,7 +93,7 @@ static struct pointer trace_operand(struct trace *trace, size_t index, size_t nu
 	if (operand->kind != X86_OPERAND_MEMORY || operand->size != POINTER_BYTES)
 		return POINTER_UNKNOWN;
 	if (instruction->memory.index == X86_NO_REGISTER &&
-	    instruction_slot(trace, instruction, &slot))
+	    instruction_slot(trace->function, instruction, &slot))
 		return trace_storage(trace, index, slot);
 	if (instruction->memory.base == X86_BIAS)
 		return pointer_in_global(trace->function->binary,
@@ -209,15 +111,58 @@ static bool instruction_sets(const struct trace *trace, const struct x86_instruc
 		return x86_operand_is(result, storage.base) && result->size >= 4;
 	return result->kind == X86_OPERAND_MEMORY && result->size == POINTER_BYTES &&
 	       instruction->memory.index == X86_NO_REGISTER &&
-	       instruction_slot(trace, instruction, &slot) && slot.offset == storage.offset;
+	       instruction_slot(trace->function, instruction, &slot) &&
+	       slot.offset == storage.offset;
+}
+
+/* Whether the instruction leaves the function for another, which then gives the result. */
+static bool instruction_is_tail_call(const struct trace *trace, size_t index)
+{
+	const struct x86_instruction *jump = instruction_at(trace, index);
+	return (jump->flow == X86_FLOW_JUMP || jump->flow == X86_FLOW_BRANCH) &&
+	       !x86_function_find(trace->function->code, jump->target, &index);
+}
+
+static struct pointer trace_returns(struct trace *trace)
+{
+	struct pointer result = POINTER_UNKNOWN;
+	for (size_t i = 0; i < trace->function->code->instructions.count; i++) {
+		if (instruction_is_tail_call(trace, i))
+			return POINTER_UNKNOWN;
+		if (*binary_constant_bytes(trace->function->binary,
+		                           instruction_at(trace, i)->address, 1) != OPCODE_RETURN)
+			continue;
+		struct pointer value = trace_register(trace, i, X86_RAX);
+		result = result.type ? pointer_either(result, value) : value;
+		if (!result.type)
+			return POINTER_UNKNOWN;
+	}
+	result.unknown = 0;
+	return result;
+}
+
+/* Unoptimized code calls operator[] and its like, whose result says more than their type does. */
+static struct pointer trace_call(struct trace *trace, size_t index)
+{
+	const struct traced_function *function = trace->function;
+	uint64_t address = link_call_target(function, index).address;
+	struct pointer result = pointer_returned(function->binary, address);
+	const struct traced_function *callee =
+		traced_function_at(function->known, function->binary, address);
+	if (callee && callee->code->instructions.count <= ACCESSOR_INSTRUCTIONS &&
+	    traced_instruction(callee, 0)->address == address) {
+		struct trace inner = {callee, trace->effort, trace, index, .for_result = true};
+		pointer_widest(trace_returns(&inner), result, &result);
+	}
+	return result;
 }
 
 static struct pointer trace_result(struct trace *trace, size_t index, struct storage storage)
 {
 	const struct x86_instruction *instruction = instruction_at(trace, index);
 	const struct x86_operand *operands = instruction->operands;
-	if (instruction->flow == X86_FLOW_CALL && instruction->target && storage.base == X86_RAX)
-		return pointer_returned(trace->function->binary, instruction->target);
+	if (instruction->flow == X86_FLOW_CALL && storage.base == X86_RAX)
+		return trace_call(trace, index);
 	if (!instruction_sets(trace, instruction, storage))
 		return POINTER_UNKNOWN;
 	switch (instruction->operation) {
@@ -266,8 +211,10 @@ static bool trace_definition(struct trace *trace, size_t index, struct storage s
 		}
 	}
 	*value = POINTER_UNKNOWN;
-	if (trace->depth == DEFINITION_DEPTH_LIMIT || trace->work >= WORK_LIMIT)
+	if (trace->depth == DEFINITION_DEPTH_LIMIT || trace->effort->depth == TOTAL_DEPTH_LIMIT ||
+	    trace->effort->work >= WORK_LIMIT)
 		return true;
+	trace->effort->depth++;
 	struct open_definition *open = &trace->open[trace->depth++];
 	*open = (struct open_definition){.index = index};
 	*value = trace_result(trace, index, storage);
@@ -276,6 +223,7 @@ static bool trace_definition(struct trace *trace, size_t index, struct storage s
 		*value = pointer_either(*value, trace_result(trace, index, storage));
 	}
 	trace->depth--;
+	trace->effort->depth--;
 	return true;
 }
 
@@ -291,29 +239,46 @@ static struct pointer pointer_confirmed(struct pointer traced, const struct test
 	return widest;
 }
 
-static struct pointer confirmed_at(const struct trace *trace, uint64_t address,
-                                   struct storage storage, struct pointer traced)
+/* Unoptimized code goes on using a temporary after copying its value into a variable. */
+static void testimony_hear_copies(struct testimony *testimony, const struct trace *trace,
+                                  size_t first, uint8_t reg)
+{
+	size_t end = MINIMUM(first + COPY_DISTANCE, trace->function->code->instructions.count);
+	for (size_t i = first; i < end; i++) {
+		const struct x86_instruction *copy = instruction_at(trace, i);
+		struct storage slot;
+		if (copy->flow != X86_FLOW_NEXT || copy->written & X86_BIT(reg))
+			return;
+		if (copy->operation == X86_MOVE && x86_operand_is(&copy->operands[1], reg) &&
+		    copy->memory.size == POINTER_BYTES && copy->memory.index == X86_NO_REGISTER &&
+		    instruction_slot(trace->function, copy, &slot))
+			testimony_hear(testimony, trace->function, x86_instruction_end(copy), slot);
+	}
+}
+
+/* TRACED is the value that STORAGE has been given just before the instruction with that index. */
+static struct pointer confirmed_at(const struct trace *trace, size_t index, struct storage storage,
+                                   struct pointer traced)
 {
 	struct testimony testimony = {0};
-	testimony_hear(&testimony, trace->function, address, storage);
+	if (index < trace->function->code->instructions.count)
+		testimony_hear(&testimony, trace->function, instruction_at(trace, index)->address,
+		               storage);
+	if (!traced.type && !testimony.pointer.type && !storage.in_memory)
+		testimony_hear_copies(&testimony, trace, index, storage.base);
 	return pointer_confirmed(traced, &testimony);
 }
 
 /* The value that STORAGE has as the function starts. */
 static struct pointer trace_argument(struct trace *trace, struct storage storage)
 {
-	const struct traced_frame *frame = trace->caller;
 	struct pointer passed = POINTER_UNKNOWN;
-	if (frame && !storage.in_memory) {
-		struct trace outer = {
-			.function = frame->function, .caller = frame->caller, .work = trace->work};
-		passed = trace_storage(&outer, frame->index, storage);
-		trace->work = outer.work;
-	}
+	if (trace->caller && !storage.in_memory)
+		passed = trace_storage(trace->caller, trace->call, storage);
 	/* An index is best left unknown: a constant one would not show that there is an array. */
-	if (!passed.type)
+	if (!passed.type && !trace->for_result)
 		passed = POINTER_UNKNOWN;
-	return confirmed_at(trace, instruction_at(trace, 0)->address, storage, passed);
+	return confirmed_at(trace, 0, storage, passed);
 }
 
 /* The same for uses that the same definitions reach. */
@@ -331,7 +296,7 @@ static uint64_t definitions_identity(const struct trace *trace, const struct def
 static struct pointer trace_storage(struct trace *trace, size_t index, struct storage storage)
 {
 	struct definitions found = {0};
-	definitions_find(trace, index, storage, &found);
+	definitions_find(trace->function, index, storage, &trace->effort->work, &found);
 	bool any = found.from_entry || found.from_unknown;
 	struct pointer value = POINTER_UNKNOWN;
 	if (found.from_entry && !found.from_unknown)
@@ -340,9 +305,7 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 		struct pointer defined;
 		if (!trace_definition(trace, found.indexes[i], storage, &defined))
 			continue;
-		defined = confirmed_at(trace,
-		                       x86_instruction_end(instruction_at(trace, found.indexes[i])),
-		                       storage, defined);
+		defined = confirmed_at(trace, found.indexes[i] + 1, storage, defined);
 		value = any ? pointer_either(value, defined) : defined;
 		any = true;
 	}
@@ -354,8 +317,17 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 	return value;
 }
 
-struct pointer trace_memory_operand(const struct traced_frame *frame)
+struct pointer trace_memory_operand(const struct traced_frame *frames, size_t count)
 {
-	struct trace trace = {.function = frame->function, .caller = frame->caller};
-	return trace_address(&trace, frame->index);
+	struct effort effort = {0};
+	AUTO_FREE struct trace *traces = memory_zeroed(count, sizeof(*traces));
+	for (size_t i = 0; i < count; i++) {
+		traces[i].function = frames[i].function;
+		traces[i].effort = &effort;
+		if (i + 1 < count) {
+			traces[i].caller = &traces[i + 1];
+			traces[i].call = frames[i + 1].index;
+		}
+	}
+	return trace_address(traces, frames->index);
 }

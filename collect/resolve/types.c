@@ -91,8 +91,8 @@ static const struct type *alias_read(struct types *types, Dwarf_Die *entry)
 	bool is_atomic = dwarf_tag(entry) == DW_TAG_atomic_type;
 	bool has_tag = target->members.count && !strstr(target->name, "{...}");
 	const char *name = dwarf_diename(entry);
-	if (has_tag && !is_atomic && !is_lock_type(name) && !is_atomic_type(name) &&
-	    entry_number(entry, DW_AT_alignment) <= target->alignment)
+	if ((has_tag || entry_library(types, entry)) && !is_atomic && !is_lock_type(name) &&
+	    !is_atomic_type(name) && entry_number(entry, DW_AT_alignment) <= target->alignment)
 		return target;
 
 	struct type *type = type_begin(types, entry, TYPE_SCALAR);

@@ -114,6 +114,9 @@ static void variable_read(const struct reading *reading, Dwarf_Die *scope, Dwarf
 	for (ptrdiff_t next = 0;
 	     (next = dwarf_getlocations(&attribute, next, &base, &place.start, &place.end,
 	                                &operations, &count)) > 0;) {
+		/* What LLVM says of an empty range can be of another variable. */
+		if (place.start >= place.end)
+			continue;
 		if (place.end != (Dwarf_Addr)-1) {
 			location_add(reading, &attribute, operations, count, place);
 			continue;

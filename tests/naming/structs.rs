@@ -5,6 +5,7 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::Mutex;
 
+#[allow(improper_ctypes)]
 extern "C" {
     fn probe_start() -> *mut Traffic;
     fn probe_begin(expected: *const c_char);
@@ -67,7 +68,7 @@ fn main() {
     probe("Traffic.total", || add(black_box(traffic)));
     probe("Traffic.flag", || raise(black_box(traffic)));
     probe("Traffic.lanes[].1", || in_lane(traffic, black_box(2)));
-    let lanes: &mut [Lane] = black_box(&mut traffic.lanes);
-    probe("Lane[].0", || in_slice(lanes, black_box(2)));
     probe("Traffic.lock", || locking(black_box(traffic)));
+    let lanes: &mut [Lane] = unsafe { std::slice::from_raw_parts_mut(probe_start().cast(), 4) };
+    probe("Lane[].0", || in_slice(black_box(lanes), black_box(2)));
 }
