@@ -5,6 +5,7 @@
 #include "c2cdb/message.h"
 #include "collect/decode/data_src.h"
 #include "collect/decode/ibs.h"
+#include "collect/perfdata/encode.h"
 
 struct dump {
 	const struct perf_header *header;
@@ -77,15 +78,9 @@ static void event_print(const struct dump *dump, uint32_t index)
 
 static void node_print(const struct perf_header *header, const struct perf_node *node)
 {
-	printf("# node %u: memory=%" PRIu64 "KiB", node->id, node->memory_kib);
-	const char *before = " cpus=";
-	for (size_t cpu = 0; cpu < header->cpus.count; cpu++) {
-		if (header->cpus.items[cpu].node == (int32_t)node->id) {
-			printf("%s%zu", before, cpu);
-			before = ",";
-		}
-	}
-	putchar('\n');
+	AUTO_FREE char *cpus = node_cpu_list(header, node->id);
+	printf("# node %u: memory=%" PRIu64 "KiB cpus=%s\n", node->id, node->memory_kib,
+	       *cpus ? cpus : "none");
 }
 
 static void header_print(const struct perf_header *header)
@@ -196,6 +191,9 @@ static void callchain_print(const struct perf_sample *sample)
 {
 	const char *before = "\n    callchain: ";
 	for (size_t index = 0; index < sample->callchain_count; index++) {
+		/* What follows that marker is no address, but names a later record. */
+		if (sample->callchain[index] == CONTEXT_USER_DEFERRED)
+			break;
 		if (sample->callchain[index] < (uint64_t)PERF_CONTEXT_MAX) {
 			printf("%s0x%" PRIx64, before, sample->callchain[index]);
 			before = " ";
@@ -365,10 +363,9 @@ const struct command dump_command = {
 	.name = "dump",
 	.summary = "print the records of a perf.data in words",
 	.help = "usage: c2cdb dump [--header | --samples] [FILE|DIR|-]\n\n"
-		"Prints a recording (default perf.data): its description, then its records in "
-		"time\n"
-		"order, with data_src and AMD IBS registers in words and Arm SPE packets as "
-		"samples.\n\n"
+		"Prints a recording (default perf.data): its description, then its records\n"
+		"in time order, with data_src and AMD IBS registers in words and Arm SPE\n"
+		"packets as samples.\n\n"
 		"  --header    only the description\n"
 		"  --samples   only the samples\n\n"
 		"Examples:\n"

@@ -63,3 +63,6 @@ void sink_feature(struct sink *sink, const struct perf_header *header, enum feat
 
 /* A string of a feature section. */
 void sink_string(struct sink *sink, const char *text);
+
+/* Such as "0-3,8". The caller frees it. */
+char *node_cpu_list(const struct perf_header *header, uint32_t node);

@@ -62,6 +62,11 @@ static char *cpu_list_of(const struct perf_header *header, const struct perf_cpu
 	return list;
 }
 
+char *node_cpu_list(const struct perf_header *header, uint32_t node)
+{
+	return cpu_list_of(header, &(struct perf_cpu){.node = (int32_t)node}, cpus_share_node);
+}
+
 static void sink_cpu_groups(struct sink *sink, const struct perf_header *header,
                             cpu_relation *related)
 {
@@ -93,8 +98,7 @@ static void sink_numa_topology(struct sink *sink, const struct perf_header *head
 {
 	sink_u32(sink, (uint32_t)header->nodes.count);
 	vector_for_each(node, &header->nodes) {
-		struct perf_cpu model = {.node = (int32_t)node->id};
-		AUTO_FREE char *cpus = cpu_list_of(header, &model, cpus_share_node);
+		AUTO_FREE char *cpus = node_cpu_list(header, node->id);
 		sink_u32(sink, node->id);
 		sink_u64(sink, node->memory_kib);
 		sink_u64(sink, 0);

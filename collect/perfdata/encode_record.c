@@ -179,6 +179,10 @@ static void sink_body(struct sink *sink, uint64_t id, const struct perf_record *
 		sink_u64(sink, id);
 		sink_u64(sink, id);
 		break;
+	case PERF_RECORD_AUX:
+		sink_zeroes(sink, 2 * sizeof(uint64_t));
+		sink_u64(sink, record->aux_flags);
+		break;
 	case PERF_RECORD_SWITCH_CPU_WIDE:
 		sink_pair(sink, 0, 0);
 		break;

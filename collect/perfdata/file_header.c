@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "collect/perfdata/foreign.h"
+
 enum {
 	ANCIENT_HEADER_BYTES = 72, /* it has no feature bitmap */
 	ATTR_LIMIT_BYTES = 4096,
@@ -145,12 +147,7 @@ static struct error *magic_check(struct cursor start)
 		return error_new("it is empty, not a perf.data recording");
 	if (!memcmp(start.next, "PERFILE2", length) || !memcmp(start.next, "2ELIFREP", length))
 		return start.left < PIPE_HEADER_BYTES ? header_cut() : NULL;
-	if (!memcmp(start.next, "PERFFILE", length))
-		return error_new("it has perf's first format, from before Linux 3.4; record again");
-	if (!memcmp(start.next, "SQLite f", length))
-		return error_new(
-			"it is a database, not a perf.data recording; try c2cdb report -i");
-	return error_new("it is not a perf.data recording");
+	return foreign_file_error(start);
 }
 
 struct error *file_header_read(struct stream *stream, struct preamble *preamble, int *spool)

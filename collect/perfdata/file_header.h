@@ -5,7 +5,7 @@
 #include "collect/perfdata/stream.h"
 
 /*
- * Reads the events and features into CATALOG, and leaves STREAM at the records. If the stream
+ * Reads the events and features into PREAMBLE, and leaves STREAM at the records. If the stream
  * cannot seek and the format needs it to, *spool is set to a temporary copy that it now reads.
  */
 MUST_CHECK struct error *file_header_read(struct stream *stream, struct preamble *preamble,

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define FILE_MAGIC UINT64_C(0x32454c4946524550) /* "PERFILE2" from a little-endian writer */
+#define CONTEXT_USER_DEFERRED ((uint64_t)-640)  /* a marker in a call chain */
 
 enum {
 	FILE_HEADER_BYTES = 104,

@@ -76,8 +76,7 @@ static struct error *merge_spill(struct merge *merge, const uint8_t *bytes, size
 	if (!merge->spill_size)
 		TRY(temporary_open(&merge->spill_descriptor));
 	*origin = (struct origin){merge->spill_descriptor, merge->spill_size};
-	merge->spill_size += size;
-	return temporary_append(merge->spill_descriptor, bytes, size);
+	return temporary_append(merge->spill_descriptor, &merge->spill_size, bytes, size);
 }
 
 static struct error *merge_add_run(struct merge *merge, const uint8_t *bytes, size_t size,

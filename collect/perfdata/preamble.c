@@ -85,7 +85,9 @@ static struct error *build_ids_read(struct preamble *preamble, struct cursor *se
 
 static struct error *command_line_read(struct preamble *preamble, struct cursor *section)
 {
-	for (uint32_t count = cursor_u32(section); count && !section->overrun; count--)
+	uint32_t count = cursor_u32(section);
+	TRY(limit_check(count, COMMAND_WORD_LIMIT, "words in its command line"));
+	for (; count && !section->overrun; count--)
 		vector_push(&preamble->header.command_line, string_copy(feature_string(section)));
 	return NULL;
 }

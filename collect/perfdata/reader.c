@@ -1,7 +1,9 @@
 #include "collect/perfdata/reader.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <sys/stat.h>
 
 #include "c2cdb/text.h"
@@ -28,6 +30,12 @@ struct perf_reader {
 /* Takes DESCRIPTOR. */
 static struct error *reader_add_file(struct perf_reader *reader, int descriptor)
 {
+	if (descriptor < 0 && errno == EACCES)
+		return error_new(
+			"%m; only the user who recorded it may read it, so after sudo perf, "
+			"take it over with sudo chown");
+	if (descriptor < 0 && errno == EMFILE)
+		return error_new("%m; raise the limit with ulimit -n");
 	if (descriptor < 0)
 		return error_new("%m");
 	vector_push(&reader->descriptors, descriptor);
@@ -52,19 +60,55 @@ static struct error *reader_open_main(struct perf_reader *reader, int descriptor
 	                        &reader->spool);
 }
 
-/* The files are numbered from 0. They are looked for even if an unfinished header names none. */
+static int is_data_file(const struct dirent *entry)
+{
+	const char *number = entry->d_name + strlen("data.");
+	return text_starts_with(entry->d_name, "data.") && *number &&
+	       !number[strspn(number, "0123456789")];
+}
+
+static struct error *reader_add_data_file(struct perf_reader *reader, const char *folder,
+                                          const char *name)
+{
+	AUTO_FREE char *path = string_format("%s/%s", folder, name);
+	TRY(error_wrap(reader_add_file(reader, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)), "%s",
+	               name));
+	reader->files.items[reader->files.count - 1].stream.unread.swapped =
+		reader->scan.preamble.decoder.swapped;
+	reader->scan.preamble.has_data_files = true;
+	return NULL;
+}
+
 static struct error *reader_open_data_files(struct perf_reader *reader, const char *folder)
 {
-	struct preamble *preamble = &reader->scan.preamble;
-	for (unsigned number = 0;; number++) {
-		AUTO_FREE char *path = string_format("%s/data.%u", folder, number);
-		int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-		if (descriptor < 0 && errno == ENOENT)
-			return NULL;
-		TRY(error_wrap(reader_add_file(reader, descriptor), "data.%u", number));
-		reader->files.items[number + 1].stream.unread.swapped = preamble->decoder.swapped;
-		preamble->has_data_files = true;
+	AUTO_FREE struct dirent **entries = NULL;
+	int count = scandir(folder, &entries, is_data_file, versionsort);
+	struct error *error = count < 0 ? error_new("%m") : NULL;
+	for (int index = 0; index < count; index++) {
+		AUTO_FREE char *due = string_format("data.%d", index);
+		if (strcmp(entries[index]->d_name, due) != 0 && index == count - 1)
+			preamble_warn(&reader->scan.preamble,
+			              "some of the files from data.0 to %s are missing, with their "
+			              "samples",
+			              entries[index]->d_name);
+		if (!error)
+			error = reader_add_data_file(reader, folder, entries[index]->d_name);
+		free(entries[index]);
 	}
+	return error;
+}
+
+/* Its data files are looked for even if an unfinished header names none. */
+static struct error *reader_open_directory(struct perf_reader *reader, const char *folder)
+{
+	AUTO_FREE char *path = string_format("%s/data", folder);
+	struct stat status;
+	if (stat(path, &status) ? errno == ENOENT : !S_ISREG(status.st_mode))
+		return error_new(
+			"it is a directory, and not one from perf record --threads; name the "
+			"perf.data in it");
+	TRY(reader_open_main(reader, open(path, O_RDONLY | O_CLOEXEC)));
+	return reader_open_data_files(reader, folder);
 }
 
 static struct error *reader_open_files(struct perf_reader *reader, const char *path)
@@ -72,14 +116,14 @@ static struct error *reader_open_files(struct perf_reader *reader, const char *p
 	struct stat status;
 	if (!strcmp(path, "-"))
 		return reader_open_main(reader, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
-	if (stat(path, &status) || !S_ISDIR(status.st_mode))
-		return reader_open_main(reader, open(path, O_RDONLY | O_CLOEXEC));
-	AUTO_FREE char *main_path = string_format("%s/data", path);
-	int descriptor = open(main_path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	if (descriptor < 0 && errno == ENOENT)
-		return error_new("it is a directory, and not one from perf record --threads");
-	TRY(reader_open_main(reader, descriptor));
-	return reader_open_data_files(reader, path);
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		return reader_open_directory(reader, path);
+	TRY(reader_open_main(reader, open(path, O_RDONLY | O_CLOEXEC)));
+	/* The main file of a directory stands for all of it. */
+	AUTO_FREE char *copy = string_copy(path);
+	if (reader->scan.preamble.has_data_files && !strcmp(basename(copy), "data"))
+		return reader_open_data_files(reader, dirname(copy));
+	return NULL;
 }
 
 static bool reader_has_input(const struct perf_reader *reader)
@@ -182,7 +226,7 @@ static enum decode_result reader_decode(struct perf_reader *reader, const uint8_
 	return result;
 }
 
-static void reader_warn_of_skipped(struct perf_reader *reader)
+static void reader_warn_of_losses(struct perf_reader *reader)
 {
 	static const char *const causes[] = {
 		[DECODE_MALFORMED] = "too short for the fields that the header promises",
@@ -194,6 +238,13 @@ static void reader_warn_of_skipped(struct perf_reader *reader)
 			preamble_warn(&reader->scan.preamble, "left out %" PRIu64 " record%s %s",
 			              count, text_plural(count), causes[result]);
 	}
+	uint64_t overflows = reader->scan.spe.overflows;
+	if (overflows)
+		preamble_warn(&reader->scan.preamble,
+		              "the SPE buffer overflowed %" PRIu64
+		              " time%s, and an unknown number of "
+		              "samples was lost; record with a longer period (-c)",
+		              overflows, text_plural(overflows));
 }
 
 static struct error *reader_advance(struct perf_reader *reader, const struct perf_record **record)
@@ -203,7 +254,7 @@ static struct error *reader_advance(struct perf_reader *reader, const struct per
 		TRY(merge_release(merge));
 		TRY(reader_settle(reader));
 		if (!merge->heap.count) {
-			reader_warn_of_skipped(reader);
+			reader_warn_of_losses(reader);
 			return NULL;
 		}
 		const uint8_t *bytes = NULL;

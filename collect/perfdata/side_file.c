@@ -1,18 +1,18 @@
-/* The file is a series of "KEY VALUE" entries, each ended by a NUL so that text needs no escapes.
- */
+/* A series of "KEY VALUE" entries, each ended by a NUL so that text needs no escapes. */
 #include "collect/perfdata/side_file.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "c2cdb/file.h"
 #include "c2cdb/map.h"
+#include "collect/perfdata/encode.h"
 
 #define FIRST_ENTRY "c2cdb-side-file 1"
 
 enum {
-	SIZE_LIMIT = 256 << 20,
-	PERF_FILE_HEADER_BYTES = 104
+	SIZE_LIMIT = 256 << 20
 };
 
 char *side_file_path(const char *recording)
@@ -20,15 +20,22 @@ char *side_file_path(const char *recording)
 	return string_format("%s.c2cdb", recording);
 }
 
-/* What follows the file header, the events and their ids, stays as it is even in a cut file. */
+/*
+ * Of the first event and its first id, which the kernel gives out only once. Both are at the start
+ * from the first moment, and stay as they are even in a cut file.
+ */
 static uint64_t recording_fingerprint(const char *recording)
 {
-	uint64_t words[16] = {0}, hash = 0;
+	struct {
+		uint64_t attr[WRITTEN_ATTR_BYTES / sizeof(uint64_t)], ids_offset;
+	} event = {0};
+	uint64_t hash = 0;
 	AUTO_CLOSE int file = open(recording, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	if (pread(file, words, sizeof(words), PERF_FILE_HEADER_BYTES) < 0)
+	if (pread(file, &event, sizeof(event), FILE_HEADER_BYTES) < 0)
 		return 0;
-	for (size_t i = 0; i < ARRAY_COUNT(words); i++)
-		hash = hash_mix(hash + words[i]);
+	error_free(file_read_at(file, &hash, sizeof(hash), event.ids_offset));
+	for (size_t i = 0; i < ARRAY_COUNT(event.attr); i++)
+		hash = hash_mix(hash + event.attr[i]);
 	return hash;
 }
 
@@ -138,6 +145,8 @@ struct error *side_file_read(const char *recording, struct side_file *side)
 	struct error *error = entries_parse(file, side, &fingerprint);
 	if (error || (fingerprint && fingerprint != recording_fingerprint(recording)))
 		side_file_free(side);
+	if (error)
+		string_append(&error->message, "; move it away to import the recording without it");
 	return error_wrap(error, "%s", path);
 }
 

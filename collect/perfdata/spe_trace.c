@@ -174,6 +174,7 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 		id_set(&trace->tid_by_cpu, record->cpu, record->tid);
 	if (record->pid > 0 && record->tid > 0)
 		id_set(&trace->pid_by_tid, record->tid, record->pid);
+	trace->overflows += type == PERF_RECORD_AUX && record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
 }
 
 enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,

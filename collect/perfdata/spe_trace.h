@@ -10,6 +10,7 @@ struct spe_trace {
 	bool present;
 	uint32_t event_index;
 	struct time_conversion clock;
+	uint64_t overflows;
 	struct map midr_by_cpu;
 	struct map tid_by_cpu, pid_by_tid; /* each id + 1 */
 };
@@ -23,7 +24,7 @@ MUST_CHECK struct error *spe_trace_read_data(struct spe_trace *trace, struct pre
                                              struct cursor body, struct stream *stream,
                                              struct merge *merge);
 
-/* Learns from any other record, in time order, which thread runs where. */
+/* Learns from any other record, in time order, which thread runs where and what was lost. */
 void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record);
 
 /* BYTES is a RECORD_SPE_SAMPLE. */

@@ -24,7 +24,7 @@ struct error *stream_want(struct stream *stream, size_t size)
 		if (got < 0 && errno == EINTR)
 			continue;
 		if (got < 0)
-			return error_errno("cannot read");
+			return error_new("%m");
 		if (!got)
 			stream->end_offset = stream->next_offset;
 		stream->unread.left += (size_t)got;
@@ -52,8 +52,8 @@ struct error *stream_spool(struct stream *stream, int *descriptor, uint64_t *siz
 		size_t count = stream->unread.left;
 		if (!count)
 			return NULL;
-		TRY(temporary_append(*descriptor, cursor_take(&stream->unread, count), count));
-		*size += count;
+		TRY(temporary_append(*descriptor, size, cursor_take(&stream->unread, count),
+		                     count));
 	}
 }
 
@@ -65,8 +65,9 @@ void stream_free(struct stream *stream)
 
 struct error *temporary_open(int *descriptor)
 {
+	/* Not /tmp, which is often kept in memory. */
 	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : P_tmpdir;
+	folder = folder && *folder ? folder : "/var/tmp";
 	AUTO_FREE char *path = string_format("%s/c2cdb-XXXXXX", folder);
 	*descriptor = mkostemp(path, O_CLOEXEC);
 	if (*descriptor < 0 || unlink(path))
@@ -74,26 +75,9 @@ struct error *temporary_open(int *descriptor)
 	return NULL;
 }
 
-struct error *temporary_append(int descriptor, const uint8_t *bytes, size_t size)
+struct error *temporary_append(int descriptor, uint64_t *size, const uint8_t *bytes, size_t count)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t written = TEMP_FAILURE_RETRY(write(descriptor, bytes + done, size - done));
-		if (written < 0)
-			return error_errno("cannot write a temporary file (set TMPDIR)");
-		done += (size_t)written;
-	}
-	return NULL;
-}
-
-struct error *file_read_at(int descriptor, uint8_t *bytes, size_t size, uint64_t offset)
-{
-	for (size_t done = 0; done < size;) {
-		ssize_t got = TEMP_FAILURE_RETRY(
-			pread(descriptor, bytes + done, size - done, (off_t)(offset + done)));
-		if (got <= 0)
-			return got ? error_errno("cannot read")
-			           : error_new("it became shorter while it was being read");
-		done += (size_t)got;
-	}
-	return NULL;
+	*size += count;
+	return error_wrap(file_write_at(descriptor, bytes, count, *size - count),
+	                  "cannot write a temporary file (set TMPDIR)");
 }

@@ -1,7 +1,7 @@
 /* Buffered input from a file or a pipe, and the temporary files that stand in for a pipe. */
 #pragma once
 
-#include "c2cdb/error.h"
+#include "c2cdb/file.h"
 #include "collect/perfdata/cursor.h"
 
 enum {
@@ -39,7 +39,7 @@ void stream_free(struct stream *stream);
 
 /* A private file in $TMPDIR that has no name. */
 MUST_CHECK struct error *temporary_open(int *descriptor);
-MUST_CHECK struct error *temporary_append(int descriptor, const uint8_t *bytes, size_t size);
 
-/* It is an error if the file ends first. */
-MUST_CHECK struct error *file_read_at(int descriptor, uint8_t *bytes, size_t size, uint64_t offset);
+/* Writes COUNT bytes at *size, which grows by that. */
+MUST_CHECK struct error *temporary_append(int descriptor, uint64_t *size, const uint8_t *bytes,
+                                          size_t count);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "c2cdb/file.h"
 #include "collect/perfdata/encode.h"
 
 enum {
@@ -19,7 +20,7 @@ struct written_event {
 struct perf_writer {
 	char *path;
 	int descriptor;
-	int failure; /* the errno of the first failed write */
+	struct error *failure; /* of the first write that failed */
 	VECTOR(struct written_event) events;
 	bool events_changed;
 	struct sink pending;
@@ -37,7 +38,7 @@ struct error *perf_writer_open(const char *path, struct perf_writer **writer)
 	/* A file that existed keeps its mode, and this one will hold registers and stacks. */
 	struct stat status;
 	if (fstat(descriptor, &status) || (S_ISREG(status.st_mode) && fchmod(descriptor, 0600)))
-		(*writer)->failure = errno;
+		(*writer)->failure = error_new("%m");
 	return NULL;
 }
 
@@ -50,6 +51,7 @@ void perf_writer_close(struct perf_writer *writer)
 	close(writer->descriptor);
 	vector_free(&writer->events);
 	vector_free(&writer->pending);
+	error_free(writer->failure);
 	free(writer->path);
 	free(writer);
 }
@@ -75,14 +77,9 @@ void perf_writer_add_id(struct perf_writer *writer, uint32_t event_index, uint64
 
 static void writer_store(struct perf_writer *writer, const struct sink *sink, uint64_t offset)
 {
-	for (size_t done = 0; done < sink->count && !writer->failure;) {
-		ssize_t written = pwrite(writer->descriptor, sink->items + done, sink->count - done,
-		                         (off_t)(offset + done));
-		if (written >= 0)
-			done += (size_t)written;
-		else if (errno != EINTR)
-			writer->failure = errno;
-	}
+	if (!writer->failure)
+		writer->failure =
+			file_write_at(writer->descriptor, sink->items, sink->count, offset);
 }
 
 static size_t attr_table_size(const struct perf_writer *writer)
@@ -155,8 +152,9 @@ static void writer_drain_if_full(struct perf_writer *writer)
 
 static struct error *writer_error(const struct perf_writer *writer)
 {
-	errno = writer->failure;
-	return writer->failure ? error_errno("cannot write %s", writer->path) : NULL;
+	if (!writer->failure)
+		return NULL;
+	return error_new("cannot write %s: %s", writer->path, writer->failure->message);
 }
 
 struct error *perf_writer_flush(struct perf_writer *writer)

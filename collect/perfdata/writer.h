@@ -41,8 +41,9 @@ void perf_writer_start(struct perf_writer *writer, const struct perf_header *mac
 void perf_writer_append(struct perf_writer *writer, const void *bytes, size_t size);
 
 /*
- * Encodes a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, LOST, LOST_SAMPLES, THROTTLE or SWITCH record of
- * the event record->event_index, trailer included. A time of 0 applies before all samples.
+ * Encodes a SAMPLE, MMAP, MMAP2, COMM, FORK, EXIT, LOST, LOST_SAMPLES, THROTTLE, AUX or SWITCH
+ * record of the event record->event_index, trailer included. A time of 0 applies before all
+ * samples.
  */
 void perf_writer_record(struct perf_writer *writer, const struct perf_record *record);
 

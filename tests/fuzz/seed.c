@@ -29,39 +29,67 @@ static const struct sample_spec load = {
 	CALLCHAIN(DEFAULT_IP, 0x402000),
 };
 
-static void recording_seed(const char *name, struct machine_spec machine)
+/* Two threads that fight over a line for long enough to be a finding. */
+static void contention_add(struct builder *builder, uint32_t turns)
 {
-	AUTO_FREE char *path = string_format("perfdata/%s", name);
+	for (uint32_t turn = 0; turn < turns; turn++) {
+		struct sample_spec sample = load;
+		sample.time_ns = 2000000000 + turn * 2000000;
+		sample.ip += turn % 8 * 5;
+		sample.cpu = (int32_t)(turn % 2);
+		sample.tid = DEFAULT_PID + sample.cpu;
+		sample.address += turn % 2 * 8;
+		if (turn / 2 % 2) {
+			sample.data_src = STORE_L1;
+			sample.ibs.data3 = 0x1000002;
+		}
+		for (size_t index = 0; index < ARRAY_COUNT(sample.registers); index++)
+			sample.registers[index] = index == REGISTER_IP ? 0 : sample.address;
+		builder_add_sample(builder, &sample);
+	}
+}
+
+static void recording_seed(const char *path, uint32_t turns, struct machine_spec machine)
+{
 	machine.cpus = machine.nodes = 2;
 	struct builder *builder = builder_open(path, &machine);
-	vector_push(&builder_header(builder)->binaries, {string_copy("/bin/a"), {20, {1}}, false});
+	vector_push(&builder_header(builder)->binaries, {string_copy("/bin/b"), {20, {1}}, false});
 	builder_exec(builder, DEFAULT_PID, "seed");
 	builder_thread(builder, DEFAULT_PID, 101, NULL);
 	builder_mmap(builder, .start = 0x10000, .shared = true);
-	builder_mmap(builder, .start = DEFAULT_IP, .path = "/bin/a", .build_id = {20, {1}});
+	builder_mmap(builder, .start = DEFAULT_IP - 0x3000, .size = 0x8000, .path = "/bin/a",
+	             .executable = true);
+	builder_mmap(builder, .start = 0x500000, .path = "/bin/b", .build_id = {20, {1}});
+	builder_fork(builder, DEFAULT_PID, 200);
 	builder_switch(builder, DEFAULT_PID, 101, 1, false);
 	builder_add_sample(builder, &load);
 	builder_round(builder);
 	builder_sample(builder, .time_ns = 5, .address = 0x10000, .data_src = STORE_L1);
+	contention_add(builder, turns);
+	builder_switch(builder, DEFAULT_PID, 101, 1, true);
 	builder_lost(builder, 3);
 	builder_exit(builder, DEFAULT_PID, 101);
 	builder_finish(builder);
 }
 
-static void recordings_seed(void)
+static void recordings_seed(const char *target, uint32_t turns)
 {
 	const uint64_t rare = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_READ | PERF_SAMPLE_BRANCH_STACK |
 	                      PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_ID;
-	mkdir("perfdata", 0777);
-	recording_seed("pebs", (struct machine_spec){0});
-	recording_seed("power", (struct machine_spec){SOURCE_POWER, .swapped = true});
-	recording_seed("ibs", (struct machine_spec){SOURCE_IBS, .with = PERF_SAMPLE_RAW});
-	recording_seed("spe", (struct machine_spec){SOURCE_SPE, .no_context = true});
-	recording_seed("timer", (struct machine_spec){SOURCE_TIMER, .with = rare});
-	repack_as_pipe("perfdata/pebs", "perfdata/pipe", 0);
-	repack_as_pipe("perfdata/spe", "perfdata/spe-pipe", 0);
-	repack_as_pipe("perfdata/pebs", "perfdata/zstd", RECORD_COMPRESSED);
-	repack_as_pipe("perfdata/timer", "perfdata/zstd2", RECORD_COMPRESSED2);
+	mkdir(target, 0777);
+	if (chdir(target))
+		abort();
+	recording_seed("pebs", turns, (struct machine_spec){0});
+	recording_seed("power", turns, (struct machine_spec){SOURCE_POWER, .swapped = true});
+	recording_seed("ibs", turns, (struct machine_spec){SOURCE_IBS, .with = PERF_SAMPLE_RAW});
+	recording_seed("spe", turns, (struct machine_spec){SOURCE_SPE, .no_context = !turns});
+	recording_seed("timer", turns, (struct machine_spec){SOURCE_TIMER, .with = rare});
+	repack_as_pipe("pebs", "pipe", 0);
+	repack_as_pipe("spe", "spe-pipe", 0);
+	repack_as_pipe("pebs", "zstd", RECORD_COMPRESSED);
+	repack_as_pipe("timer", "zstd2", RECORD_COMPRESSED2);
+	if (chdir(".."))
+		abort();
 }
 
 static void hardware_seed(void)
@@ -101,7 +129,8 @@ static void texts_seed(void)
 				       "ffffffff82000000 d jiffies\nffffffff82000008 B _end\n";
 	static const char side[] =
 		"c2cdb-side-file 1\0recording 0\0command ./a\0label b\0"
-		"source-reason c\0note d\0cpu-time 5\0burst 1 2\0home 100 0 4096";
+		"source-reason c\0note d\0cpu-time 5\0burst 1 2\0home 100 0 4096\0"
+		"word 100 8 4096 7 1 2";
 	seed_write("symbol_listing", "map", map, strlen(map));
 	seed_write("symbol_listing", "kallsyms", kallsyms, strlen(kallsyms));
 	seed_write("side_file", "entries", side, sizeof(side));
@@ -118,7 +147,8 @@ int main(int argc, char **argv)
 		fputs("usage: seed FOLDER\n", stderr);
 		return STATUS_USAGE;
 	}
-	recordings_seed();
+	recordings_seed("perfdata", 0);
+	recordings_seed("import", 24);
 	hardware_seed();
 	heap_log_seed();
 	texts_seed();

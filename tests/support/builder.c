@@ -7,7 +7,6 @@
 enum {
 	STEP_NS = 1000,
 	START_NS = 1000000000,
-	REGISTER_IP = 8,
 };
 
 struct builder {

@@ -7,6 +7,7 @@
 enum {
 	IBS_PMU_TYPE = 11,
 	SPE_PMU_TYPE = 8,
+	REGISTER_IP = 8,
 };
 
 #define OR_DEFAULT(value, fallback) ((value) ? (value) : (fallback))
