@@ -11,7 +11,8 @@ void catalog_release(struct catalog *catalog)
 	vector_free(&catalog->sites);
 	dictionary_free(&catalog->instruction_keys);
 	dictionary_free(&catalog->code_keys);
-	dictionary_free(&catalog->site_keys);
+	dictionary_free(&catalog->site_kinds);
+	map_free(&catalog->site_ids);
 	map_free(&catalog->stacks);
 }
 
@@ -54,10 +55,15 @@ uint32_t catalog_code(struct catalog *catalog, const struct process *process, ui
 
 uint32_t catalog_site(struct catalog *catalog, const struct site *site)
 {
-	bool added = false;
-	uint32_t index = dictionary_number(&catalog->site_keys, site, sizeof(*site), &added);
-	if (!added)
-		return index + 1;
+	/* Sites are many, and all but their code is of few kinds: this keeps their keys small. */
+	uint64_t kind_key[] = {site->data_src, site->flags | (uint64_t)site->ask_instruction << 32,
+	                       site->kind | (uint64_t)site->op << 8 | (uint64_t)site->size << 16 |
+	                               (uint64_t)site->level << 24};
+	uint64_t kind = dictionary_number(&catalog->site_kinds, kind_key, sizeof(kind_key), NULL);
+	struct map_entry *entry = map_entry(&catalog->site_ids, kind << 32 | site->code);
+	if (entry->value)
+		return (uint32_t)entry->value;
+	entry->value = catalog->sites.count + 1;
 	const struct instruction *instruction =
 		&catalog->instructions.items[catalog->codes.items[site->code - 1].instruction];
 	struct site known = *site;
@@ -67,7 +73,7 @@ uint32_t catalog_site(struct catalog *catalog, const struct site *site)
 		known.size = site->size ? site->size : instruction->size;
 	}
 	vector_push(&catalog->sites, known);
-	return index + 1;
+	return (uint32_t)catalog->sites.count;
 }
 
 uint32_t catalog_stack(struct catalog *catalog, const struct process *process,

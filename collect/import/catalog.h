@@ -26,7 +26,6 @@ struct site {
 	uint8_t kind, op, size, level;
 	bool ask_instruction; /* the ip is exact, so the instruction may know the size and the op */
 	bool in_lock;
-	uint8_t spare[2]; /* sites are compared as bytes */
 };
 
 /* Set the first three members; the rest start as zeroes. Ids are indexes plus one. */
@@ -37,8 +36,9 @@ struct catalog {
 	VECTOR(struct instruction) instructions;
 	VECTOR(struct code) codes;
 	VECTOR(struct site) sites;
-	struct dictionary instruction_keys, code_keys, site_keys;
-	struct map stacks; /* caller << 32 | code -> id */
+	struct dictionary instruction_keys, code_keys, site_kinds;
+	struct map site_ids; /* number in site_kinds << 32 | code -> id */
+	struct map stacks;   /* caller << 32 | code -> id */
 };
 
 void catalog_release(struct catalog *catalog);

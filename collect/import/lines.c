@@ -18,14 +18,13 @@ struct line_store {
 	struct importer *importer;
 	struct judge *judge;
 	struct homes homes;
-	struct page_sort sort;
 	struct line_tables tables;
 	struct layouts layouts;
 
-	/* The page in hand. */
+	/* The page in hand, or the piece of it. */
 	const struct spooled_sample *samples;
 	struct page page;
-	uint32_t first_id;
+	uint32_t page_id; /* of the page's first line */
 	VECTOR(struct access) accesses;
 	VECTOR(uint8_t) marks;
 	judged_lines lines, pairs;
@@ -35,7 +34,7 @@ struct line_store {
 static void line_store_free(struct line_store *store)
 {
 	judge_free(store->judge);
-	page_sort_free(&store->sort);
+
 	line_tables_free(&store->tables);
 	layouts_free(&store->layouts);
 	vector_free(&store->accesses);
@@ -80,7 +79,7 @@ static void page_load(struct line_store *store, const struct spooled_sample *sam
 	vector_reserve(&store->accesses, count);
 	vector_reserve(&store->marks, count);
 	store->samples = samples;
-	store->first_id = line_tables_next_id(&store->tables);
+
 	store->page = (struct page){store->accesses.items, count,
 	                            spooled_place(tasks, samples).region == REGION_KERNEL, true};
 	for (size_t i = 0; i < count; i++) {
@@ -135,7 +134,7 @@ static struct error *page_name(struct line_store *store)
 {
 	bool found_lock = false;
 	const struct judged_line *pair = store->pairs.items;
-	uint32_t id = store->first_id;
+	uint32_t id = line_tables_next_id(&store->tables);
 	vector_for_each(line, &store->lines) {
 		pair += line->first >= pair->first + pair->count;
 		if (pair->summary.shared || line_deserves_names(store, line))
@@ -155,7 +154,7 @@ static void line_write(struct line_store *store, const struct judged_line *line)
 	const struct spooled_sample *first = &store->samples[line->first];
 	uint64_t offset = first->address & (store->tables.line_size - 1);
 	struct line_row row = {
-		.page = store->first_id,
+		.page = store->page_id,
 		.mapping = first->mapping,
 		.address = first->address - offset,
 		.physical_address = first->physical_address ? first->physical_address - offset : 0,
@@ -195,18 +194,38 @@ static void page_write(struct line_store *store)
 	}
 }
 
-static struct error *bin_store(struct line_store *store, unsigned bin)
+static struct error *batch_store(struct line_store *store, const struct page_batch *batch)
 {
-	TRY(page_sort_bin(&store->sort, store->importer->spool, bin));
-	uint32_t start = 0;
-	vector_for_each(end, &store->sort.page_ends) {
-		page_load(store, store->sort.samples.items + start, *end - start);
+	const struct spooled_sample *samples = batch->samples.items;
+	vector_for_each(piece, &batch->pieces) {
+		if (piece->starts_page)
+			store->page_id = line_tables_next_id(&store->tables);
+		page_load(store, samples, piece->count);
 		page_judge(store);
 		TRY(page_name(store));
 		page_write(store);
-		start = *end;
+		samples += piece->count;
 	}
 	return TAKE(store->tables.file.error);
+}
+
+static struct error *pages_store(struct line_store *store)
+{
+	const struct spool *spool = store->importer->spool;
+	CLEANUP(page_sort_free_at_exit)
+	struct page_sort *sort =
+		page_sort_start(spool, store->importer->tasks, store->tables.line_size);
+	for (;;) {
+		const struct page_batch *batch = NULL;
+		TRY(page_sort_next(sort, &batch));
+		if (!batch)
+			return NULL;
+		uint64_t before = store->tables.samples.last_id;
+		TRY(batch_store(store, batch));
+		uint64_t done = store->tables.samples.last_id;
+		if (before / SAMPLES_PER_PROGRESS != done / SAMPLES_PER_PROGRESS)
+			progress_show("storing: %" PRIu64 "%%", 100 * done / spool_total(spool));
+	}
 }
 
 static struct error *addressless_store(struct line_store *store)
@@ -235,18 +254,12 @@ struct error *importer_store_lines(struct importer *importer, sqlite3 *db, int d
 		.importer = importer,
 		.judge = judge_new(&rules),
 		.homes = homes_prepare(importer->header, &importer->side),
-		.sort = {.tasks = importer->tasks, .line_size = rules.recorded_line_size},
+
 		.tables.line_size = rules.recorded_line_size,
 	};
 	TRY(line_tables_start(&store.tables, db, descriptor));
 	TRY(layouts_start(&store.layouts, importer, db));
-	for (unsigned bin = 0; bin < SPOOL_PAGE_BINS; bin++) {
-		uint64_t before = store.tables.samples.last_id;
-		TRY(bin_store(&store, bin));
-		if (before / SAMPLES_PER_PROGRESS !=
-		    store.tables.samples.last_id / SAMPLES_PER_PROGRESS)
-			progress_show("storing: %u%%", 100 * bin / SPOOL_PAGE_BINS);
-	}
+	TRY(pages_store(&store));
 	TRY(addressless_store(&store));
 	TRY(line_tables_finish(&store.tables));
 	return layouts_finish(&store.layouts);

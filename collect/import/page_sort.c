@@ -1,11 +1,18 @@
 /*
- * A counting sort by line, which keeps the order of time. The bin is read twice, once to count and
- * once to place, so that it is never in memory twice.
+ * A counting sort by line, which keeps the order of time. A bin is read once to count, and once
+ * more for each batch that it is cut into, so that memory follows the hottest line and not the
+ * length of the recording.
  */
 #include "collect/import/page_sort.h"
 
+#include <pthread.h>
+
 enum {
-	BATCH_SAMPLES = 4096
+	READ_SAMPLES = 2048,
+	PIECE_SAMPLES = 1 << 16,
+	BATCH_SAMPLES = 1 << 17,
+	/* Batches grow rather than have a bin read more often than this. */
+	BATCHES_IN_BIN = 16,
 };
 
 struct sorted_line {
@@ -14,46 +21,45 @@ struct sorted_line {
 	uint32_t number, count;
 };
 
-struct line_counts {
-	struct map numbers;
-	struct dictionary page_keys;
+struct page_sort {
+	const struct spool *spool;
+	const struct tasks *tasks;
+	uint32_t line_size;
+
+	/* The bin in hand. */
+	unsigned bins_started;
 	VECTOR(struct sorted_line) lines;
+	size_t lines_done;
+	VECTOR(uint32_t) line_numbers; /* of each sample */
+	VECTOR(uint32_t) places;       /* by line number: where its next sample goes, plus one */
+	struct spooled_sample buffer[READ_SAMPLES];
+
+	/* The caller has one batch while the other is filled. */
+	struct page_batch batches[2], *filling;
+	struct error *error;
+	pthread_t thread;
+	bool thread_runs;
 };
 
-static void line_counts_free(struct line_counts *counts)
+static struct error *buffer_fill(struct page_sort *sort, uint64_t first, size_t *count)
 {
-	dictionary_free(&counts->page_keys);
-	map_free(&counts->numbers);
-	vector_free(&counts->lines);
+	*count = MINIMUM(sort->line_numbers.count - first, READ_SAMPLES);
+	return spool_read(sort->spool, sort->bins_started - 1, first, *count, sort->buffer);
 }
 
-const struct process *spooled_process(const struct tasks *tasks,
-                                      const struct spooled_sample *sample)
-{
-	return tasks_threads(tasks)->items[sample->thread - 1]->process;
-}
-
-struct memory_place spooled_place(const struct tasks *tasks, const struct spooled_sample *sample)
-{
-	struct mapping *mapping =
-		sample->mapping ? tasks_mappings(tasks)->items[sample->mapping - 1] : NULL;
-	return memory_place_in(spooled_process(tasks, sample), mapping, sample->address);
-}
-
-static uint32_t line_count(struct line_counts *counts, const struct page_sort *sort,
+static uint32_t line_count(struct page_sort *sort, struct dictionary *pages, struct map *numbers,
                            const struct spooled_sample *sample)
 {
 	struct memory_place place = spooled_place(sort->tasks, sample);
 	uint64_t page_key[] = {place.region, place.position / PAGE_BYTES};
-	uint32_t page = dictionary_number(&counts->page_keys, page_key, sizeof(page_key), NULL);
+	uint32_t page = dictionary_number(pages, page_key, sizeof(page_key), NULL);
 	uint32_t offset = (uint32_t)(sample->address % PAGE_BYTES) & ~(sort->line_size - 1);
-	struct map_entry *entry = map_entry(&counts->numbers, (uint64_t)page * PAGE_BYTES + offset);
+	struct map_entry *entry = map_entry(numbers, (uint64_t)page * PAGE_BYTES + offset);
 	if (!entry->value) {
-		vector_push(&counts->lines, {page, offset, (uint32_t)counts->lines.count, 0});
-		entry->value = counts->lines.count;
+		vector_push(&sort->lines, {page, offset, (uint32_t)sort->lines.count, 0});
+		entry->value = sort->lines.count;
 	}
-	vector_extend(&counts->lines, entry->value);
-	counts->lines.items[entry->value - 1].count++;
+	sort->lines.items[entry->value - 1].count++;
 	return (uint32_t)entry->value - 1;
 }
 
@@ -63,20 +69,51 @@ static int line_compare(const void *first, const void *second)
 	return a->page != b->page ? COMPARE(a->page, b->page) : COMPARE(a->offset, b->offset);
 }
 
-/* Where each line's samples start, by line number. */
-static uint32_t *lines_lay_out(struct line_counts *counts, struct page_sort *sort)
+static struct error *bin_start(struct page_sort *sort)
 {
-	vector_sort(&counts->lines, line_compare);
-	uint32_t *starts = memory_zeroed(counts->lines.count, sizeof(*starts));
-	uint32_t end = 0;
-	sort->page_ends.count = dictionary_count(&counts->page_keys);
-	vector_reserve(&sort->page_ends, sort->page_ends.count);
-	vector_for_each(line, &counts->lines) {
-		starts[line->number] = end;
-		end += line->count;
-		sort->page_ends.items[line->page] = end;
+	uint64_t total = spool_count(sort->spool, sort->bins_started++);
+	if (total >= UINT32_MAX)
+		return error_new("more than %u samples on a few pages", UINT32_MAX);
+	vector_reserve(&sort->line_numbers, total);
+	vector_reserve(&sort->lines, 1);
+	sort->line_numbers.count = total;
+	sort->lines.count = sort->lines_done = 0;
+
+	AUTO_DICTIONARY struct dictionary pages = {0};
+	AUTO_MAP struct map numbers = {0};
+	for (size_t done = 0, count = 0; done < total; done += count) {
+		TRY(buffer_fill(sort, done, &count));
+		for (size_t i = 0; i < count; i++)
+			sort->line_numbers.items[done + i] =
+				line_count(sort, &pages, &numbers, &sort->buffer[i]);
 	}
-	return starts;
+	vector_sort(&sort->lines, line_compare);
+	return NULL;
+}
+
+/* Takes lines until the batch is full, and gives each its place. Pairs of lines stay together. */
+static void batch_lay_out(struct page_sort *sort, struct page_batch *batch)
+{
+	sort->places.count = 0;
+	vector_extend(&sort->places, sort->lines.count);
+	size_t limit = MAXIMUM(BATCH_SAMPLES, sort->line_numbers.count / BATCHES_IN_BIN);
+	struct page_piece *piece = NULL;
+	for (; sort->lines_done < sort->lines.count; sort->lines_done++) {
+		const struct sorted_line *line = &sort->lines.items[sort->lines_done];
+		bool starts_page = !sort->lines_done || line[-1].page != line->page;
+		if (starts_page || !piece ||
+		    (piece->count >= PIECE_SAMPLES &&
+		     (line[-1].offset ^ line->offset) >= 2 * sort->line_size)) {
+			if (batch->samples.count >= limit)
+				break;
+			piece = vector_add(&batch->pieces);
+			piece->starts_page = starts_page;
+		}
+		sort->places.items[line->number] = (uint32_t)batch->samples.count + 1;
+		batch->samples.count += line->count;
+		piece->count += line->count;
+	}
+	vector_reserve(&batch->samples, batch->samples.count);
 }
 
 static int time_compare(const void *first, const void *second)
@@ -96,45 +133,84 @@ static void line_order_by_time(struct spooled_sample *samples, size_t count)
 	}
 }
 
-static struct error *batch_read(struct page_sort *sort, const struct spool *spool, unsigned bin,
-                                uint64_t first)
+/* It stays empty when no bin is left. */
+static struct error *batch_fill(struct page_sort *sort, struct page_batch *batch)
 {
-	sort->batch.count = MINIMUM(spool_count(spool, bin) - first, BATCH_SAMPLES);
-	return spool_read(spool, bin, first, sort->batch.count, sort->batch.items);
+	batch->samples.count = batch->pieces.count = 0;
+	while (sort->lines_done == sort->lines.count) {
+		if (sort->bins_started == SPOOL_PAGE_BINS)
+			return NULL;
+		TRY(bin_start(sort));
+	}
+	size_t first_line = sort->lines_done;
+	batch_lay_out(sort, batch);
+	for (size_t done = 0, count = 0; done < sort->line_numbers.count; done += count) {
+		TRY(buffer_fill(sort, done, &count));
+		for (size_t i = 0; i < count; i++) {
+			uint32_t *place = &sort->places.items[sort->line_numbers.items[done + i]];
+			if (*place)
+				batch->samples.items[(*place)++ - 1] = sort->buffer[i];
+		}
+	}
+	struct spooled_sample *samples = batch->samples.items;
+	for (size_t i = first_line; i < sort->lines_done; samples += sort->lines.items[i++].count)
+		line_order_by_time(samples, sort->lines.items[i].count);
+	return NULL;
 }
 
-struct error *page_sort_bin(struct page_sort *sort, const struct spool *spool, unsigned bin)
+static void *filling_run(void *argument)
 {
-	uint64_t count = spool_count(spool, bin);
-	if (count > UINT32_MAX)
-		return error_new("more than %u samples on a few pages", UINT32_MAX);
-	vector_reserve(&sort->batch, BATCH_SAMPLES);
-	vector_reserve(&sort->samples, count);
-	vector_reserve(&sort->line_numbers, count);
-	sort->samples.count = count;
+	struct page_sort *sort = argument;
+	sort->error = batch_fill(sort, sort->filling);
+	return NULL;
+}
 
-	CLEANUP(line_counts_free) struct line_counts counts = {0};
-	for (uint64_t done = 0; done < count;) {
-		TRY(batch_read(sort, spool, bin, done));
-		vector_for_each(sample, &sort->batch)
-			sort->line_numbers.items[done++] = line_count(&counts, sort, sample);
-	}
-	AUTO_FREE uint32_t *next = lines_lay_out(&counts, sort);
-	for (uint64_t done = 0; done < count;) {
-		TRY(batch_read(sort, spool, bin, done));
-		vector_for_each(sample, &sort->batch)
-			sort->samples.items[next[sort->line_numbers.items[done++]]++] = *sample;
-	}
-	vector_for_each(line, &counts.lines)
-		line_order_by_time(sort->samples.items + next[line->number] - line->count,
-		                   line->count);
+static void filling_start(struct page_sort *sort)
+{
+	sort->filling = &sort->batches[sort->filling == sort->batches];
+	int failure = pthread_create(&sort->thread, NULL, filling_run, sort);
+	sort->thread_runs = !failure;
+	if (failure)
+		sort->error = error_new("cannot start a thread: %s", strerror(failure));
+}
+
+static struct error *filling_finish(struct page_sort *sort)
+{
+	if (sort->thread_runs)
+		pthread_join(sort->thread, NULL);
+	sort->thread_runs = false;
+	return TAKE(sort->error);
+}
+
+struct page_sort *page_sort_start(const struct spool *spool, const struct tasks *tasks,
+                                  uint32_t line_size)
+{
+	struct page_sort *sort = memory_zeroed(1, sizeof(*sort));
+	sort->spool = spool;
+	sort->tasks = tasks;
+	sort->line_size = line_size;
+	filling_start(sort);
+	return sort;
+}
+
+struct error *page_sort_next(struct page_sort *sort, const struct page_batch **batch)
+{
+	TRY(filling_finish(sort));
+	*batch = sort->filling->pieces.count ? sort->filling : NULL;
+	if (*batch)
+		filling_start(sort);
 	return NULL;
 }
 
 void page_sort_free(struct page_sort *sort)
 {
-	vector_free(&sort->samples);
-	vector_free(&sort->page_ends);
+	error_free(filling_finish(sort));
+	for (size_t i = 0; i < ARRAY_COUNT(sort->batches); i++) {
+		vector_free(&sort->batches[i].samples);
+		vector_free(&sort->batches[i].pieces);
+	}
+	vector_free(&sort->lines);
 	vector_free(&sort->line_numbers);
-	vector_free(&sort->batch);
+	vector_free(&sort->places);
+	free(sort);
 }

@@ -1,25 +1,43 @@
-/* Takes one bin of the spool apart into pages, each in order of line and then time. */
+/* Reads the spool back in batches of pages, each page in order of line and then time. */
 #pragma once
 
 #include "c2cdb/dictionary.h"
 #include "collect/import/spool.h"
 #include "collect/resolve/tasks.h"
 
-/* Set the first two members; the rest start as zeroes, and are reused from bin to bin. */
-struct page_sort {
-	const struct tasks *tasks;
-	uint32_t line_size;
-	VECTOR(struct spooled_sample) samples;
-	VECTOR(uint32_t) page_ends; /* where each page ends in samples */
-	VECTOR(uint32_t) line_numbers;
-	VECTOR(struct spooled_sample) batch;
+/* A page's samples or, where they are very many, those of some of its pairs of lines. */
+struct page_piece {
+	uint32_t count;
+	bool starts_page;
 };
 
-MUST_CHECK struct error *page_sort_bin(struct page_sort *sort, const struct spool *spool,
-                                       unsigned bin);
+struct page_batch {
+	VECTOR(struct spooled_sample) samples;
+	VECTOR(struct page_piece) pieces;
+};
+
+struct page_sort;
+
+/* It sorts on a thread of its own, so SPOOL and TASKS must not change until it is freed. */
+struct page_sort *page_sort_start(const struct spool *spool, const struct tasks *tasks,
+                                  uint32_t line_size);
 void page_sort_free(struct page_sort *sort);
+DEFINE_CLEANUP(struct page_sort, page_sort_free)
+
+/* The next batch, which holds until the next call; NULL after the last. */
+MUST_CHECK struct error *page_sort_next(struct page_sort *sort, const struct page_batch **batch);
 
 /* The process that took the sample, and the memory that it touched. */
-const struct process *spooled_process(const struct tasks *tasks,
-                                      const struct spooled_sample *sample);
-struct memory_place spooled_place(const struct tasks *tasks, const struct spooled_sample *sample);
+static inline const struct process *spooled_process(const struct tasks *tasks,
+                                                    const struct spooled_sample *sample)
+{
+	return tasks_threads(tasks)->items[sample->thread - 1]->process;
+}
+
+static inline struct memory_place spooled_place(const struct tasks *tasks,
+                                                const struct spooled_sample *sample)
+{
+	struct mapping *mapping =
+		sample->mapping ? tasks_mappings(tasks)->items[sample->mapping - 1] : NULL;
+	return memory_place_in(spooled_process(tasks, sample), mapping, sample->address);
+}

@@ -64,6 +64,14 @@ uint64_t spool_count(const struct spool *spool, unsigned bin)
 	return spool->bins[bin].chunks.count * CHUNK_SAMPLES + spool->bins[bin].tail_count;
 }
 
+uint64_t spool_total(const struct spool *spool)
+{
+	uint64_t total = 0;
+	for (unsigned bin = 0; bin < ARRAY_COUNT(spool->bins); bin++)
+		total += spool_count(spool, bin);
+	return total;
+}
+
 struct error *spool_read(const struct spool *spool, unsigned bin_number, uint64_t first,
                          size_t count, struct spooled_sample *samples)
 {

@@ -29,6 +29,7 @@ MUST_CHECK struct error *spool_add(struct spool *spool, unsigned bin_number,
                                    const struct spooled_sample *sample);
 
 uint64_t spool_count(const struct spool *spool, unsigned bin);
+uint64_t spool_total(const struct spool *spool);
 
 /* Copies COUNT of the bin's samples from number FIRST on, in the order added. Thread-safe. */
 MUST_CHECK struct error *spool_read(const struct spool *spool, unsigned bin_number, uint64_t first,

@@ -13,7 +13,10 @@ struct dictionary {
 	VECTOR(uint8_t) bytes;
 };
 
-static inline uint64_t hash_bytes(const void *key, size_t size)
+/* Inlined so that a key of constant size is hashed and compared as words. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
+ALWAYS_INLINE uint64_t hash_bytes(const void *key, size_t size)
 {
 	uint64_t hash = size;
 	for (size_t done = 0; done < size; done += sizeof(hash)) {
@@ -37,7 +40,7 @@ static inline const void *dictionary_key(const struct dictionary *dictionary, si
 }
 
 /* Keys are compared as bytes, so a struct must have no padding. ADDED may be NULL. */
-static inline uint32_t dictionary_number(struct dictionary *dictionary, const void *key,
+ALWAYS_INLINE uint32_t dictionary_number(struct dictionary *dictionary, const void *key,
                                          size_t size, bool *added)
 {
 	struct map_entry *entry = NULL;
