@@ -30,15 +30,16 @@ static void feed_row(sqlite3_context *call, int count __attribute__((unused)),
 		feed = sqlite3_value_pointer(values[0], feed_type);
 		sqlite3_set_auxdata(call, 0, (void *)feed, NULL);
 	}
-	uint64_t site = argument(values, 2) - 1, place = argument(values, 4);
+	uint64_t class = argument(values, 2) - 1, place = argument(values, 4);
 	uint64_t marks = argument(values, 8);
-	if (!feed || site >= feed->reader->sites.count) {
-		sqlite3_result_error(call, "damaged database: a sample has no site", -1);
+	if (!feed || class >= feed->reader->classes.count) {
+		sqlite3_result_error(call, "damaged database: a sample has no class", -1);
 		return;
 	}
 	uint64_t cpu = (place % (1 << PLACE_NODE_SHIFT) >> PLACE_CPU_SHIFT) - 1;
 	uint64_t node = (place >> PLACE_NODE_SHIFT) - 1;
-	struct access access = feed->reader->sites.items[site];
+	struct access access = feed->reader->classes.items[class];
+	access.code = (uint32_t)argument(values, 9);
 	access.time_ns = argument(values, 1);
 	access.thread = (uint32_t)argument(values, 3);
 	access.page_offset =
@@ -187,20 +188,18 @@ struct error *stored_page_visit(struct stored_reader *reader, uint32_t line_id,
 	return pages_visit(&builder, reader->select_page);
 }
 
-static struct error *sites_load(struct stored_reader *reader)
+static struct error *classes_load(struct stored_reader *reader)
 {
 	AUTO_STMT sqlite3_stmt *row = NULL;
-	TRY(db_prepare(reader->db, "SELECT code, kind, op, size, level, flags FROM site_rows",
-	               &row));
+	TRY(db_prepare(reader->db, "SELECT kind, op, size, level, flags FROM class_rows", &row));
 	struct error *error = NULL;
 	while (db_next(row, &error))
-		*vector_add(&reader->sites) = (struct access){
-			.code = db_u32(row, 0),
-			.kind = db_enum(row, 1, KIND_COUNT),
-			.op = db_enum(row, 2, OP_COUNT),
-			.size = (uint8_t)db_u32(row, 3),
-			.level = db_enum(row, 4, LEVEL_COUNT),
-			.flags = db_u32(row, 5),
+		*vector_add(&reader->classes) = (struct access){
+			.kind = db_enum(row, 0, KIND_COUNT),
+			.op = db_enum(row, 1, OP_COUNT),
+			.size = (uint8_t)db_u32(row, 2),
+			.level = db_enum(row, 3, LEVEL_COUNT),
+			.flags = db_u32(row, 4),
 		};
 	return error;
 }
@@ -221,12 +220,12 @@ static struct error *statements_prepare(struct stored_reader *reader)
 {
 	sqlite3 *db = reader->db;
 	/* This fails, harmlessly, if another reader has already defined it and is running. */
-	sqlite3_create_function(db, "feed_row", 9, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, feed_row,
+	sqlite3_create_function(db, "feed_row", 10, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, feed_row,
 	                        NULL, NULL);
 	TRY(db_prepare(
 		db,
 		"SELECT 1 FROM sample_rows WHERE id >= ?1 AND id < ?2 AND feed_row(?3, time_ns, "
-		"site, thread, place, latency, period, stack, marks)",
+		"class, thread, place, latency, period, stack, marks, code)",
 		&reader->feed_samples));
 	TRY(db_prepare(db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE id BETWEEN ? AND ?",
 	               &reader->select_lines));
@@ -245,7 +244,7 @@ struct error *stored_reader_open(sqlite3 *db, struct stored_reader **reader)
 	struct stored_reader *opened = memory_zeroed(1, sizeof(*opened));
 	opened->db = db;
 	TRY(line_size_load(opened));
-	TRY(sites_load(opened));
+	TRY(classes_load(opened));
 	TRY(statements_prepare(opened));
 	*reader = TAKE(opened);
 	return NULL;
@@ -258,6 +257,6 @@ void stored_reader_close(struct stored_reader *reader)
 	sqlite3_finalize(reader->feed_samples);
 	sqlite3_finalize(reader->select_objects);
 	sqlite3_finalize(reader->select_members);
-	vector_free(&reader->sites);
+	vector_free(&reader->classes);
 	free(reader);
 }

@@ -18,6 +18,6 @@ enum {
 struct stored_reader {
 	sqlite3 *db;
 	uint32_t line_size;
-	VECTOR(struct access) sites; /* by id - 1, with only the site's fields set */
+	VECTOR(struct access) classes; /* by id - 1, with only the class's fields set */
 	sqlite3_stmt *select_lines, *select_page, *feed_samples, *select_objects, *select_members;
 };

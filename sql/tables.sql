@@ -61,10 +61,10 @@ CREATE TABLE code_rows (
 -- Call chains as a tree: a sample points at its innermost caller. The outermost has caller 0.
 CREATE TABLE stack_rows (id INTEGER PRIMARY KEY, caller INTEGER, code INTEGER);
 
--- What samples of one instruction have in common, so that sample_rows stays narrow.
-CREATE TABLE site_rows (
-  id INTEGER PRIMARY KEY, code INTEGER, kind INTEGER, op INTEGER, size INTEGER,
-  level INTEGER, flags INTEGER, data_src INTEGER
+-- What many samples have in common, so that sample_rows stays narrow.
+CREATE TABLE class_rows (
+  id INTEGER PRIMARY KEY, kind INTEGER, op INTEGER, size INTEGER, level INTEGER,
+  flags INTEGER, data_src INTEGER
 );
 
 -- The lines of a page have consecutive ids, by rising offset.
@@ -83,7 +83,7 @@ CREATE TABLE line_rows (
 -- which needs no index.
 CREATE TABLE sample_rows (
   id INTEGER PRIMARY KEY,
-  time_ns INTEGER, site INTEGER, thread INTEGER,
+  time_ns INTEGER, code INTEGER, class INTEGER, thread INTEGER,
   place INTEGER,           -- offset in the line | (cpu + 1) << 9 | (home node + 1) << 24; 0 is unknown
   latency INTEGER, period INTEGER, stack INTEGER,
   marks INTEGER,           -- MARK_ bits

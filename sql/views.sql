@@ -4,8 +4,8 @@
 -- Private: samples and sightings together. The second use of line_rows is NULL for the samples
 -- with no address, in a way that still lets "line_id = N" go straight to the line.
 CREATE VIEW all_accesses AS
-SELECT site.kind AS kind_number,
-       (SELECT word FROM word_rows WHERE topic = 'kind' AND number = site.kind) AS kind,
+SELECT class.kind AS kind_number,
+       (SELECT word FROM word_rows WHERE topic = 'kind' AND number = class.kind) AS kind,
        s.time_ns,
        (SELECT pid FROM thread_rows WHERE id = s.thread) AS pid,
        (SELECT tid FROM thread_rows WHERE id = s.thread) AS tid,
@@ -13,11 +13,11 @@ SELECT site.kind AS kind_number,
        nullif((s.place >> 9 & 32767) - 1, -1) AS cpu,
        (SELECT node FROM cpu_rows WHERE cpu = (s.place >> 9 & 32767) - 1) AS node,
        s.period,
-       (SELECT function FROM code_rows WHERE id = site.code) AS function,
-       (SELECT location FROM code_rows WHERE id = site.code) AS location,
-       (SELECT object FROM code_rows WHERE id = site.code) AS binary,
-       (SELECT instruction FROM code_rows WHERE id = site.code) AS instruction,
-       (SELECT printf('0x%x', ip) FROM code_rows WHERE id = site.code) AS ip,
+       (SELECT function FROM code_rows WHERE id = s.code) AS function,
+       (SELECT location FROM code_rows WHERE id = s.code) AS location,
+       (SELECT object FROM code_rows WHERE id = s.code) AS binary,
+       (SELECT instruction FROM code_rows WHERE id = s.code) AS instruction,
+       (SELECT printf('0x%x', ip) FROM code_rows WHERE id = s.code) AS ip,
        CASE WHEN run.page THEN printf('0x%x', run.address + s.address_shift + (s.place & 511)) END
          AS address,
        CASE WHEN s.physical_shift IS NOT NULL
@@ -25,23 +25,23 @@ SELECT site.kind AS kind_number,
          AS physical_address,
        line.id AS line_id,
        CASE WHEN run.page THEN s.place & 511 END AS offset,
-       nullif(site.size, 0) AS size,
+       nullif(class.size, 0) AS size,
        (SELECT path FROM member_rows AS m WHERE m.line = run.id AND m.offset <= (s.place & 511)
           AND (s.place & 511) < m.offset + m.size) AS field,
        nullif((s.place >> 24) - 1, -1) AS home_node,
-       (SELECT word FROM word_rows WHERE topic = 'op' AND number = site.op) AS op,
-       (SELECT word FROM word_rows WHERE topic = 'level' AND number = site.level) AS level,
+       (SELECT word FROM word_rows WHERE topic = 'op' AND number = class.op) AS op,
+       (SELECT word FROM word_rows WHERE topic = 'level' AND number = class.level) AS level,
        nullif(s.latency, 0) AS latency,
-       CASE WHEN site.data_src THEN printf('0x%x', site.data_src) END AS data_src,
+       CASE WHEN class.data_src THEN printf('0x%x', class.data_src) END AS data_src,
        s.marks & 1 AS contended,
        nullif(s.stack, 0) AS stack_id,
-       site.flags,
-       CASE WHEN site.flags & 3 THEN site.flags END AS hardware_flags
+       class.flags,
+       CASE WHEN class.flags & 3 THEN class.flags END AS hardware_flags
 FROM line_rows AS run
 LEFT JOIN line_rows AS line ON line.id = run.id AND line.page > 0
 CROSS JOIN sample_rows AS s
   ON s.id >= run.first_sample AND s.id < run.first_sample + run.sample_count
-CROSS JOIN site_rows AS site ON site.id = s.site;
+CROSS JOIN class_rows AS class ON class.id = s.class;
 
 CREATE VIEW samples (
   kind,              -- hardware, tick (timer), watch (watchpoint hit) or switch (a sleep)
@@ -143,7 +143,7 @@ SELECT l.id, printf('0x%x', l.address), nullif(l.mapping, 0),
        (SELECT path FROM mapping_rows WHERE id = l.mapping), l.kernel,
        (SELECT group_concat(DISTINCT coalesce(name, type)) FROM object_rows WHERE line = l.id),
        (SELECT group_concat(DISTINCT allocated_at) FROM object_rows WHERE line = l.id),
-       coalesce(j.samples, (SELECT count(*) FROM sample_rows AS s JOIN site_rows ON site_rows.id = site
+       coalesce(j.samples, (SELECT count(*) FROM sample_rows AS s JOIN class_rows AS c ON c.id = class
          WHERE s.id >= first_sample AND s.id < first_sample + sample_count AND kind < 2)),
        j.id IS NOT NULL,
        (SELECT word FROM word_rows WHERE topic = 'verdict' AND number = j.verdict),

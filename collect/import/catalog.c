@@ -8,11 +8,10 @@ void catalog_release(struct catalog *catalog)
 	}
 	vector_free(&catalog->instructions);
 	vector_free(&catalog->codes);
-	vector_free(&catalog->sites);
+	vector_free(&catalog->classes);
 	dictionary_free(&catalog->instruction_keys);
 	dictionary_free(&catalog->code_keys);
-	dictionary_free(&catalog->site_kinds);
-	map_free(&catalog->site_ids);
+	dictionary_free(&catalog->class_keys);
 	map_free(&catalog->stacks);
 }
 
@@ -30,7 +29,7 @@ static uint32_t instruction_index(struct catalog *catalog, const struct code_pla
 	if (tick_resolver_describe(catalog->resolver, place, &facts)) {
 		instruction->text = string_copy(facts.text);
 		instruction->size = facts.size;
-		instruction->op = facts.op;
+		instruction->op = (uint8_t)facts.op;
 	}
 	return index;
 }
@@ -46,34 +45,25 @@ uint32_t catalog_code(struct catalog *catalog, const struct process *process, ui
 	uint32_t index = dictionary_number(&catalog->code_keys, key, sizeof(key), &added);
 	if (added) {
 		struct code_place place = {process, mapping, ip};
-		vector_push(&catalog->codes,
-		            {place, instruction_index(catalog, &place, key[0], key[1]),
-		             region == REGION_KERNEL});
+		uint32_t number = instruction_index(catalog, &place, key[0], key[1]);
+		const struct instruction *instruction = &catalog->instructions.items[number];
+		vector_push(&catalog->codes, {place, number, region == REGION_KERNEL,
+		                              instruction->name.is_lock_function, instruction->size,
+		                              instruction->op});
 	}
 	return index + 1;
 }
 
-uint32_t catalog_site(struct catalog *catalog, const struct site *site)
+uint32_t catalog_class(struct catalog *catalog, struct access_class class)
 {
-	/* Sites are many, and all but their code is of few kinds: this keeps their keys small. */
-	uint64_t kind_key[] = {site->data_src, site->flags | (uint64_t)site->ask_instruction << 32,
-	                       site->kind | (uint64_t)site->op << 8 | (uint64_t)site->size << 16 |
-	                               (uint64_t)site->level << 24};
-	uint64_t kind = dictionary_number(&catalog->site_kinds, kind_key, sizeof(kind_key), NULL);
-	struct map_entry *entry = map_entry(&catalog->site_ids, kind << 32 | site->code);
-	if (entry->value)
-		return (uint32_t)entry->value;
-	entry->value = catalog->sites.count + 1;
-	const struct instruction *instruction =
-		&catalog->instructions.items[catalog->codes.items[site->code - 1].instruction];
-	struct site known = *site;
-	known.in_lock = instruction->name.is_lock_function;
-	if (site->ask_instruction && site->op & instruction->op) {
-		known.op = (uint8_t)instruction->op;
-		known.size = site->size ? site->size : instruction->size;
-	}
-	vector_push(&catalog->sites, known);
-	return (uint32_t)catalog->sites.count;
+	uint64_t bytes = class.kind | (uint64_t) class.op << 8 | (uint64_t) class.size << 16 |
+	                 (uint64_t) class.level << 24;
+	uint64_t key[] = {class.data_src, bytes << 32 | class.flags};
+	bool added = false;
+	uint32_t index = dictionary_number(&catalog->class_keys, key, sizeof(key), &added);
+	if (added)
+		vector_push(&catalog->classes, class);
+	return index + 1;
 }
 
 uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
@@ -108,13 +98,13 @@ static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
 	return NULL;
 }
 
-static struct error *sites_store(const struct catalog *catalog, sqlite3 *db)
+static struct error *classes_store(const struct catalog *catalog, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO site_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", &insert));
-	vector_for_each(site, &catalog->sites)
-		TRY(db_run(insert, "uuuuuui", site->code, site->kind, site->op, site->size,
-		           site->level, site->flags, site->data_src));
+	TRY(db_prepare(db, "INSERT INTO class_rows VALUES (NULL, ?, ?, ?, ?, ?, ?)", &insert));
+	vector_for_each(class, &catalog->classes)
+		TRY(db_run(insert, "uuuuui", class->kind, class->op, class->size, class->level,
+		           class->flags, class->data_src));
 	return NULL;
 }
 
@@ -133,6 +123,6 @@ static struct error *stacks_store(const struct catalog *catalog, sqlite3 *db)
 struct error *catalog_store(const struct catalog *catalog, sqlite3 *db)
 {
 	TRY(codes_store(catalog, db));
-	TRY(sites_store(catalog, db));
+	TRY(classes_store(catalog, db));
 	return stacks_store(catalog, db);
 }

@@ -51,7 +51,8 @@ void line_tables_add_sample(struct line_tables *tables, const struct line_row *l
 	uint64_t cpu = (uint16_t)(sample->cpu + 1), node = (uint16_t)(home_node + 1);
 	BULK_ROW(row);
 	bulk_integer(&row, sample->time_ns);
-	bulk_integer(&row, sample->site);
+	bulk_integer(&row, sample->code);
+	bulk_integer(&row, sample->class);
 	bulk_integer(&row, sample->thread);
 	bulk_integer(&row, offset | cpu << PLACE_CPU_SHIFT | node << PLACE_NODE_SHIFT);
 	bulk_integer(&row, sample->latency);

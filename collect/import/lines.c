@@ -46,24 +46,25 @@ static void line_store_free(struct line_store *store)
 
 static struct access access_of(const struct line_store *store, const struct spooled_sample *sample)
 {
-	const struct site *site = &store->importer->catalog.sites.items[sample->site - 1];
+	const struct catalog *catalog = &store->importer->catalog;
+	const struct access_class *class = &catalog->classes.items[sample->class - 1];
 	int32_t pid = spooled_process(store->importer->tasks, sample)->pid;
 	return (struct access){
 		.time_ns = sample->time_ns,
 		.period = sample->period,
 		.thread = sample->thread,
-		.code = site->code,
+		.code = sample->code,
 		.stack = sample->stack,
 		.latency = sample->latency,
-		.flags = site->flags,
+		.flags = class->flags,
 		.cpu = sample->cpu,
 		.home_node = homes_find(&store->homes, pid, sample),
 		.page_offset = (uint16_t)(sample->address % PAGE_BYTES),
-		.size = site->size,
-		.kind = site->kind,
-		.op = site->op,
-		.level = site->level,
-		.in_lock = site->in_lock,
+		.size = class->size,
+		.kind = class->kind,
+		.op = class->op,
+		.level = class->level,
+		.in_lock = catalog->codes.items[sample->code - 1].in_lock,
 	};
 }
 

@@ -42,41 +42,39 @@ struct error *importer_spool(struct importer *importer, const struct thread *thr
 	return error_wrap(error, "cannot write %s", importer->output);
 }
 
-static struct error *access_spool(struct importer *importer, const struct moment *moment,
-                                  uint64_t ip, struct site *site, struct spooled_sample *sample)
-{
-	site->code = catalog_code(&importer->catalog, moment->thread->process, ip);
-	sample->site = catalog_site(&importer->catalog, site);
-	return importer_spool(importer, moment->thread, sample);
-}
-
 static struct error *hardware_sample_read(struct importer *importer, const struct moment *moment,
                                           const struct event_traits *traits)
 {
 	struct memory_sample decoded = {.ip = moment->record->sample.ip};
 	if (traits->role == ROLE_MEMORY)
 		memory_sample_decode(traits, moment->record, &decoded);
-	struct site site = {
+	struct spooled_sample sample = moment->common;
+	sample.address = decoded.address;
+	sample.physical_address = decoded.address ? decoded.physical_address : 0;
+	sample.latency = decoded.latency;
+	sample.code = catalog_code(&importer->catalog, moment->thread->process, decoded.ip);
+	struct access_class class = {
 		.data_src = decoded.data_src,
 		.flags = decoded.flags,
 		.kind = KIND_HARDWARE,
 		.op = (uint8_t)decoded.op,
 		.size = decoded.size,
 		.level = (uint8_t)decoded.level,
-		.ask_instruction = decoded.exact_ip,
 	};
-	struct spooled_sample sample = moment->common;
-	sample.address = decoded.address;
-	sample.physical_address = decoded.address ? decoded.physical_address : 0;
-	sample.latency = decoded.latency;
-	return access_spool(importer, moment, decoded.ip, &site, &sample);
+	const struct code *code = &importer->catalog.codes.items[sample.code - 1];
+	if (decoded.exact_ip && class.op & code->op) {
+		class.op = code->op;
+		class.size = class.size ? class.size : code->size;
+	}
+	sample.class = catalog_class(&importer->catalog, class);
+	return importer_spool(importer, moment->thread, &sample);
 }
 
 static struct error *recovered_spool(struct importer *importer, const struct moment *moment,
                                      const struct recovered_access *access, enum access_kind kind,
                                      uint32_t flags)
 {
-	struct site site = {
+	struct access_class class = {
 		.flags = flags | (access->locked ? FLAG_LOCKED : 0),
 		.kind = (uint8_t)kind,
 		.op = (uint8_t)access->op,
@@ -86,8 +84,10 @@ static struct error *recovered_spool(struct importer *importer, const struct mom
 	sample.address = access->address;
 	if (kind == KIND_SIGHTING)
 		sample.period = 0;
-	return access_spool(importer, moment, access->ip ? access->ip : moment->record->sample.ip,
-	                    &site, &sample);
+	sample.code = catalog_code(&importer->catalog, moment->thread->process,
+	                           access->ip ? access->ip : moment->record->sample.ip);
+	sample.class = catalog_class(&importer->catalog, class);
+	return importer_spool(importer, moment->thread, &sample);
 }
 
 static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
@@ -195,8 +195,7 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 	if (traits->role == ROLE_WATCH)
 		return watch_hit_read(importer, &moment);
 	importer->tally.samples++;
-	/* Several clocks together sample one CPU time, so each tick stands for their joint period.
-	 */
+	/* Several clocks sample one CPU time, so each tick stands for their joint period. */
 	if (traits->role == ROLE_TICK && importer->tick_rate_hz > 0)
 		moment.common.period = (uint64_t)MINIMUM(1e9 / importer->tick_rate_hz + 0.5, 1e18);
 	if (traits->role == ROLE_TICK ||

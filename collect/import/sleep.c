@@ -68,9 +68,9 @@ static struct error *clock_switch(struct importer *importer, const struct thread
 
 	struct spooled_sample sleep = clock->sleep;
 	sleep.period = length;
-	clock->sleep.site = 0;
-	return last == ACTIVITY_ASLEEP && sleep.site ? importer_spool(importer, thread, &sleep)
-	                                             : NULL;
+	clock->sleep.class = 0;
+	return last == ACTIVITY_ASLEEP && sleep.class ? importer_spool(importer, thread, &sleep)
+	                                              : NULL;
 }
 
 static bool call_is_in_library(struct importer *importer, const struct process *process,
@@ -116,18 +116,15 @@ static struct spooled_sample sleep_describe(struct importer *importer, const str
 	size_t call = sleeping_call_find(importer, process, callers, count);
 	uint64_t futex = 0;
 	bool on_futex = tick_resolve_futex(importer->resolver, thread, &record->sample, &futex);
-	struct site site = {
-		.code = catalog_code(&importer->catalog, process,
-	                             call < count ? callers[call] - 1 : record->sample.ip),
-		.kind = KIND_SWITCH,
-		.size = on_futex ? FUTEX_BYTES : 0,
-	};
+	uint64_t ip = call < count ? callers[call] - 1 : record->sample.ip;
+	struct access_class class = {.kind = KIND_SWITCH, .size = on_futex ? FUTEX_BYTES : 0};
 	size_t outer = MINIMUM(call + 1, count);
 	return (struct spooled_sample){
 		.time_ns = record->time_ns,
 		.address = on_futex ? futex : 0,
 		.thread = thread->id,
-		.site = catalog_site(&importer->catalog, &site),
+		.code = catalog_code(&importer->catalog, process, ip),
+		.class = catalog_class(&importer->catalog, class),
 		.stack = catalog_stack(&importer->catalog, process, callers + outer, count - outer),
 		.cpu = (uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
 	};

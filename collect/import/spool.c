@@ -51,6 +51,8 @@ struct error *spool_add(struct spool *spool, unsigned bin_number,
 	if (!bin->tail)
 		bin->tail = memory_resize(NULL, CHUNK_SAMPLES, sizeof(*sample));
 	bin->tail[bin->tail_count++] = *sample;
+	/* The tails together outgrow the cache, and a store that misses holds up what follows. */
+	__builtin_prefetch(&bin->tail[bin->tail_count % CHUNK_SAMPLES], 1);
 	if (bin->tail_count < CHUNK_SAMPLES)
 		return NULL;
 	bin->tail_count = 0;

@@ -9,7 +9,7 @@
 /* Ids are those of the database's tables. */
 struct spooled_sample {
 	uint64_t time_ns, address, physical_address, period;
-	uint32_t thread, site, stack, mapping, latency;
+	uint32_t thread, code, class, stack, mapping, latency;
 	uint16_t cpu;
 };
 

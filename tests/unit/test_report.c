@@ -374,7 +374,7 @@ TEST(wild_values_in_a_database_do_no_harm)
 {
 	static const char *const edits[] = {
 		"UPDATE sample_rows SET thread = 9999999, stack = id, place = -id * 7919",
-		"UPDATE site_rows SET code = -5, level = 200, op = 77",
+		"UPDATE sample_rows SET code = -5; UPDATE class_rows SET level = 200, op = 77",
 		"UPDATE line_rows SET mapping = 1 << 40, address = -1",
 		"UPDATE recording_row SET source = 'x', start_ns = 1 << 62, end_ns = -1, lost = -1",
 		"UPDATE thread_rows SET comm = NULL, tid = NULL, pid = NULL; DELETE FROM "
