@@ -1,26 +1,43 @@
-/* Which binary a mapping holds, and what to say of those that could not be used. */
+/* Which binary a mapping holds. */
 #include "collect/resolve/binaries.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "c2cdb/dictionary.h"
 #include "c2cdb/text.h"
+#include "collect/resolve/binary_warnings.h"
 #include "collect/resolve/kernel.h"
-
-enum {
-	WARNED_SINGLY_LIMIT = 4 /* more binaries than this with one problem share a warning */
-};
 
 struct binaries {
 	const struct symbol_options *options;
 	const struct perf_header *header;
 	struct dictionary identities; /* numbers them as in all */
-	VECTOR(struct binary *) all;
+	binary_list all;
 	struct map jit_maps; /* pid -> struct binary */
 	struct kernel kernel;
 	bool kernel_needed;
 	string_list warnings;
 };
+
+struct error *symbol_options_check(const struct symbol_options *options)
+{
+	struct stat status;
+	if (options->symfs && stat(options->symfs, &status))
+		return error_errno("--symfs %s", options->symfs);
+	if (options->symfs && !S_ISDIR(status.st_mode))
+		return error_new("--symfs %s: not a directory", options->symfs);
+	if (options->kallsyms && access(options->kallsyms, R_OK))
+		return error_errno("--kallsyms %s", options->kallsyms);
+	if (!options->vmlinux)
+		return NULL;
+	if (access(options->vmlinux, R_OK))
+		return error_errno("--vmlinux %s", options->vmlinux);
+	CLEANUP(elf_end_at_exit) Elf *elf = elf_file_open(options->vmlinux);
+	return elf ? NULL
+	           : error_new("--vmlinux %s: not an ELF file; a compressed vmlinuz will not do",
+	                       options->vmlinux);
+}
 
 struct binaries *binaries_new(const struct symbol_options *options,
                               const struct perf_header *header)
@@ -165,7 +182,7 @@ struct binary *binaries_at(struct binaries *binaries, const struct code_place *p
 {
 	struct binary *binary = binaries_peek_at(binaries, place, bias);
 	if (place->mapping && place->mapping->binary)
-		place->mapping->binary->needed = true;
+		place->mapping->binary->uses++;
 	binaries->kernel_needed |= place->mapping && place->mapping->kernel;
 	return binary;
 }
@@ -183,67 +200,10 @@ bool binaries_function_code(struct binaries *binaries, const struct code_place *
 	return code->bytes;
 }
 
-static const struct {
-	const char *of_one, *of_many, *remedy;
-} problem_words[BINARY_PROBLEM_COUNT] = {
-	[BINARY_MISSING] = {"was not found, so it gives no names",
-                            "were not found, so they give no names",
-                            "import with --symfs DIR, where DIR has the recorded files"},
-	[BINARY_DIFFERENT] =
-		{"is not the file that was recorded, so it gives no names",
-                 "are not the files that were recorded, so they give no names",
-                 "record again, or import with --symfs DIR, where DIR has the recorded files"},
-	[BINARY_UNIDENTIFIED] =
-		{"was recorded on another machine with no build id, so it gives no names",
-                 "were recorded on another machine with no build ids, so they give no names",
-                 "import with --symfs DIR, where DIR has the recorded files"},
-	[BINARY_UNCHECKED] =
-		{"was taken from --symfs unchecked", "were taken from --symfs unchecked",
-                 "the recording has no build id to compare, so make sure of the version"},
-	[BINARY_LACKS_SHARED_DEBUG_FILE] = {"lacks its dwz file, so it gives no lines or types",
-                                            "lack their dwz files, so they give no lines or types",
-                                            "install the whole debug package"},
-	[BINARY_HAS_CYCLIC_TYPE] = {"has a DWARF type that contains itself or nests too deep",
-                                    "have DWARF types that contain themselves or nest too deep",
-                                    "such types give no names"},
-};
-
-static bool binary_has_problem(const struct binary *binary, enum binary_problem problem)
-{
-	if (problem == BINARY_HAS_CYCLIC_TYPE)
-		return binary->types.refused;
-	return binary->needed && binary->search.problem == problem;
-}
-
-static void warn_of_problem(struct binaries *binaries, enum binary_problem problem)
-{
-	AUTO_DICTIONARY struct dictionary paths = {0};
-	vector_for_each(binary, &binaries->all)
-		if (binary_has_problem(*binary, problem) && (*binary)->search.path[0] == '/')
-			dictionary_number_text(&paths, (*binary)->search.path, NULL);
-	size_t count = dictionary_count(&paths);
-	if (count > WARNED_SINGLY_LIMIT) {
-		char *warning = string_format("%zu binaries (", count);
-		for (size_t i = 0; i < WARNED_SINGLY_LIMIT; i++)
-			string_append(&warning, "%s, ", path_base_name(dictionary_key(&paths, i)));
-		string_append(&warning, "...) %s; %s", problem_words[problem].of_many,
-		              problem_words[problem].remedy);
-		vector_push(&binaries->warnings, warning);
-		return;
-	}
-	for (size_t i = 0; i < count; i++)
-		vector_push(&binaries->warnings,
-		            string_format("%s %s; %s", (const char *)dictionary_key(&paths, i),
-		                          problem_words[problem].of_one,
-		                          problem_words[problem].remedy));
-}
-
 const string_list *binaries_warnings(struct binaries *binaries)
 {
 	string_list_free(&binaries->warnings);
-	for (enum binary_problem problem = BINARY_MISSING; problem < BINARY_PROBLEM_COUNT;
-	     problem++)
-		warn_of_problem(binaries, problem);
+	binary_warnings_add(&binaries->all, &binaries->warnings);
 	if (binaries->kernel_needed && binaries->kernel.warning)
 		vector_push(&binaries->warnings, string_copy(binaries->kernel.warning));
 	return &binaries->warnings;

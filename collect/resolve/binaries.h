@@ -6,6 +6,9 @@
 
 struct binaries;
 
+/* Fails if a file or folder that the user named cannot be used. */
+MUST_CHECK struct error *symbol_options_check(const struct symbol_options *options);
+
 /* Both arguments must outlive it. */
 struct binaries *binaries_new(const struct symbol_options *options,
                               const struct perf_header *header);
@@ -14,7 +17,7 @@ DEFINE_CLEANUP(struct binaries, binaries_free)
 
 const struct symbol_options *binaries_options(const struct binaries *binaries);
 
-/* One line for each needed binary that was missing or is not the recorded one, with the remedy. */
+/* Which of the needed binaries were missing or not the recorded ones, with the remedy. */
 const string_list *binaries_warnings(struct binaries *binaries);
 
 /* Whether a user mapping could hold a binary, and is not anonymous memory. */

@@ -18,7 +18,8 @@ struct binary {
 	size_t size;
 	bool is_x86_64;
 	bool is_fixed; /* not position independent */
-	bool needed;   /* a name was asked of it, so its absence is worth a warning */
+	uint64_t
+		uses; /* how often it was needed; without any, its absence is not worth a warning */
 
 	Elf *debug_file, *shared_debug_file;
 	Dwarf *dwarf, *shared_dwarf;

@@ -149,7 +149,14 @@ Elf *binary_search_namespace(struct binary_search *search, int32_t pid)
 	if (!search->this_host || (!search->build_id.size && !search->inode))
 		return NULL;
 	AUTO_FREE char *root = string_format("/proc/%d/root", pid);
-	return search_under(search, root);
+	Elf *elf = search_under(search, root);
+	if (elf || !search->build_id.size)
+		return elf;
+	/* A program that was upgraded while it runs is left only here. */
+	elf = search_at(search, &search->build_id, string_format("/proc/%d/exe", pid));
+	if (elf)
+		search->problem = BINARY_FINE;
+	return elf;
 }
 
 Elf *binary_search_build_id(struct binary_search *search, const struct build_id *id)

@@ -39,7 +39,7 @@ void binary_search_free(struct binary_search *search);
 /* Looks under --symfs, at the recorded path, in perf's cache and with debuginfod. */
 Elf *binary_search_file(struct binary_search *search);
 
-/* Looks in the mount namespace of a process that still runs. */
+/* Looks in the mount namespace of a process that still runs, and at its program. */
 Elf *binary_search_namespace(struct binary_search *search, int32_t pid);
 
 /* Opens PATH if it has that build id, or if none is asked for. */

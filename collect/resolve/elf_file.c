@@ -4,23 +4,29 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-int regular_file_open(const char *path)
+static bool file_is_regular(const char *path)
 {
 	struct stat status;
-	if (stat(path, &status) || !S_ISREG(status.st_mode))
-		return -1;
-	return open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	return !stat(path, &status) && S_ISREG(status.st_mode);
+}
+
+int regular_file_open(const char *path)
+{
+	return file_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+	                             : -1;
+}
+
+char *file_text(const char *path)
+{
+	AUTO_FILE FILE *file = fopen(path, "re");
+	AUTO_FREE char *text = NULL;
+	size_t capacity = 0;
+	return file && getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
 }
 
 char *regular_file_text(const char *path)
 {
-	int descriptor = regular_file_open(path);
-	if (descriptor < 0)
-		return NULL;
-	AUTO_FILE FILE *file = memory_checked(fdopen(descriptor, "r"));
-	AUTO_FREE char *text = NULL;
-	size_t capacity = 0;
-	return getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
+	return file_is_regular(path) ? file_text(path) : NULL;
 }
 
 Elf *elf_file_open(const char *path)

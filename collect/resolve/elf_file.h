@@ -14,7 +14,9 @@ static inline const char *path_base_name(const char *path)
 /* -1, without opening or blocking, unless PATH is a regular file. */
 int regular_file_open(const char *path);
 
-/* The text of a regular file, up to its first zero byte; NULL if there is none. */
+/* Up to the first zero byte; NULL if there is none. Only a file that the user named may be a pipe.
+ */
+char *file_text(const char *path);
 char *regular_file_text(const char *path);
 
 /* NULL unless PATH is an ELF file. It holds no descriptor. */

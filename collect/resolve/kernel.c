@@ -67,7 +67,7 @@ static bool kernel_is_running(const struct kernel *kernel, const struct build_id
 static char *listing_read(const struct kernel *kernel, const struct build_id *id)
 {
 	if (kernel->options->kallsyms)
-		return regular_file_text(kernel->options->kallsyms);
+		return file_text(kernel->options->kallsyms);
 	AUTO_FREE char *cache = build_id_cache_directory();
 	AUTO_FREE char *digits = build_id_text(id);
 	AUTO_FREE char *cached = string_format("%s/%s/%s/kallsyms", cache, image_name, digits);
@@ -126,10 +126,10 @@ static uint64_t image_open_vmlinux(struct kernel *kernel, const struct build_id 
 		return address;
 	}
 	if (chosen)
-		kernel->warning = string_format(
-			"%s is not the recorded kernel, so no names come from it; give the vmlinux "
-			"with the recording's build id",
-			chosen);
+		kernel->warning =
+			string_format("no names from %s (not the kernel that was recorded); give "
+		                      "the vmlinux with the recording's build id",
+		                      chosen);
 	binary_free(image);
 	return 0;
 }
@@ -137,11 +137,11 @@ static uint64_t image_open_vmlinux(struct kernel *kernel, const struct build_id 
 static char *image_missing_warning(const struct kernel *kernel)
 {
 	if (kernel->options->kallsyms)
-		return string_format("%s has no kernel addresses; copy /proc/kallsyms as root",
+		return string_format("no kernel names: %s lists no addresses in plain text; copy "
+		                     "/proc/kallsyms as root",
 		                     kernel->options->kallsyms);
 	return string_copy(
-		"the recorded kernel's symbols were not found; import with --vmlinux FILE "
-		"or --kallsyms FILE, or as root on the recorded machine");
+		"no kernel names; give the recorded kernel's --vmlinux FILE or --kallsyms FILE");
 }
 
 /* The mapping's name ends in a label, and its file offset is where that label was. */
@@ -160,8 +160,8 @@ static void image_open(struct kernel *kernel, const struct mapping *mapping)
 	}
 	kernel->bias = recorded - listed;
 	if (!recorded)
-		kernel->warning = string_copy("the recording does not say where the kernel was "
-		                              "loaded, so it has no names; record as root");
+		kernel->warning = string_copy("no kernel names: the recording does not say where "
+		                              "the kernel was loaded; record as root");
 	else if (!listed && !kernel->warning)
 		kernel->warning = image_missing_warning(kernel);
 }
@@ -177,8 +177,7 @@ static bool module_is_at(const char *module, const char *path)
 	return *path == ']' || *path == '.';
 }
 
-/* Modules load elsewhere at each boot, so the listing counts only where it agrees with the mapping.
- */
+/* Modules move at each boot, so the listing counts only where it agrees with the mapping. */
 static struct binary *module_listing(struct kernel *kernel, const struct mapping *mapping,
                                      uint64_t address)
 {

@@ -94,6 +94,19 @@ uint64_t elf_label_address(Elf *elf, const char *label)
 	return 0;
 }
 
+/* The next line of a listing, without the blanks around it or a byte order mark; NULL at the end.
+ */
+static char *listing_take_line(char **rest)
+{
+	char *line = strsep(rest, "\r\n");
+	if (!line)
+		return NULL;
+	line += strspn(line, "\xef\xbb\xbf \t");
+	for (size_t end = strlen(line); end && isblank((unsigned char)line[end - 1]);)
+		line[--end] = '\0';
+	return line;
+}
+
 /* Reads a hexadecimal number and the blanks after it. */
 static bool line_take_number(char **line, uint64_t *number)
 {
@@ -109,7 +122,7 @@ void symbols_parse_jit_map(struct symbols *symbols, const char *bytes, size_t si
 {
 	char *rest = symbols->text = memory_checked(strndup(bytes, size));
 	uint32_t order = 0;
-	for (char *line; (line = strsep(&rest, "\r\n"));) {
+	for (char *line; (line = listing_take_line(&rest));) {
 		struct symbol symbol = {.rank = order++};
 		if (!line_take_number(&line, &symbol.address) ||
 		    !line_take_number(&line, &symbol.size) || !*line || !symbol.size ||
@@ -125,10 +138,10 @@ void symbols_parse_jit_map(struct symbols *symbols, const char *bytes, size_t si
 static bool kallsyms_parse_line(char *line, struct symbol *symbol)
 {
 	if (!line_take_number(&line, &symbol->address) || !symbol->address || !line[0] ||
-	    line[1] != ' ' || !strchr("tTwWdDbBrR", line[0]))
+	    !isblank((unsigned char)line[1]) || !strchr("tTwWdDbBrR", line[0]))
 		return false;
 	unsigned char type = (unsigned char)line[0];
-	line += 2;
+	line += 1 + strspn(line + 1, " \t");
 	symbol->size = (uint64_t)tolower(type);
 	symbol->name = strsep(&line, "\t ");
 	symbol->rank = alias_rank(symbol->name, islower(type));
@@ -141,7 +154,7 @@ void symbols_parse_kallsyms(struct symbols *symbols, const char *bytes, size_t s
 {
 	char *rest = symbols->text = memory_checked(strndup(bytes, size));
 	AUTO_VECTOR symbol_list all = {0};
-	for (char *line; (line = strsep(&rest, "\r\n"));) {
+	for (char *line; (line = listing_take_line(&rest));) {
 		struct symbol symbol = {0};
 		if (kallsyms_parse_line(line, &symbol))
 			vector_push(&all, symbol);
@@ -162,13 +175,13 @@ void symbols_parse_kallsyms(struct symbols *symbols, const char *bytes, size_t s
 
 uint64_t kallsyms_label_address(const char *text, const char *label)
 {
-	AUTO_FREE char *ending = string_format(" %s\n", label);
-	const char *line = strstr(text, ending);
-	if (!line)
-		return 0;
-	while (line > text && line[-1] != '\n')
-		line--;
-	return strtoull(line, NULL, 16);
+	AUTO_FREE char *copy = string_copy(text);
+	for (char *rest = copy, *line; (line = listing_take_line(&rest));) {
+		struct symbol symbol = {0};
+		if (kallsyms_parse_line(line, &symbol) && !strcmp(symbol.name, label))
+			return symbol.address;
+	}
+	return 0;
 }
 
 void symbols_free(struct symbols *symbols)

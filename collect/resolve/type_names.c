@@ -46,7 +46,11 @@ static span_list *library_spans_read(Dwarf_Die *root)
 
 const char *entry_library(struct types *types, Dwarf_Die *entry)
 {
-	Dwarf_Die root;
+	Dwarf_Die root, declaration;
+	Dwarf_Attribute attribute;
+	/* A type unit defines its type outside the namespace that declares it. */
+	if (dwarf_formref_die(dwarf_attr(entry, DW_AT_specification, &attribute), &declaration))
+		entry = &declaration;
 	if (!dwarf_diecu(entry, &root, NULL, NULL))
 		return NULL;
 	struct map_entry *known = map_entry(&types->namespaces, (uintptr_t)entry->cu);

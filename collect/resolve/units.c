@@ -16,7 +16,7 @@ typedef VECTOR(struct code_range) range_list;
 
 struct unit {
 	Dwarf_Die root;
-	bool read;
+	bool read, skimmed;
 	VECTOR(Dwarf_Die) functions;
 	range_list ranges;
 };
@@ -132,14 +132,42 @@ static void unit_read_children(struct units *units, struct unit *unit, Dwarf_Die
 	}
 }
 
+/* With split DWARF, the unit's entries are in a file of their own. */
+static Dwarf_Die unit_entries(struct unit *unit)
+{
+	Dwarf_Die split = {0};
+	dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+	return split.addr ? split : unit->root;
+}
+
+/* Finds the variables outside functions and types, which is much less work than reading all. */
+static void unit_skim_children(struct units *units, Dwarf_Die *parent, int depth)
+{
+	entry_for_each_child(child, parent) {
+		int tag = dwarf_tag(&child);
+		if (tag == DW_TAG_variable)
+			units_add_variable(units, &child);
+		else if (tag == DW_TAG_namespace && depth < DWARF_DEPTH_LIMIT)
+			unit_skim_children(units, &child, depth + 1);
+	}
+}
+
+static void unit_skim(struct units *units, struct unit *unit)
+{
+	if (unit->read || unit->skimmed)
+		return;
+	unit->skimmed = true;
+	Dwarf_Die root = unit_entries(unit);
+	unit_skim_children(units, &root, 0);
+}
+
 static void unit_read(struct units *units, struct unit *unit)
 {
 	if (unit->read)
 		return;
 	unit->read = true;
-	Dwarf_Die split = {0};
-	dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
-	unit_read_children(units, unit, split.addr ? &split : &unit->root, 0);
+	Dwarf_Die root = unit_entries(unit);
+	unit_read_children(units, unit, &root, 0);
 	vector_sort(&unit->ranges, range_compare);
 }
 
@@ -200,14 +228,24 @@ bool units_variable(struct units *units, const struct symbol *symbol, Dwarf_Die 
 {
 	/* A symbol with a version is the program's copy of a library's variable: no unit has it. */
 	size_t candidates = strchr(symbol->name, '@') ? 0 : units->all.count;
+	/* A function's static variable is "name.1" or "function.name" in C, and _ZZ... in C++. */
+	bool in_function = strchr(symbol->name, '.') || !strncmp(symbol->name, "_ZZ", 3);
 	for (size_t i = 0; i < candidates && !map_get(&units->variable_numbers, symbol->address);
 	     i++)
-		if (!units->all.items[i].read && unit_may_define(&units->all.items[i], symbol))
-			unit_read(units, &units->all.items[i]);
+		if (unit_may_define(&units->all.items[i], symbol))
+			(in_function ? unit_read : unit_skim)(units, &units->all.items[i]);
 	uint64_t number = map_get(&units->variable_numbers, symbol->address);
 	if (number)
 		*variable = units->variables.items[number - 1];
 	return number;
+}
+
+size_t units_read_count(const struct units *units)
+{
+	size_t count = 0;
+	vector_for_each(unit, &units->all)
+		count += unit->read;
+	return count;
 }
 
 /* dwarf_decl_file would not do: it takes file 0, which DWARF 5 uses, for no file. */

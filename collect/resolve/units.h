@@ -1,5 +1,4 @@
-/* Finds DWARF entries by address. A compilation unit is read only when something in it is asked
- * for. */
+/* Finds DWARF entries by address. A compilation unit is read only when it is asked about. */
 #pragma once
 
 #include <elfutils/libdw.h>
@@ -33,6 +32,9 @@ struct source_place units_source_place(struct units *units, uint64_t address);
 
 /* The variable that starts where SYMBOL does. Units whose code was looked up are tried first. */
 bool units_variable(struct units *units, const struct symbol *symbol, Dwarf_Die *variable);
+
+/* How many units have been read in full. */
+size_t units_read_count(const struct units *units);
 
 /* Where an entry was declared, and where an inlined function was called. */
 struct source_place entry_declared_at(Dwarf_Die *entry);
