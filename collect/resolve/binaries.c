@@ -23,6 +23,8 @@ struct binaries {
 struct error *symbol_options_check(const struct symbol_options *options)
 {
 	struct stat status;
+	if (!options)
+		return NULL;
 	if (options->symfs && stat(options->symfs, &status))
 		return error_errno("--symfs %s", options->symfs);
 	if (options->symfs && !S_ISDIR(status.st_mode))
