@@ -134,7 +134,8 @@ struct error *cgroup_find(const struct host *host, const char *name, char **fold
 	                                     "/sys/fs/cgroup/unified/"};
 	for (size_t i = 0; i < ARRAY_COUNT(mounts); i++)
 		if (host_has(host, "%s%s/cgroup.procs", mounts[i], name)) {
-			*folder = string_format("%s%s", mounts[i], name);
+			*folder = string_format("%s%s", mounts[i],
+			                        name + (i ? strspn(name, "/") : 0));
 			return NULL;
 		}
 	return error_new("there is no cgroup %s; /proc/PID/cgroup names that of a process", name);

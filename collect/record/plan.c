@@ -130,7 +130,7 @@ static void event_scope(struct planned_event *event, const struct sampling *samp
 	if (event->needs_kernel)
 		return;
 	attr->exclude_kernel |= sampling->privilege == PRIVILEGE_USER;
-	attr->exclude_user = sampling->privilege == PRIVILEGE_KERNEL;
+	attr->exclude_user |= sampling->privilege == PRIVILEGE_KERNEL;
 }
 
 static void sleep_event_add(struct plan *plan, const struct sampling *sampling)

@@ -59,10 +59,12 @@ struct error *paranoid_level_check(const struct host *host, enum permission need
 	    (capabilities >> CAPABILITY_PERFMON & 1 && level <= PERMISSION_USER))
 		return NULL;
 	bool contained = host_is_container(host);
+	bool root_is_enough =
+		!contained || own_status_number(host, "CapBnd") >> CAPABILITY_SYS_ADMIN & 1;
 	return error_new("kernel.perf_event_paranoid is %d, which forbids %s; %s, or run "
 	                 "'sudo sysctl kernel.perf_event_paranoid=%d'%s",
-	                 level, needs[needed], contained ? CONTAINER_REMEDY : "use sudo", needed,
-	                 contained ? " on the host" : "");
+	                 level, needs[needed], root_is_enough ? "use sudo" : CONTAINER_REMEDY,
+	                 needed, contained ? " on the host" : "");
 }
 
 static struct error *permission_explain(const struct host *host, const struct perf_event_attr *attr,

@@ -13,6 +13,7 @@ enum {
 	USUAL_RING_BYTES = 512 << 10,
 	LARGE_RING_BYTES = 2 << 20,
 	SMALLEST_RING_BYTES = 16 << 10,
+	HIGH_RATE_HZ = 5000,
 	SPARE_DESCRIPTORS = 16
 };
 
@@ -87,14 +88,23 @@ static bool rings_map(struct sampler *sampler, size_t size)
 	return true;
 }
 
+static bool event_is_heavy(const struct plan *plan, const struct perf_event_attr *attr)
+{
+	if (plan->source == SOURCE_OTHER || attr->sample_type & PERF_SAMPLE_CALLCHAIN)
+		return true;
+	if (plan->source == SOURCE_TIMER)
+		return attr->sample_regs_user && attr->sample_period < SECOND_NS / HIGH_RATE_HZ;
+	return attr->freq && attr->sample_freq > HIGH_RATE_HZ;
+}
+
 static size_t ring_size_wanted(const struct plan *plan)
 {
 	if (plan->source == SOURCE_SPE)
 		return USUAL_RING_BYTES / 2; /* the AUX area takes the other half */
-	bool heavy = plan->source == SOURCE_OTHER;
 	vector_for_each(event, &plan->events)
-		heavy |= (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
-	return heavy ? LARGE_RING_BYTES : USUAL_RING_BYTES;
+		if (event_is_heavy(plan, &event->attr))
+			return LARGE_RING_BYTES;
+	return USUAL_RING_BYTES;
 }
 
 static void aux_announce(struct sampler *sampler)

@@ -164,11 +164,50 @@ static struct error *trigger_add(const struct host *host, const struct sampling 
 	return bare_event_add(host, sampling, plan, name);
 }
 
+/* As in perf, ":u" or ":k" after NAME limits it to user or kernel code. */
+static struct error *limited_trigger_add(const struct host *host, const struct sampling *sampling,
+                                         struct plan *plan, char *name)
+{
+	char *suffix = strrchr(name, ':');
+	bool user = suffix && !strcmp(suffix, ":u"), kernel = suffix && !strcmp(suffix, ":k");
+	if (user || kernel)
+		*suffix = '\0';
+	size_t first = plan->events.count;
+	TRY(trigger_add(host, sampling, plan, name));
+	for (size_t i = first; i < plan->events.count; i++) {
+		plan->events.items[i].attr.exclude_kernel = user;
+		plan->events.items[i].attr.exclude_user = kernel;
+	}
+	return NULL;
+}
+
+/* Up to the first comma that is not one of those in "PMU/TERMS/". */
+static size_t first_name_length(const char *list)
+{
+	size_t length = strcspn(list, text_starts_with(list, "mem:") ? "," : ",/");
+	if (list[length] == '/')
+		length += 1 + strcspn(list + length + 1, "/");
+	return length + strcspn(list + length, ",");
+}
+
+static struct error *trigger_list_add(const struct host *host, const struct sampling *sampling,
+                                      struct plan *plan, const char *list)
+{
+	do {
+		int length = (int)first_name_length(list);
+		AUTO_FREE char *name = string_format("%.*s", length, list);
+		TRY(error_wrap(limited_trigger_add(host, sampling, plan, name), "--event %.*s",
+		               length, list));
+		list += length;
+	} while (*list++);
+	return NULL;
+}
+
 struct error *triggers_plan(const struct host *host, const struct sampling *sampling,
                             struct plan *plan)
 {
-	vector_for_each(name, &sampling->triggers)
-		TRY(error_wrap(trigger_add(host, sampling, plan, *name), "--event %s", *name));
+	vector_for_each(list, &sampling->triggers)
+		TRY(trigger_list_add(host, sampling, plan, *list));
 	vector_for_each(event, &plan->events)
 		event_sample_registers(event, sampling);
 	return NULL;

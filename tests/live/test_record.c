@@ -44,7 +44,7 @@ TEST(the_workload_runs_as_it_would_without_us)
 {
 	need_live_sampling();
 	const char *probe = "sh -c 'cat; nice; ulimit -n; ls /proc/$$/fd; grep -E "
-	                    "\"^Sig(Blk|Ign)\" /proc/$$/status'";
+			    "\"^Sig(Blk|Ign)\" /proc/$$/status'";
 	assert_string_equal(run_ok("ulimit -Sn 200; echo in | " RECORD "-- %s", probe),
 	                    run_ok("ulimit -Sn 200; echo in | %s", probe));
 }
@@ -199,7 +199,7 @@ TEST(samples_that_did_not_fit_are_counted)
 {
 	need_live_sampling();
 	/* The workload stops the recorder, overflows the ring, and goes on after the loss. */
-	struct run result = run(RECORD "-F 20000 -- sh -c 'kill -STOP $PPID; \"$0\" compute 400; "
+	struct run result = run(RECORD "-F 20000 -- sh -c 'kill -STOP $PPID; \"$0\" compute 800; "
 	                               "kill -CONT $PPID' " SUBJECT);
 	assert_contains(result.err, " lost");
 	assert_true(number("SELECT lost FROM recording") > 1000);

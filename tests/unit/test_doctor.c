@@ -86,6 +86,9 @@ TEST(paranoid_levels)
 		"kernel.perf_event_paranoid=2'");
 	fake_file("/.dockerenv", "");
 	assert_contains(diagnosis(host), "kernel.perf_event_paranoid=2' on the host");
+	assert_contains(diagnosis(host), "start the container with --cap-add SYS_ADMIN");
+	fake_file("/proc/self/status", "CapEff:\t0\nCapBnd:\t000001ffffffffff");
+	assert_lacks(diagnosis(host), "--cap-add");
 }
 
 TEST(containers_and_sandboxes)

@@ -301,6 +301,8 @@ TEST(triggers)
 	const struct host *host = fake_host(FAKE_SKYLAKE);
 	assert_string_equal(triggered(host, "page-faults"), "other 1:2:0:0:maps@0-3");
 	assert_string_equal(triggered(host, "cache-misses"), "other 4:412e:0:0:maps@0-3");
+	assert_string_equal(triggered(host, "faults:u,cpu/event=1,umask=2/,mem:0x1000/2:w:k,r3"),
+	                    "other 1:2:0:0:u:maps@0-3 4:201:0:0@0-3 5:0:1000:2:k@0-3 4:3:0:0@0-3");
 	assert_string_equal(triggered(host, "cycles"), "other 4:3c:0:0:maps@0-3");
 	assert_string_equal(triggered(host, "r4d2"), "other 4:4d2:0:0:maps@0-3");
 	assert_string_equal(triggered(host, "cpu/event=0xd2,umask=4,cmask=1/pp"),
@@ -324,6 +326,7 @@ TEST(bad_triggers)
 	static const char *const cases[][2] = {
 		{"nonsense", "no such event"},
 		{"", "empty"},
+		{"faults,", "empty"},
 		{"gpu/x/", "no PMU 'gpu'"},
 		{"cpu/colour=1/", "no event or field 'colour'"},
 		{"cpu/event=0x100/", "8 bits"},
