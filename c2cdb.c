@@ -7,16 +7,6 @@
 #include "c2cdb/message.h"
 #include "collect/import/import.h"
 
-#pragma weak record_command
-#pragma weak import_command
-#pragma weak report_command
-#pragma weak browse_command
-#pragma weak diff_command
-#pragma weak query_command
-#pragma weak dump_command
-#pragma weak doctor_command
-#pragma weak import_temporarily
-
 static const struct command *const commands[] = {
 	&record_command, &import_command, &report_command, &browse_command,
 	&diff_command,   &query_command,  &dump_command,   &doctor_command,
@@ -28,8 +18,7 @@ static void help_print(FILE *stream)
 	      "Finds the cachelines that threads fight over, and keeps the samples in SQLite.\n\n",
 	      stream);
 	for (size_t i = 0; i < ARRAY_COUNT(commands); i++)
-		if (commands[i])
-			fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
+		fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nExamples:\n"
 	      "  c2cdb record -- ./server --threads 8    record a program into c2c.db\n"
 	      "  c2cdb report                            see what its threads fight over\n"
@@ -54,6 +43,14 @@ static struct error *input_open(const char *path, const struct symbol_options *s
 	return import_temporarily(path, symbols ? symbols : &(struct symbol_options){0}, db);
 }
 
+static struct error *input_open_for_report(const char *path, const struct symbol_options *symbols,
+                                           sqlite3 **db)
+{
+	struct symbol_options quiet = symbols ? *symbols : (struct symbol_options){0};
+	quiet.quiet = true;
+	return input_open(path, &quiet, db);
+}
+
 static bool word_is_help(const char *word)
 {
 	return !strcmp(word, "--help") || !strcmp(word, "-h");
@@ -76,7 +73,7 @@ static bool invocation_asks_for_help(const struct command *command,
 static const struct command *command_find(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_COUNT(commands); i++)
-		if (commands[i] && !strcmp(commands[i]->name, name))
+		if (!strcmp(commands[i]->name, name))
 			return commands[i];
 	return NULL;
 }
@@ -102,6 +99,7 @@ static struct error *command_dispatch(struct invocation *invocation)
 		fputs(command->help, stdout);
 		return NULL;
 	}
+	invocation->open_input = command == &report_command ? input_open_for_report : input_open;
 	struct error *error = command->run(invocation);
 	if (error && error->status == STATUS_USAGE)
 		string_append(&error->message, "; see 'c2cdb %s --help'", name);
@@ -116,8 +114,7 @@ int main(int argc, char **argv)
 		help_print(stderr);
 		return STATUS_USAGE;
 	}
-	struct invocation invocation = {
-		.argc = argc - 1, .argv = argv + 1, .open_input = input_open};
+	struct invocation invocation = {.argc = argc - 1, .argv = argv + 1};
 	struct error *error = command_dispatch(&invocation);
 	/* A reader that has seen enough is no failure, also where SIGPIPE is ignored. */
 	if (!error && (fflush(stdout) || ferror(stdout)) && errno != EPIPE)

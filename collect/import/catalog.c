@@ -1,5 +1,7 @@
 #include "collect/import/catalog.h"
 
+#include "collect/resolve/data_names.h"
+
 void catalog_release(struct catalog *catalog)
 {
 	vector_for_each(instruction, &catalog->instructions) {
@@ -12,6 +14,7 @@ void catalog_release(struct catalog *catalog)
 	dictionary_free(&catalog->instruction_keys);
 	dictionary_free(&catalog->code_keys);
 	dictionary_free(&catalog->class_keys);
+	dictionary_free(&catalog->call_paths);
 	map_free(&catalog->stacks);
 }
 
@@ -79,6 +82,17 @@ uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
 		stack = entry->value;
 	}
 	return (uint32_t)stack;
+}
+
+uint32_t catalog_call_path(struct catalog *catalog, const struct process *process,
+                           const uint64_t *callers, size_t count)
+{
+	struct code_place path[TOUCH_CALLER_LIMIT] = {0};
+	for (size_t i = 0; i < MINIMUM(count, ARRAY_COUNT(path)); i++)
+		path[i] = (struct code_place){
+			.mapping = tasks_mapping(catalog->tasks, process, callers[i] - 1),
+			.ip = callers[i] - 1};
+	return count ? dictionary_number(&catalog->call_paths, path, sizeof(path), NULL) + 1 : 0;
 }
 
 static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)

@@ -37,7 +37,8 @@ struct catalog {
 	VECTOR(struct code) codes;
 	VECTOR(struct access_class) classes;
 	struct dictionary instruction_keys, code_keys, class_keys;
-	struct map stacks; /* caller << 32 | code -> id */
+	struct dictionary call_paths; /* each is TOUCH_CALLER_LIMIT code places */
+	struct map stacks;            /* caller << 32 | code -> id */
 };
 
 void catalog_release(struct catalog *catalog);
@@ -48,5 +49,9 @@ uint32_t catalog_class(struct catalog *catalog, struct access_class class);
 /* CALLERS are return addresses, innermost first. 0 if there are none. */
 uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
                        const uint64_t *callers, size_t count);
+
+/* Likewise, for the innermost few, which only help to name the data and are not stored. */
+uint32_t catalog_call_path(struct catalog *catalog, const struct process *process,
+                           const uint64_t *callers, size_t count);
 
 MUST_CHECK struct error *catalog_store(const struct catalog *catalog, sqlite3 *db);

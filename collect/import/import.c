@@ -38,6 +38,8 @@ static struct error *importer_open(struct importer *importer, const struct symbo
 	if (db_is_sqlite_file(importer->input))
 		return error_new("%s is already a database; 'c2cdb report -i' reads it",
 		                 importer->input);
+	TRY(symbol_options_check(symbols));
+	importer->quiet = symbols->quiet;
 	TRY(perf_reader_open(importer->input, &importer->reader));
 	TRY(side_file_read(importer->input, &importer->side));
 	importer->header = perf_reader_header(importer->reader);
@@ -57,8 +59,11 @@ static struct error *database_write(struct importer *importer, const struct draf
 	AUTO_DB sqlite3 *db = NULL;
 	TRY(db_create(draft->path, &db));
 	TRY(importer_store_lines(importer, db, draft->descriptor));
-	vector_for_each(warning, binaries_warnings(importer->binaries))
-		importer_warn(importer, *warning);
+	vector_for_each(warning, binaries_warnings(importer->binaries)) {
+		if (!importer->quiet)
+			message_warn("%s", *warning);
+		vector_push(&importer->notes, string_copy(*warning));
+	}
 	return importer_store_facts(importer, db);
 }
 
@@ -71,6 +76,7 @@ static struct error *draft_import(const char *input, const char *output,
 	TRY(draft_create(output, draft));
 	TRY(error_wrap(spool_open(draft->path, &importer.spool), "cannot write %s", output));
 	TRY(importer_read_records(&importer));
+	TRY(error_wrap(spool_seal(importer.spool), "cannot write %s", output));
 	vector_for_each(warning, perf_reader_warnings(importer.reader))
 		importer_warn(&importer, *warning);
 	importer_check_events(&importer);

@@ -24,6 +24,7 @@ struct import_tally {
 
 struct importer {
 	const char *input, *output; /* as the user named them */
+	bool quiet;                 /* as in symbol_options */
 	struct perf_reader *reader;
 	const struct perf_header *header;
 	struct side_file side;

@@ -34,26 +34,41 @@ void layouts_free(struct layouts *layouts)
 	vector_free(&layouts->touches);
 }
 
-static void touches_gather(struct layouts *layouts, uint32_t line_size,
-                           const struct access *accesses, size_t count)
+static void touch_add_callers(struct line_touch *touch, const struct catalog *catalog,
+                              uint32_t call_path)
 {
-	AUTO_MAP struct map numbers = {0};
+	if (call_path)
+		memcpy(touch->callers, dictionary_key(&catalog->call_paths, call_path - 1),
+		       sizeof(touch->callers));
+	while (touch->caller_count < TOUCH_CALLER_LIMIT &&
+	       touch->callers[touch->caller_count].mapping)
+		touch->caller_count++;
+}
+
+static void touches_gather(struct layouts *layouts, uint32_t line_size,
+                           const struct spooled_sample *samples, const struct access *accesses,
+                           size_t count)
+{
+	const struct catalog *catalog = &layouts->importer->catalog;
+	AUTO_DICTIONARY struct dictionary numbers = {0};
 	layouts->touches.count = 0;
-	for (const struct access *access = accesses; access < accesses + count; access++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct access *access = &accesses[i];
 		uint16_t offset = (uint16_t)(access->page_offset & (line_size - 1));
-		struct map_entry *entry =
-			map_entry(&numbers, (uint64_t)access->code << 16 | offset);
-		if (!entry->value) {
-			*vector_add(&layouts->touches) = (struct line_touch){
-				.code = layouts->importer->catalog.codes.items[access->code - 1]
-			                        .place,
+		uint64_t key[] = {(uint64_t)access->code << 16 | offset, samples[i].call_path};
+		bool added = false;
+		uint32_t number = dictionary_number(&numbers, key, sizeof(key), &added);
+		vector_extend(&layouts->touches, number + 1);
+		struct line_touch *touch = &layouts->touches.items[number];
+		if (added) {
+			*touch = (struct line_touch){
+				.code = catalog->codes.items[access->code - 1].place,
 				.offset = offset,
 				.size = access->size,
 				.first_ns = access->time_ns,
 			};
-			entry->value = layouts->touches.count;
+			touch_add_callers(touch, catalog, samples[i].call_path);
 		}
-		struct line_touch *touch = &layouts->touches.items[entry->value - 1];
 		touch->count++;
 		touch->last_ns = access->time_ns;
 	}
@@ -79,7 +94,7 @@ struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t li
                           const struct spooled_sample *first, struct access *accesses, size_t count,
                           bool *marked)
 {
-	touches_gather(layouts, line_size, accesses, count);
+	touches_gather(layouts, line_size, first, accesses, count);
 	struct line_question question = {
 		.process = spooled_process(layouts->importer->tasks, first),
 		.mapping = spooled_place(layouts->importer->tasks, first).mapping,

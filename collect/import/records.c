@@ -25,6 +25,8 @@ struct moment {
 	const struct perf_record *record;
 	const struct thread *thread;
 	struct spooled_sample common;
+	const uint64_t *callers;
+	size_t caller_count;
 };
 
 struct error *importer_spool(struct importer *importer, const struct thread *thread,
@@ -42,6 +44,18 @@ struct error *importer_spool(struct importer *importer, const struct thread *thr
 	return error_wrap(error, "cannot write %s", importer->output);
 }
 
+static const struct code *sample_locate(struct catalog *catalog, const struct moment *moment,
+                                        uint64_t ip, struct spooled_sample *sample)
+{
+	const struct process *process = moment->thread->process;
+	sample->code = catalog_code(catalog, process, ip);
+	const struct code *code = &catalog->codes.items[sample->code - 1];
+	if (moment->caller_count && sample->address && code->op)
+		sample->call_path =
+			catalog_call_path(catalog, process, moment->callers, moment->caller_count);
+	return code;
+}
+
 static struct error *hardware_sample_read(struct importer *importer, const struct moment *moment,
                                           const struct event_traits *traits)
 {
@@ -52,7 +66,7 @@ static struct error *hardware_sample_read(struct importer *importer, const struc
 	sample.address = decoded.address;
 	sample.physical_address = decoded.address ? decoded.physical_address : 0;
 	sample.latency = decoded.latency;
-	sample.code = catalog_code(&importer->catalog, moment->thread->process, decoded.ip);
+
 	struct access_class class = {
 		.data_src = decoded.data_src,
 		.flags = decoded.flags,
@@ -61,7 +75,7 @@ static struct error *hardware_sample_read(struct importer *importer, const struc
 		.size = decoded.size,
 		.level = (uint8_t)decoded.level,
 	};
-	const struct code *code = &importer->catalog.codes.items[sample.code - 1];
+	const struct code *code = sample_locate(&importer->catalog, moment, decoded.ip, &sample);
 	if (decoded.exact_ip && class.op & code->op) {
 		class.op = code->op;
 		class.size = class.size ? class.size : code->size;
@@ -84,8 +98,8 @@ static struct error *recovered_spool(struct importer *importer, const struct mom
 	sample.address = access->address;
 	if (kind == KIND_SIGHTING)
 		sample.period = 0;
-	sample.code = catalog_code(&importer->catalog, moment->thread->process,
-	                           access->ip ? access->ip : moment->record->sample.ip);
+	sample_locate(&importer->catalog, moment,
+	              access->ip ? access->ip : moment->record->sample.ip, &sample);
 	sample.class = catalog_class(&importer->catalog, class);
 	return importer_spool(importer, moment->thread, &sample);
 }
@@ -171,13 +185,12 @@ static struct moment moment_of(struct importer *importer, const struct perf_reco
 		.common.cpu =
 			(uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
 	};
-	if (record->sample.callchain_count) {
-		const uint64_t *callers = NULL;
-		size_t count =
-			unwinder_callers(importer->unwinder, thread, &record->sample, &callers);
-		moment.common.stack =
-			catalog_stack(&importer->catalog, thread->process, callers, count);
-	}
+	if (record->sample.callchain_count || record->sample.stack_size)
+		moment.caller_count = unwinder_callers(importer->unwinder, thread, &record->sample,
+		                                       &moment.callers);
+	if (record->sample.callchain_count)
+		moment.common.stack = catalog_stack(&importer->catalog, thread->process,
+		                                    moment.callers, moment.caller_count);
 	return moment;
 }
 

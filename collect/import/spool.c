@@ -11,8 +11,7 @@ enum {
 };
 
 struct bin {
-	struct spooled_sample *tail; /* the chunk that is not yet in the file */
-	size_t tail_count;
+	uint64_t count;
 	VECTOR(uint32_t) chunks;
 };
 
@@ -20,6 +19,8 @@ struct spool {
 	int descriptor;
 	uint32_t chunk_count;
 	struct bin bins[SPOOL_PAGE_BINS + 1];
+	struct spooled_sample (
+		*tails)[CHUNK_SAMPLES]; /* each bin's chunk that is not yet written */
 };
 
 struct error *spool_open(const char *beside, struct spool **spool)
@@ -31,39 +32,47 @@ struct error *spool_open(const char *beside, struct spool **spool)
 	unlink(path);
 	*spool = memory_zeroed(1, sizeof(**spool));
 	(*spool)->descriptor = descriptor;
+	(*spool)->tails = memory_resize(NULL, ARRAY_COUNT((*spool)->bins), CHUNK_BYTES);
 	return NULL;
 }
 
 void spool_close(struct spool *spool)
 {
-	for (size_t i = 0; i < ARRAY_COUNT(spool->bins); i++) {
-		free(spool->bins[i].tail);
+	for (size_t i = 0; i < ARRAY_COUNT(spool->bins); i++)
 		vector_free(&spool->bins[i].chunks);
-	}
+	free(spool->tails);
 	close(spool->descriptor);
 	free(spool);
 }
 
-struct error *spool_add(struct spool *spool, unsigned bin_number,
-                        const struct spooled_sample *sample)
+static struct error *tail_write(struct spool *spool, unsigned bin, size_t count)
 {
-	struct bin *bin = &spool->bins[bin_number];
-	if (!bin->tail)
-		bin->tail = memory_resize(NULL, CHUNK_SAMPLES, sizeof(*sample));
-	bin->tail[bin->tail_count++] = *sample;
-	/* The tails together outgrow the cache, and a store that misses holds up what follows. */
-	__builtin_prefetch(&bin->tail[bin->tail_count % CHUNK_SAMPLES], 1);
-	if (bin->tail_count < CHUNK_SAMPLES)
-		return NULL;
-	bin->tail_count = 0;
-	vector_push(&bin->chunks, spool->chunk_count);
-	return file_write_at(spool->descriptor, bin->tail, CHUNK_BYTES,
+	vector_push(&spool->bins[bin].chunks, spool->chunk_count);
+	return file_write_at(spool->descriptor, spool->tails[bin], count * sizeof(**spool->tails),
 	                     (uint64_t)spool->chunk_count++ * CHUNK_BYTES);
+}
+
+struct error *spool_add(struct spool *spool, unsigned bin, const struct spooled_sample *sample)
+{
+	spool->tails[bin][spool->bins[bin].count++ % CHUNK_SAMPLES] = *sample;
+	size_t next = spool->bins[bin].count % CHUNK_SAMPLES;
+	/* The tails together outgrow the cache, and a store that misses holds up what follows. */
+	__builtin_prefetch(&spool->tails[bin][next], 1);
+	return next ? NULL : tail_write(spool, bin, CHUNK_SAMPLES);
+}
+
+struct error *spool_seal(struct spool *spool)
+{
+	for (unsigned bin = 0; bin < ARRAY_COUNT(spool->bins); bin++)
+		if (spool->bins[bin].count % CHUNK_SAMPLES)
+			TRY(tail_write(spool, bin, spool->bins[bin].count % CHUNK_SAMPLES));
+	free(TAKE(spool->tails));
+	return NULL;
 }
 
 uint64_t spool_count(const struct spool *spool, unsigned bin)
 {
-	return spool->bins[bin].chunks.count * CHUNK_SAMPLES + spool->bins[bin].tail_count;
+	return spool->bins[bin].count;
 }
 
 uint64_t spool_total(const struct spool *spool)
@@ -74,20 +83,15 @@ uint64_t spool_total(const struct spool *spool)
 	return total;
 }
 
-struct error *spool_read(const struct spool *spool, unsigned bin_number, uint64_t first,
-                         size_t count, struct spooled_sample *samples)
+struct error *spool_read(const struct spool *spool, unsigned bin, uint64_t first, size_t count,
+                         struct spooled_sample *samples)
 {
-	const struct bin *bin = &spool->bins[bin_number];
 	for (size_t done = 0, part = 0; done < count; done += part) {
-		uint64_t chunk = (first + done) / CHUNK_SAMPLES,
-			 within = (first + done) % CHUNK_SAMPLES;
+		uint64_t chunk = spool->bins[bin].chunks.items[(first + done) / CHUNK_SAMPLES];
+		uint64_t within = (first + done) % CHUNK_SAMPLES;
 		part = MINIMUM(count - done, CHUNK_SAMPLES - within);
-		if (chunk == bin->chunks.count)
-			memcpy(samples + done, bin->tail + within, part * sizeof(*samples));
-		else
-			TRY(file_read_at(spool->descriptor, samples + done, part * sizeof(*samples),
-			                 (uint64_t)bin->chunks.items[chunk] * CHUNK_BYTES +
-			                         within * sizeof(*samples)));
+		TRY(file_read_at(spool->descriptor, samples + done, part * sizeof(*samples),
+		                 chunk * CHUNK_BYTES + within * sizeof(*samples)));
 	}
 	return NULL;
 }

@@ -1,5 +1,4 @@
-/* Holds samples, on disk if they are many, until they can be read back one share of pages at a
- * time. */
+/* Holds samples on disk until they can be read back one share of pages at a time. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +8,7 @@
 /* Ids are those of the database's tables. */
 struct spooled_sample {
 	uint64_t time_ns, address, physical_address, period;
-	uint32_t thread, code, class, stack, mapping, latency;
+	uint32_t thread, code, class, stack, call_path, mapping, latency;
 	uint16_t cpu;
 };
 
@@ -25,12 +24,15 @@ struct spool;
 MUST_CHECK struct error *spool_open(const char *beside, struct spool **spool);
 void spool_close(struct spool *spool);
 
-MUST_CHECK struct error *spool_add(struct spool *spool, unsigned bin_number,
+MUST_CHECK struct error *spool_add(struct spool *spool, unsigned bin,
                                    const struct spooled_sample *sample);
+
+/* Ends the adding; reading comes after it. */
+MUST_CHECK struct error *spool_seal(struct spool *spool);
 
 uint64_t spool_count(const struct spool *spool, unsigned bin);
 uint64_t spool_total(const struct spool *spool);
 
 /* Copies COUNT of the bin's samples from number FIRST on, in the order added. Thread-safe. */
-MUST_CHECK struct error *spool_read(const struct spool *spool, unsigned bin_number, uint64_t first,
+MUST_CHECK struct error *spool_read(const struct spool *spool, unsigned bin, uint64_t first,
                                     size_t count, struct spooled_sample *samples);

@@ -3,10 +3,14 @@
 
 #include "c2cdb/text.h"
 
+/* Weak, so that all files share one. */
+__attribute__((weak)) bool progress_is_shown;
+
 static inline void progress_clear(void)
 {
-	if (isatty(STDERR_FILENO))
+	if (progress_is_shown)
 		fputs("\r\033[K", stderr);
+	progress_is_shown = false;
 }
 
 /* Takes TEXT. */
@@ -31,4 +35,5 @@ PRINTF_LIKE(1) static inline void progress_show(const char *format, ...)
 	AUTO_FREE char *text = string_vformat(format, arguments);
 	va_end(arguments);
 	fprintf(stderr, "\rc2cdb: %s\033[K", text);
+	progress_is_shown = true;
 }
