@@ -28,7 +28,7 @@ static const char help[] =
 	"      --source NAME    auto (default), pebs, ibs, spe, power or timer\n"
 	"  -e, --event EVENT    sample on this instead: page-faults, cpu/cache-misses/, r1cd,\n"
 	"                       sched:sched_wakeup, mem:0xADDRESS[/LENGTH][:w]\n"
-	"  -F, --freq HZ        samples a second (default: 2000 for the timer, else 4000)\n"
+	"  -F, --freq HZ        samples a second (default: 1000 for the timer, else 4000)\n"
 	"  -c, --count N        a sample every N events, or N nanoseconds of the timer\n"
 	"  -l, --ldlat CYCLES   only loads slower than this (default: 30 on PEBS and SPE)\n"
 	"  -g                   record call chains\n"

@@ -15,5 +15,6 @@ enum source source_native(const struct host *host);
 struct error *source_absent(const struct host *host, enum source source);
 
 enum {
-	TIMER_DEFAULT_HZ = 2000
+	/* In a virtual machine a tick can take 15 microseconds, which is 1.5% at this rate. */
+	TIMER_DEFAULT_HZ = 1000
 };

@@ -43,8 +43,8 @@ TEST(the_status_is_the_workloads)
 TEST(the_workload_runs_as_it_would_without_us)
 {
 	need_live_sampling();
-	const char *probe = "sh -c 'cat; nice; ulimit -n; ls /proc/$$/fd; grep -E "
-			    "\"^Sig(Blk|Ign)\" /proc/$$/status'";
+	const char *probe = "sh -c 'cat; nice; ulimit -n; ls /proc/$$/fd; "
+	                    "exec grep -E \"^Sig(Blk|Ign)\" /proc/self/status'";
 	assert_string_equal(run_ok("ulimit -Sn 200; echo in | " RECORD "-- %s", probe),
 	                    run_ok("ulimit -Sn 200; echo in | %s", probe));
 }
@@ -211,7 +211,7 @@ TEST(hundreds_of_threads_with_few_descriptors_and_no_lockable_memory)
 	const char *user = as_ordinary_user();
 	/* The command after -p starts once we have attached; the recording ends with the crowd. */
 	run_ok(AWAIT "%s./subject crowd 300 & crowd=$!; await '[ -e ready ]'; "
-	             "(ulimit -n 48; ulimit -l 0; exec %s./" RECORD "-p $crowd -- "
+	             "(ulimit -n 48; ulimit -l 0; exec %s./" RECORD "-F 2000 -p $crowd -- "
 	             "sh -c 'touch go; exec sleep 60'); status=$?; touch go; wait; exit $status",
 	       user, user);
 	assert_int_equal(
