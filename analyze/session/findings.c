@@ -5,8 +5,7 @@
 enum {
 	/* A finding's names come from this many of its lines; the rest repeat them. */
 	LINES_READ_LIMIT = 4,
-	/* Each of them after the first costs a reading, which so busy a first line makes needless.
-	 */
+	/* A first line with this many samples names them all by itself. */
 	ENOUGH_SAMPLES = 2000,
 	/* Besides each part's busiest, a function is named from this share of the contention on. */
 	NOTABLE_PERCENT = 10,
@@ -103,8 +102,7 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 		AUTO_FREE char *functions = names_in_words(&finding->functions, 2, "");
 		finding->title = string_format("data of %s", functions);
 	}
-	finding->advice = advice_make(analysis, finding);
-	return NULL;
+	return advice_make(analysis, finding);
 }
 
 static void finding_add(struct analysis *analysis, const struct line_summary *sum)

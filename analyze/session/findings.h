@@ -7,8 +7,8 @@
 MUST_CHECK struct error *findings_make(struct analysis *analysis, const struct causes *causes);
 void finding_free(struct finding *finding);
 
-/* What to change, from the finding's verdict and parts. Allocated. */
-char *advice_make(const struct analysis *analysis, const struct finding *finding);
+/* Sets the finding's advice, from its verdict and parts. */
+MUST_CHECK struct error *advice_make(struct analysis *analysis, struct finding *finding);
 
 /* Sets the outcome, doubts and caveats, once the findings are made. */
 void outcome_decide(struct analysis *analysis, const struct causes *causes);

@@ -30,6 +30,7 @@ static void part_use_add(struct part_use *use, const struct touch *touch)
 	id_set_merge(&use->cpus, &touch->cpus);
 	use->op |= touch->op;
 	use->samples += touch->tally.samples;
+	use->accesses += touch->tally.samples + touch->tally.sightings + touch->tally.watch_hits;
 	use->transfers += tally_transfers(&touch->tally);
 	use->cost += touch->tally.cost;
 }

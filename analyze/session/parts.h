@@ -1,5 +1,4 @@
-/* A line as the pieces that can move apart (fields, whole locks, or bare byte ranges) and their
- * users. */
+/* A line as the pieces that can move apart (fields, locks or bare bytes) and their users. */
 #pragma once
 
 #include "analyze/session/touches.h"
@@ -11,6 +10,7 @@ struct part_use {
 	id_set threads, cpus;
 	uint8_t op;
 	uint64_t samples, transfers;
+	uint64_t accesses; /* also sightings and watchpoint hits */
 	double cost;
 };
 

@@ -1,5 +1,6 @@
 #include "collect/resolve/data_names.h"
 
+#include "c2cdb/access.h"
 #include "collect/resolve/globals.h"
 #include "collect/resolve/instances.h"
 #include "collect/resolve/leaves.h"
@@ -13,6 +14,10 @@ struct data_namer {
 	struct images images;
 	struct access_types access_types;
 	struct heap_blocks *heap;
+	/* The last instance of the line before, which may reach into the next. */
+	struct instance last;
+	const struct mapping *last_mapping;
+	uint64_t last_address;
 };
 
 typedef VECTOR(struct heap_block) block_list;
@@ -215,12 +220,30 @@ static void layout_add_allocated(struct layout *layout, const struct line_questi
 	}
 }
 
+/* A line with only array elements in it learns from the line before which ones they are. */
+static void instances_carry_over(struct data_namer *namer, const struct line_question *line,
+                                 instance_list *instances)
+{
+	if (namer->last.target && namer->last_mapping == line->mapping &&
+	    namer->last_address < line->address &&
+	    namer->last_address / PAGE_BYTES == line->address / PAGE_BYTES) {
+		struct instance outer = namer->last;
+		outer.offset -= (int64_t)(line->address - namer->last_address);
+		instances_continue(instances, outer);
+	}
+	namer->last =
+		instances->count ? instances->items[instances->count - 1] : (struct instance){0};
+	namer->last_mapping = line->mapping;
+	namer->last_address = line->address;
+}
+
 void data_namer_describe(struct data_namer *namer, const struct line_question *line,
                          struct layout *layout)
 {
 	/* First, since it reads the units of the accessing code, where a global is likely to be. */
 	AUTO_VECTOR instance_list instances = {0};
 	instances_find(&namer->access_types, line, &instances);
+	instances_carry_over(namer, line, &instances);
 	layout_add_globals(layout, &namer->images, line);
 	if (layout->objects.count)
 		return;

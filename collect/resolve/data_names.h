@@ -38,6 +38,6 @@ struct data_namer *data_namer_new(struct binaries *binaries, struct tasks *tasks
 void data_namer_free(struct data_namer *namer);
 DEFINE_CLEANUP(struct data_namer, data_namer_free)
 
-/* Fills the empty LAYOUT with what is certain. */
+/* Fills the empty LAYOUT with what is certain. A page's lines are best asked about in order. */
 void data_namer_describe(struct data_namer *namer, const struct line_question *line,
                          struct layout *layout);

@@ -1,8 +1,7 @@
 #include "collect/resolve/instances.h"
 
 enum {
-	/* malloc does not honour more, so a larger alignment says nothing of where a value starts.
-	 */
+	/* malloc does not honour more, so a larger one says nothing of where a value starts. */
 	SURE_ALIGNMENT = 8,
 };
 
@@ -80,8 +79,28 @@ void instances_find(struct access_types *cache, const struct line_question *line
 	vector_sort(instances, instance_compare_offset);
 }
 
-/* Indexing shows an array. So do structs of one type back to back, which malloc's headers prevent.
- */
+void instances_continue(instance_list *instances, struct instance outer)
+{
+	size_t explained = 0;
+	vector_for_each(instance, instances) {
+		if (instance->offset >= instance_end(&outer))
+			break;
+		if (instance->offset < outer.offset ||
+		    instance_end(instance) > instance_end(&outer) ||
+		    !type_contains(outer.target->type, (uint64_t)(instance->offset - outer.offset),
+		                   instance->target->type))
+			return;
+		explained++;
+	}
+	if (!explained || type_same(outer.target->type, instances->items[0].target->type))
+		return;
+	instances->items[0] = outer;
+	memmove(instances->items + 1, instances->items + explained,
+	        (instances->count - explained) * sizeof(outer));
+	instances->count -= explained - 1;
+}
+
+/* Indexing shows an array. So do like structs back to back, which malloc's headers prevent. */
 static bool instance_continues(const struct instance *run, const struct instance *next)
 {
 	const struct type *type = run->target->type;

@@ -24,6 +24,10 @@ typedef VECTOR(struct instance) instance_list;
 void instances_find(struct access_types *cache, const struct line_question *line,
                     instance_list *instances);
 
+/* Puts OUTER, seen in an earlier line, in place of the instances that it explains, if that is all
+ * it overlaps. */
+void instances_continue(instance_list *instances, struct instance outer);
+
 static inline int64_t instance_end(const struct instance *instance)
 {
 	return instance->offset + (int64_t)instance->size;

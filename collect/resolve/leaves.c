@@ -33,12 +33,16 @@ static bool part_holds(const struct part *part, const struct line_touch *touch)
 	       (uint64_t)(touch->offset - part->offset) < part->size;
 }
 
-static bool part_is_touched(const struct listing *listing, const struct part *part)
+/* The widest access that starts in the part: 0 if there is none, and 1 if no size is known. */
+static uint64_t part_widest_touch(const struct listing *listing, const struct part *part)
 {
-	for (size_t i = 0; i < listing->line->touch_count; i++)
-		if (part_holds(part, &listing->line->touches[i]))
-			return true;
-	return false;
+	uint64_t widest = 0;
+	for (size_t i = 0; i < listing->line->touch_count; i++) {
+		const struct line_touch *touch = &listing->line->touches[i];
+		if (part_holds(part, touch))
+			widest = MAXIMUM(widest, MAXIMUM(touch->size, 1U));
+	}
+	return widest;
 }
 
 /* ARRAY's type is that of its elements. */
@@ -60,11 +64,12 @@ static void elements_list(const struct listing *listing, const struct part *arra
 	}
 }
 
-/* An untouched array of scalars, such as padding, is one leaf. */
+/* An array of scalars is one leaf if it is untouched, or bytes that hold something else. */
 static void array_list(const struct listing *listing, const struct part *part)
 {
 	const struct type *element = part->type->element;
-	if (!element->members.count && !part_is_touched(listing, part)) {
+	uint64_t widest = part_widest_touch(listing, part);
+	if (!element->members.count && (!widest || (element->size == 1 && widest > 1))) {
 		part_add_leaf(listing, part);
 		return;
 	}

@@ -43,14 +43,6 @@ bool is_library_namespace(const char *name)
 	return MATCHES(name, "std", "__gnu_cxx", "core", "alloc", "lock_api");
 }
 
-static const char *without_internal_prefix(const char *function)
-{
-	function += strspn(function, "_");
-	if (!strncmp(function, "GI_", 3))
-		function += 2;
-	return function + strspn(function, "_");
-}
-
 static bool is_kernel_lock_function(const char *function)
 {
 	return MATCHES(function, "*raw_spin_*lock*", "*raw_read_*lock*", "*raw_write_*lock*",
@@ -80,7 +72,7 @@ bool is_lock_function(const char *function, bool kernel)
 {
 	if (!function)
 		return false;
-	function = without_internal_prefix(function);
+	function += strspn(function, "_");
 	return kernel ? is_kernel_lock_function(function) : is_user_lock_function(function);
 }
 

@@ -75,6 +75,31 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 		base, pointer_scale(trace_register(trace, index, memory->index), memory->scale));
 }
 
+static struct pointer trace_operand(struct trace *trace, size_t index, size_t number);
+
+/* Unoptimized code reads back what it has just put in an object, as std::lock_guard does. */
+static struct pointer trace_just_stored(struct trace *trace, size_t index)
+{
+	const struct x86_memory *load = &instruction_at(trace, index)->memory;
+	for (size_t at = index; at && index - at < COPY_DISTANCE; at--) {
+		const struct x86_instruction *store = instruction_at(trace, at - 1);
+		if (trace->function->code->entries[at].count != 1 || store->flow != X86_FLOW_NEXT)
+			break;
+		if (!(store->memory.op & OP_STORE))
+			continue;
+		if (store->operation != X86_MOVE || store->memory.size != POINTER_BYTES ||
+		    store->memory.displacement != load->displacement ||
+		    store->memory.index != X86_NO_REGISTER || load->index != X86_NO_REGISTER)
+			break;
+		struct pointer written = trace_register(trace, at - 1, store->memory.base);
+		struct pointer read = trace_register(trace, index, load->base);
+		if (read.type && !read.stride && !memcmp(&read, &written, sizeof(read)))
+			return trace_operand(trace, at - 1, 1);
+		break;
+	}
+	return POINTER_UNKNOWN;
+}
+
 static struct pointer trace_operand(struct trace *trace, size_t index, size_t number)
 {
 	const struct x86_instruction *instruction = instruction_at(trace, index);
@@ -98,7 +123,10 @@ static struct pointer trace_operand(struct trace *trace, size_t index, size_t nu
 	if (instruction->memory.base == X86_BIAS)
 		return pointer_in_global(trace->function->binary,
 		                         (uint64_t)instruction->memory.displacement);
-	return pointer_load(trace_address(trace, index));
+	struct pointer loaded = pointer_load(trace_address(trace, index));
+	if (loaded.type)
+		pointer_widest(trace_just_stored(trace, index), loaded, &loaded);
+	return loaded;
 }
 
 /* Whether STORAGE, which the instruction changes, is all of its first operand. */

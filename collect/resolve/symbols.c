@@ -216,7 +216,8 @@ char *symbol_readable_name(const char *name)
 {
 	static const char *const marks[] = {"@",     ".constprop.", ".isra.",    ".part.",
 	                                    ".cold", ".llvm.",      ".lto_priv."};
-	AUTO_FREE char *plain = string_copy(name);
+	/* The C library calls its own functions by such aliases. */
+	AUTO_FREE char *plain = string_copy(strncmp(name, "__GI_", 5) ? name : name + 5);
 	for (size_t i = 0; i < ARRAY_COUNT(marks); i++) {
 		char *mark = strstr(plain, marks[i]);
 		/* Rust's older mangling writes "::" as "..", which is no mark. */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <inttypes.h>
 
+#include "c2cdb/text.h"
 #include "collect/resolve/library_names.h"
 #include "collect/resolve/units.h"
 
@@ -92,14 +93,39 @@ char *type_array_name(const char *element, uint64_t count)
 	return string_format("%.*s[%s]%s", (int)base, element, bound, element + base);
 }
 
+/* Rust spells out the module of each type argument, and its default allocator. */
+static char *rust_name_shortened(const char *name)
+{
+	static const char allocator[] = ", alloc::alloc::Global";
+	char *shortened = memory_zeroed(strlen(name) + 1, 1), *end = shortened;
+	while (*name) {
+		if (text_starts_with(name, allocator)) {
+			name += strlen(allocator);
+		} else if (text_starts_with(name, "::")) {
+			name += 2;
+			while (end > shortened && !strchr("<([&, ", end[-1]))
+				end--;
+		} else {
+			*end++ = *name++;
+		}
+	}
+	*end = '\0';
+	return shortened;
+}
+
 static char *record_name(struct types *types, Dwarf_Die *entry, const char *keyword)
 {
 	const char *name = dwarf_diename(entry), *library = entry_library(types, entry);
 	Dwarf_Die root;
-	if (name && library)
-		return string_format("%s::%s", library, name);
-	if (name && dwarf_srclang(dwarf_diecu(entry, &root, NULL, NULL)) == DW_LANG_Rust)
-		return string_copy(name);
+	bool is_rust = dwarf_srclang(dwarf_diecu(entry, &root, NULL, NULL)) == DW_LANG_Rust;
+	AUTO_FREE char *own = name && is_rust ? rust_name_shortened(name) : string_copy(name);
+	/* Users know an Arc's block by the pointer to it. */
+	if (own && library && text_starts_with(own, "ArcInner<"))
+		return string_format("Arc%s", strchr(own, '<'));
+	if (own && library)
+		return string_format("%s::%s", library, own);
+	if (own && is_rust)
+		return TAKE(own);
 	return string_format("%s %s", keyword, name ? name : "{...}");
 }
 

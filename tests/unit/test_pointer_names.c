@@ -69,6 +69,8 @@ static bool path_is_vaguer(const struct layout_member *member, const char *expec
 static void replay_judge(struct replay *replay)
 {
 	assert_true(replay->touches.count);
+	/* The page holds something else each time, so the line before must not be remembered. */
+	stage_describe(&replay->stage, 0, NULL, 0);
 	const struct layout *layout = stage_describe(&replay->stage, replay->line,
 	                                             replay->touches.items, replay->touches.count);
 	const struct layout_member *member =

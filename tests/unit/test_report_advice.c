@@ -15,11 +15,10 @@ static void member_add(int line, int object, int offset, const char *path, const
 	AUTO_FREE char *pattern = string_copy(path);
 	for (char *open = pattern; (open = strchr(open, '[')); open++)
 		memmove(open + 1, strchr(open, ']'), strlen(strchr(open, ']')) + 1);
-	fixture_edit(
-		"INSERT INTO member_rows (line, object, offset, size, path, pattern, type, is_lock,"
-		" element_size, element_count, element_index) VALUES (%d, %d, %d, 8, '%s', '%s', "
-		"'long', 0, %s)",
-		line, object, offset, path, pattern, element ? element : "0, 0, 0");
+	fixture_edit("INSERT INTO member_rows (line, object, offset, size, path, pattern, type, "
+	             "is_lock, element_size, element_count, element_index) VALUES (%d, %d, %d, 8, "
+	             "'%s', '%s', 'long', 0, %s)",
+	             line, object, offset, path, pattern, element ? element : "0, 0, 0");
 }
 
 static void fight_import(uint64_t first, uint64_t second)
@@ -44,18 +43,16 @@ TEST(fields_are_split)
 	const char *report = report_json("--section findings,lines,layout");
 	assert_string_equal(
 		json_rows(report, "$.findings", "title,fields,advice"),
-		"stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|"
-		"Start `reader` on a line of its own with alignas(64); struct stats grows by 96 "
-		"bytes.");
+		"stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|Start "
+		"`reader` on a line of its own with alignas(64); struct stats grows by 96 bytes.");
 	assert_string_equal(json(report, "$.lines[0].object"), "stats");
 	assert_string_equal(json(report, "$.lines[0].accesses[0].field"), "stats.produced");
-	assert_string_equal(json_rows(report, "$.layout[0].rows",
-	                              "offset,size,kind,field,writer_tids,reader_tids"),
-	                    "0|NULL|boundary|NULL|NULL|NULL\n0|8|member|stats.produced|[101]|[101]"
-	                    "\n8|8|hole|NULL|[]|[]\n"
-	                    "16|8|member|stats.reader.consumed|[102]|[102]\n24|8|member|stats."
-	                    "reader.idle|[]|[]\n"
-	                    "32|32|unknown|NULL|[]|[]\n64|NULL|boundary|NULL|NULL|NULL");
+	assert_string_equal(
+		json_rows(report, "$.layout[0].rows",
+	                  "offset,size,kind,field,writer_tids,reader_tids"),
+		"0|NULL|boundary|NULL|NULL|NULL\n0|8|member|stats.produced|[101]|[101]\n8|8|hole|"
+		"NULL|[]|[]\n16|8|member|stats.reader.consumed|[102]|[102]\n24|8|member|stats."
+		"reader.idle|[]|[]\n32|32|unknown|NULL|[]|[]\n64|NULL|boundary|NULL|NULL|NULL");
 }
 
 TEST(elements_are_padded)
@@ -64,10 +61,9 @@ TEST(elements_are_padded)
 	object_add(1, 0, OBJECT_GLOBAL, "'pool', 'struct pool', NULL, 0, 192");
 	member_add(1, 0, 8, "pool.workers[0].done", "24, 8, 0");
 	member_add(1, 0, 24, "pool.workers[1].taken", "24, 8, 1");
-	assert_string_equal(
-		advice(),
-		"Pad each element of `pool.workers[]` from 24 to 64 bytes, as a struct with "
-		"alignas(64); the array grows by 320 bytes.");
+	assert_string_equal(advice(),
+	                    "Pad each element of `pool.workers[]` from 24 to 64 bytes, with "
+	                    "alignas(64) on its first member; the array grows by 320 bytes.");
 }
 
 TEST(elements_of_an_array_with_no_known_start_are_padded)
@@ -96,10 +92,9 @@ TEST(small_blocks_get_whole_lines)
 	fight_import(0, 32);
 	object_add(1, 0, OBJECT_HEAP, "NULL, NULL, 'a.c:3', 0, 24");
 	object_add(1, 1, OBJECT_HEAP, "NULL, NULL, 'b.c:7', 32, 24");
-	assert_string_equal(
-		advice(),
-		"Two heap blocks share the line. Allocate whole lines at a.c:3 and b.c:7, as with "
-		"aligned_alloc(64, 64); such a block grows by 40 bytes.");
+	assert_string_equal(advice(),
+	                    "Two heap blocks share the line. Allocate whole lines at a.c:3 and "
+	                    "b.c:7, as with aligned_alloc(64, 64); it grows by 40 bytes.");
 	assert_string_equal(json(report_json(""), "$.lines[0].allocated_at"), "a.c:3");
 }
 
@@ -165,7 +160,31 @@ TEST(lines_of_one_array_are_one_finding_whatever_code_uses_them)
 		"[3,2,1]|[\"a[].w\",\"a[].x\",\"a[].y\",\"a[].z\"]\n[4]|[\"b.x\",\"b.y\"]");
 }
 
-SUITE(CASE(fields_are_split), CASE(elements_are_padded),
+TEST(a_padded_array_needs_no_parting_from_its_neighbours)
+{
+	struct builder *builder = fixture_new();
+	fixture_fight(builder, DATA + 8, DATA + 16, 60);
+	fixture_fight(builder, DATA + 8, DATA, 60);
+	fixture_import(builder);
+	object_add(1, 0, OBJECT_GLOBAL, "'pool', 'struct pool', NULL, 0, 24");
+	member_add(1, 0, 0, "pool.next", NULL);
+	member_add(1, 0, 8, "pool.done[0]", "8, 2, 0");
+	member_add(1, 0, 16, "pool.done[1]", "8, 2, 1");
+	assert_string_equal(advice(),
+	                    "Pad each element of `pool.done[]` from 8 to 64 bytes, by wrapping it "
+	                    "in a struct with alignas(64); the array grows by 112 bytes.");
+}
+
+TEST(a_reference_count_is_not_sharded)
+{
+	fight_import(0, 0);
+	object_add(1, 0, OBJECT_TYPED, "NULL, 'Arc<Vec<[u8; 4]>>', NULL, 0, 40");
+	member_add(1, 0, 0, "Arc<Vec<[u8; 4]>>.strong", NULL);
+	assert_contains(advice(), "the reference count `Arc.strong`. Pass references");
+}
+
+SUITE(CASE(fields_are_split), CASE(a_padded_array_needs_no_parting_from_its_neighbours),
+      CASE(a_reference_count_is_not_sharded), CASE(elements_are_padded),
       CASE(elements_of_an_array_with_no_known_start_are_padded),
       CASE(a_padded_array_that_starts_within_a_line_is_aligned), CASE(small_blocks_get_whole_lines),
       CASE(a_hot_global_moves_away_from_read_mostly_ones), CASE(true_sharing_is_not_padded),

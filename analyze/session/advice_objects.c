@@ -1,0 +1,173 @@
+/* How to keep array elements, globals, heap blocks and unnamed bytes apart. */
+#include <inttypes.h>
+
+#include "analyze/session/adviser.h"
+#include "analyze/session/paths.h"
+#include "c2cdb/text.h"
+
+enum {
+	/* Past this, padding every element wastes more cache than the sharing costs. */
+	LARGE_ARRAY_ELEMENTS = 1024,
+};
+
+const struct layout_member *seam_element(const struct seam *seam, size_t subscript)
+{
+	const struct layout_member *sides[] = {seam->after->member, seam->before->member};
+	for (size_t i = 0; i < ARRAY_COUNT(sides); i++)
+		if (sides[i]->element_size &&
+		    strrchr(sides[i]->path, '[') == sides[i]->path + subscript)
+			return sides[i];
+	return NULL;
+}
+
+/* Says how to align what the first LENGTH bytes of a member's PATH lead to. PATH may be NULL. */
+static void alignment_say(struct adviser *adviser, const char *path, size_t length)
+{
+	bool is_struct = path && strchr(path + length, '.');
+	/* Only the types of the language's library have a namespace in their names. */
+	bool is_library =
+		is_struct &&
+		(memmem(path, strcspn(path, "<.["), "::", 2) || text_starts_with(path, "Arc<")) &&
+		length == path_root_length(path);
+	if (!is_struct || is_library)
+		say(adviser, "by wrapping %s in a struct with %s",
+		    is_library ? "its contents" : "it", adviser->align);
+	else
+		say(adviser, "with %s on its %s", adviser->align,
+		    adviser->language == LANGUAGE_C ? "first member" : "type");
+}
+
+void elements_advise(struct adviser *adviser, const seam_list *seams)
+{
+	const struct seam *seam = seams->items;
+	const struct layout_member *element = seam_element(seam, seam->fork);
+	const char *path = seam->after->member->path;
+	uint64_t size = element ? element->element_size : 0, padded = whole_lines(adviser, size);
+	AUTO_FREE char *whole = string_format("%.*s[]", (int)seam->fork, path);
+	AUTO_FREE char *array = path_shortened(whole);
+	if (!size)
+		say(adviser, "Pad each element of `%s` to a multiple of %u bytes, ", array,
+		    adviser->line_size);
+	else if (size == padded)
+		say(adviser,
+		    "The elements of `%s` are whole lines long but do not start on one: align "
+		    "each, ",
+		    array);
+	else
+		say(adviser, "Pad each element of `%s` from %" PRIu64 " to %" PRIu64 " bytes, ",
+		    array, size, padded);
+	alignment_say(adviser, path, seam->fork);
+	if (size && size == padded)
+		say(adviser, "; that costs under %u bytes", adviser->line_size);
+	else if (element && element->element_count)
+		say(adviser, "; the array grows by %" PRIu64 " bytes",
+		    (padded - size) * element->element_count);
+	say(adviser, ".");
+	if (element && element->element_count > LARGE_ARRAY_ELEMENTS)
+		say(adviser,
+		    " Or, at no cost, give each thread whole lines of consecutive elements.");
+	adviser->aligned = part_object(adviser, seam->after);
+}
+
+/* The objects beside some seams. */
+struct neighbours {
+	string_list written, only_read, sites;
+	uint64_t padding; /* that rounds the written ones up to whole lines */
+	const struct part *last_written;
+};
+
+static void neighbours_free(struct neighbours *neighbours)
+{
+	string_list_free(&neighbours->written);
+	string_list_free(&neighbours->only_read);
+	string_list_free(&neighbours->sites);
+}
+
+static bool object_is_written(const struct adviser *adviser, const struct layout_object *object)
+{
+	vector_for_each(part, adviser->parts)
+		if (part->writes.busiest && part_object(adviser, part) == object)
+			return true;
+	return false;
+}
+
+static struct neighbours neighbours_find(const struct adviser *adviser)
+{
+	struct neighbours found = {0};
+	vector_for_each(part, adviser->parts) {
+		const struct layout_object *object = part_object(adviser, part);
+		if (!object ||
+		    (found.last_written && object == part_object(adviser, found.last_written)))
+			continue;
+		bool written = object_is_written(adviser, object);
+		name_set_add(written ? &found.written : &found.only_read,
+		             layout_object_label(object));
+		if (!written)
+			continue;
+		name_set_add(&found.sites, object->allocated_at);
+		found.padding += whole_lines(adviser, object->size) - object->size;
+		found.last_written = part;
+	}
+	return found;
+}
+
+void globals_advise(struct adviser *adviser, const seam_list *seams)
+{
+	(void)seams;
+	CLEANUP(neighbours_free) struct neighbours globals = neighbours_find(adviser);
+	AUTO_FREE char *written = names_in_words(&globals.written, SIZE_MAX, "`");
+	AUTO_FREE char *only_read = names_in_words(&globals.only_read, NAME_LIMIT, "`");
+	const char *each = globals.written.count > 1 ? "each" : "it";
+	if (globals.only_read.count)
+		say(adviser, "Move %s away from the read-mostly %s", written, only_read);
+	else
+		say(adviser, "Move %s apart", written);
+	say(adviser,
+	    ": wrap %s in a struct with %s, so that nothing else fits in its line. That adds "
+	    "%" PRIu64 " bytes.",
+	    each, adviser->align, globals.padding);
+}
+
+void blocks_advise(struct adviser *adviser, const seam_list *seams)
+{
+	CLEANUP(neighbours_free) struct neighbours blocks = neighbours_find(adviser);
+	const struct part *part = blocks.last_written ? blocks.last_written : seams->items[0].after;
+	const struct layout_object *block = part_object(adviser, part);
+	uint64_t padded = whole_lines(adviser, block->size);
+	say(adviser, "Two %s share the line. ", blocks.sites.count ? "heap blocks" : "objects");
+	if (object_is_allocated(adviser, block) &&
+	    (adviser->language == LANGUAGE_C ||
+	     (adviser->language == LANGUAGE_CPP && !block->type))) {
+		AUTO_FREE char *sites = names_in_words(&blocks.sites, NAME_LIMIT, "");
+		say(adviser, "Allocate whole lines %s %s, as with aligned_alloc(%u, %" PRIu64 ")",
+		    blocks.sites.count ? "at" : "for each",
+		    blocks.sites.count ? sites : layout_object_label(block), adviser->line_size,
+		    padded);
+	} else {
+		const char *path = part->member ? part->member->path : NULL;
+		say(adviser, "Give each %s whole lines, ", layout_object_label(block));
+		alignment_say(adviser, path, path ? path_root_length(path) : 0);
+		adviser->aligned = block;
+	}
+	say(adviser, "; it grows by %" PRIu64 " bytes.", padded - block->size);
+}
+
+void bytes_advise(struct adviser *adviser, const seam_list *seams)
+{
+	CLEANUP(string_list_free) string_list places = {0};
+	vector_for_each(seam, seams) {
+		const struct part *part = seam->after;
+		const struct touch *user =
+			part->writes.busiest ? part->writes.busiest : part->reads.busiest;
+		const struct recorded_code *code = recording_code(adviser->recording, user->code);
+		vector_push(&places, string_format("%u (%s %s)", part->offset % adviser->line_size,
+		                                   part->writes.busiest ? "written by" : "read by",
+		                                   code->name));
+	}
+	AUTO_FREE char *offsets = names_in_words(&places, NAME_LIMIT, "");
+	say(adviser,
+	    "Start the data at offset%s %s on a line of its own with %s; that adds up to %zu "
+	    "bytes.",
+	    text_plural(places.count), offsets, adviser->align,
+	    (places.count + 1) * adviser->line_size);
+}

@@ -1,0 +1,138 @@
+#include "analyze/session/seams.h"
+
+#include "analyze/session/paths.h"
+
+enum {
+	/* Parts further apart than this do not come to share a line, wherever their struct starts.
+	 */
+	DISTANT_BYTES = 128,
+	/* Unnamed bytes are worth advice beside named ones from this share of the accesses on. */
+	UNNAMED_DIVISOR = 5,
+};
+
+/* Consecutive parts that may share a line. */
+struct group {
+	id_set writers, readers;
+};
+
+static void group_free(struct group *group)
+{
+	vector_free(&group->writers);
+	vector_free(&group->readers);
+}
+
+static bool set_is_within(const id_set *set, const id_set *other)
+{
+	return id_set_common(set, other) == set->count;
+}
+
+/* Sparse samples show different subsets of one crowd of writers, unless we are STRICT. */
+static bool group_takes(const struct group *group, const id_set *writers, const id_set *readers,
+                        bool strict)
+{
+	if (!group->writers.count && !writers->count)
+		return true;
+	if (strict)
+		return id_set_equal(&group->writers, writers) &&
+		       id_set_equal(&group->readers, readers);
+	/* What only one thread reads loses nothing beside what only that thread writes. */
+	if (!writers->count)
+		return group->writers.count == 1 && set_is_within(readers, &group->writers);
+	if (!group->writers.count)
+		return writers->count == 1 && set_is_within(&group->readers, writers);
+	return id_set_equal(&group->writers, writers) ||
+	       (writers->count > 1 && group->writers.count > 1 &&
+	        id_set_common(&group->writers, writers));
+}
+
+static struct seam seam_between(const struct layout *layout, const struct part *before,
+                                const struct part *after)
+{
+	struct seam seam = {SEAM_BYTES, before, after, after, 0};
+	const struct layout_object *first = layout_object_at(layout, before->offset);
+	const struct layout_object *second = layout_object_at(layout, after->offset);
+	if (first && second && first != second)
+		seam.kind = first->kind == OBJECT_GLOBAL ? SEAM_GLOBALS : SEAM_BLOCKS;
+	const struct layout_member *one = before->member, *other = after->member;
+	if (first != second || !one || !other || one == other || !one->path || !other->path)
+		return seam;
+	/* An array whose start is unknown has no subscripts to differ in. */
+	const char *unnumbered = strstr(other->path, "[]");
+	seam.fork = unnumbered && one->element_index != other->element_index
+	                    ? (size_t)(unnumbered - other->path)
+	                    : paths_fork(one->path, other->path);
+	if (seam.fork)
+		seam.kind = other->path[seam.fork] == '[' ? SEAM_ELEMENTS : SEAM_FIELDS;
+	return seam;
+}
+
+static void seams_list(const struct vicinity *vicinity, bool kernel, bool strict, seam_list *seams)
+{
+	CLEANUP(group_free) struct group group = {0};
+	const struct part *before = NULL;
+	vector_for_each(part, &vicinity->parts) {
+		const id_set *writers = use_parties(&part->writes, kernel);
+		const id_set *readers = use_parties(&part->reads, kernel);
+		bool one_lock =
+			before && part->is_lock && part->member && part->member == before->member;
+		if (before && !one_lock && !group_takes(&group, writers, readers, strict)) {
+			if (part->offset < before->offset + before->size + DISTANT_BYTES)
+				vector_push(seams, seam_between(&vicinity->layout, before, part));
+			group_free(&group);
+		} else if (seams->count && seams->items[seams->count - 1].last == before) {
+			seams->items[seams->count - 1].last = part;
+		}
+		id_set_merge(&group.writers, writers);
+		id_set_merge(&group.readers, readers);
+		before = part;
+	}
+}
+
+/* How many sides of SEAM are in the array that ELEMENTS is a seam of. */
+static int sides_in_array(const struct seam *seam, const struct seam *elements)
+{
+	const char *array = elements->after->member->path;
+	const struct layout_member *one = seam->before->member, *other = seam->after->member;
+	return (one && path_is_within(one->path, array, elements->fork)) +
+	       (other && path_is_within(other->path, array, elements->fork));
+}
+
+/* Padding an array's elements parts it from its neighbours; aligning their fields pads them. */
+static bool seam_is_moot(const struct seam *seam, const seam_list *seams)
+{
+	vector_for_each(other, seams) {
+		if (other->kind == SEAM_ELEMENTS && seam->kind != SEAM_ELEMENTS &&
+		    sides_in_array(seam, other) == 1)
+			return true;
+		if (other->kind == SEAM_FIELDS && seam->kind == SEAM_ELEMENTS &&
+		    sides_in_array(other, seam) == 2)
+			return true;
+	}
+	return false;
+}
+
+static bool unnamed_parts_are_minor(const part_list *parts)
+{
+	uint64_t all = 0, unnamed = 0;
+	vector_for_each(part, parts) {
+		uint64_t accesses = part->reads.accesses + part->writes.accesses;
+		all += accesses;
+		unnamed += part->member && part->member->type ? 0 : accesses;
+	}
+	return unnamed * UNNAMED_DIVISOR < all;
+}
+
+void seams_find(const struct vicinity *vicinity, bool kernel, seam_list *seams)
+{
+	AUTO_VECTOR seam_list all = {0};
+	seams_list(vicinity, kernel, false, &all);
+	if (!all.count)
+		seams_list(vicinity, kernel, true, &all);
+	bool any_named = false;
+	vector_for_each(seam, &all)
+		any_named |= seam->kind != SEAM_BYTES;
+	bool only_named = any_named && unnamed_parts_are_minor(&vicinity->parts);
+	vector_for_each(seam, &all)
+		if (!seam_is_moot(seam, &all) && !(only_named && seam->kind == SEAM_BYTES))
+			vector_push(seams, *seam);
+}
