@@ -27,7 +27,7 @@ PROGRAM = $(BUILD)/c2cdb
 ARCHIVE = $(BUILD)/libc2cdb.a
 SUPPORT_ARCHIVE = $(BUILD)/libsupport.a
 
-.PHONY: all test test-programs test-sanitized install  dist clean deps deps-all
+.PHONY: all test test-programs test-sanitized install dist clean deps deps-all
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -45,7 +45,6 @@ $(ARCHIVE) $(SUPPORT_ARCHIVE):
 
 $(PROGRAM): $(call objects,c2cdb.c $(SOURCES))
 	$(LINK)
-
 
 $(SUITES): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)
 	$(LINK) -lcmocka

@@ -1,0 +1,4 @@
+.PHONY: test-install
+
+test-install: dist
+	@tests/install/run $(BUILD)/c2cdb-$(VERSION).tar.gz
