@@ -57,12 +57,34 @@ static void witnesses_find(struct timeline *timeline)
 {
 	struct turn earlier = turn_at(timeline, timeline->visits.items);
 	for (struct turn later; (later = turn_at(timeline, earlier.next)).first; earlier = later) {
+		struct party *party = &timeline->parties.items[later.first->party];
+		party->turns++;
+		party->short_turns += later.length <= SHORT_TURN_VISITS;
 		if (turns_interleave(&earlier, &later) &&
 		    later.first->time_ns - earlier.last->time_ns <= timeline->window_ns) {
 			turn_testify(&earlier, earlier.last);
 			turn_testify(&later, later.first);
 		}
 	}
+}
+
+static bool party_alternates(const struct party *party)
+{
+	return party->turns >= ALTERNATING_TURNS &&
+	       100 * (uint64_t)party->short_turns >= ALTERNATING_PERCENT * (uint64_t)party->turns;
+}
+
+/* With more threads than CPUs, the parties of a line meet in some time slices only. */
+static void lone_turns_find(struct timeline *timeline)
+{
+	if (timeline->visits.count < ALTERNATING_TURNS)
+		return;
+	for (struct turn turn = turn_at(timeline, timeline->visits.items); turn.first;
+	     turn = turn_at(timeline, turn.next))
+		if (turn.length >= LONG_TURN_VISITS &&
+		    party_alternates(&timeline->parties.items[turn.first->party]))
+			for (struct visit *visit = turn.first; visit <= turn.last; visit++)
+				visit->alone = !visit->witness;
 }
 
 /* The nearest witness, and the nearest of any other party: one of them suits every visit. */
@@ -115,6 +137,8 @@ static bool sweep_explains(const struct sweep *sweep, struct timeline *timeline,
 {
 	if (nearest_to(&sweep->dense_writers, visit, DENSE_REACH_NS))
 		return true;
+	if (visit->alone)
+		return false;
 	uint64_t reach_ns = REACH_WINDOWS * timeline->window_ns;
 	const struct visit *witness = sweep_conflict(sweep, visit, reach_ns);
 	/* A reader of what its own party writes waits whenever another party has looked. */
@@ -169,6 +193,7 @@ uint32_t overlap_find(struct timeline *timeline)
 	witnesses_find(timeline);
 	uint32_t windows = windows_count(timeline);
 	if (windows) {
+		lone_turns_find(timeline);
 		contended_mark(timeline, false);
 		contended_mark(timeline, true);
 	}

@@ -84,6 +84,8 @@ bool line_summary_is_finding(const struct line_summary *summary, double cost_per
 
 bool line_summary_is_suspect(const struct line_summary *summary, double cost_percent)
 {
+	if (summary->evidence == EVIDENCE_WATCH && cost_percent >= SUSPECT_COST_PERCENT)
+		return !line_summary_is_finding(summary, cost_percent);
 	if (summary->doubt != DOUBT_NO_WRITER || cost_percent < SUSPECT_COST_PERCENT)
 		return false;
 	uint64_t transfers = line_summary_transfers(summary);

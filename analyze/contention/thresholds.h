@@ -25,10 +25,16 @@ enum {
 	READ_EXPLAINS = 4,
 	WRITE_EXPLAINS = 16,
 	REACH_WINDOWS = 10,
+	/* A party that has so many turns, and so many of them short, is alone in its long ones. */
+	ALTERNATING_TURNS = 20,
+	ALTERNATING_PERCENT = 80,
+	LONG_TURN_VISITS = 5,
 
 	/* A watchpoint sees every access, so only hits this close together show a busy party. */
 	DENSE_HITS = 4,
 	DENSE_GAP_NS = 100000,
+	/* Writes that are further apart than this, when not watched, cost a reader too little. */
+	DENSE_INTERVAL_NS = 3000,
 	DENSE_REACH_NS = 250000000,
 
 	/* A share of a line's or a range's writes below this is a stray. */

@@ -10,15 +10,16 @@ struct visit {
 	uint32_t party;        /* index into timeline.parties */
 	uint16_t cpu;
 	bool writes;
-	bool watched;   /* it is a watchpoint's hit */
+	bool watched;   /* it is a watchpoint's hit, or a tick that one drew */
 	bool dense;     /* a watchpoint's hit that closely follows others by its party */
+	bool alone;     /* its party had the line to itself, as far as ticks show */
 	bool witness;   /* it is interleaved with another party's visits */
 	bool contended; /* a witness conflicts with it */
 };
 
 struct party {
-	uint32_t visits;
-	uint32_t hits_in_a_row;
+	uint32_t visits, turns, short_turns;
+	uint32_t hits, quick_hits, hits_in_a_row;
 	uint64_t last_hit_ns;
 	const struct visit *explained_by;
 	uint32_t explained;

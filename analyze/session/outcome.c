@@ -131,6 +131,8 @@ static void loss_check(struct analysis *analysis)
 
 static const char *doubt_words(const struct analysis *analysis, enum doubt doubt)
 {
+	if (doubt == DOUBT_NONE)
+		return "its writer was watched too briefly. Record for longer";
 	if (doubt == DOUBT_ONE_PARTY)
 		return "only one side was sampled. Record the other process too (-p or -a), or for "
 		       "longer";
@@ -142,7 +144,7 @@ static const char *doubt_words(const struct analysis *analysis, enum doubt doubt
 	               : "stores were not sampled. Record them too, as 'c2cdb record' does";
 }
 
-/* Names the costliest cause that has no verdict but too much cost to ignore. */
+/* Names the costliest cause that is no finding but has too much cost to ignore. */
 static void suspects_check(struct analysis *analysis, const struct causes *causes)
 {
 	const struct line_summary *worst = NULL;
@@ -160,8 +162,10 @@ static void suspects_check(struct analysis *analysis, const struct causes *cause
 	}
 	if (!example)
 		return;
+	const struct line_sides *sides = &example->sides;
 	const struct recorded_code *code =
-		recording_code(&analysis->recording, example->sides.writer.code);
+		recording_code(&analysis->recording,
+	                       example->summary.verdict ? sides->other.code : sides->writer.code);
 	doubt(analysis, "%s waits for the line at 0x%" PRIx64 ", but %s.", code->name,
 	      example->address, doubt_words(analysis, example->summary.doubt));
 }

@@ -1,36 +1,27 @@
 #include "collect/record/watch.h"
 
-#include <linux/hw_breakpoint.h>
-#include <sys/ioctl.h>
 #include <time.h>
 
-#include "collect/record/ring.h"
 #include "collect/record/watch_scout.h"
+#include "collect/record/watch_thread.h"
 
 enum {
-	HITS_PER_WORD = 8, /* for each thread, in one burst */
 	THREAD_LIMIT = 16, /* in one burst; more take turns */
-	RING_BYTES = 8192, /* holds a thread's hits */
-	HIT_COST_NS = 5000,
 	/* A pause is at least this many times what its burst cost, spread over the busy threads. */
 	PAUSE_FACTOR = 200,
 	REFUSAL_LIMIT = 3,
 };
 
-#define BURST_NS (3 * MILLISECOND_NS)
 #define PAUSE_NS (20 * MILLISECOND_NS)
-
-struct watched_thread {
-	struct ring ring;
-	int events[WATCH_SLOTS];
-	uint64_t addresses[WATCH_SLOTS]; /* 0 for a slot with no event */
-};
+/* The first bursts may cost this much and pause only briefly, so that a short run gets a verdict.
+ */
+#define HEAD_START_NS (6 * MILLISECOND_NS)
+#define BRIEF_PAUSE_NS (5 * MILLISECOND_NS)
 
 struct burst {
 	struct watch_target targets[WATCH_SLOTS];
-	bool written[WATCH_SLOTS];
 	size_t target_count, thread_count;
-	struct watched_thread threads[THREAD_LIMIT];
+	size_t looks; /* that have begun */
 	uint64_t start_ns, cost_ns;
 	int refusal; /* an errno */
 };
@@ -43,7 +34,10 @@ struct watcher {
 	struct watch_choice choice;
 	struct watch_scout *scout;
 	struct burst burst; /* under way if it has threads */
-	uint64_t next_ns;   /* when it ends, or the next may start */
+	struct watched_thread threads[THREAD_LIMIT];
+	uint64_t next_ns;           /* when it ends, or the next may start */
+	uint64_t spent_ns;          /* on all bursts */
+	struct watch_timing timing; /* of the latest burst */
 	size_t next_thread;
 	bool enabled;
 	unsigned refusals; /* bursts in a row */
@@ -54,28 +48,6 @@ static void record_observe(void *scout, const struct perf_record *record)
 	watch_scout_observe(scout, record);
 }
 
-static struct perf_event_attr hit_attr(const struct perf_event_attr *clock)
-{
-	return (struct perf_event_attr){
-		.type = PERF_TYPE_BREAKPOINT,
-		.size = clock->size,
-		.bp_type = HW_BREAKPOINT_W,
-		.bp_len = WATCH_WORD_BYTES,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-	                       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
-	                       PERF_SAMPLE_REGS_USER,
-		.sample_regs_user = clock->sample_regs_user,
-		.read_format = clock->read_format,
-		.disabled = true,
-		.exclude_kernel = true,
-		.exclude_hv = true,
-		.sample_id_all = true,
-		.use_clockid = true,
-		.clockid = clock->clockid,
-	};
-}
-
 struct watcher *watcher_new(struct output *output, struct side_file *side, bool watchpoints)
 {
 	const struct perf_event_attr *clock = &output->header.events.items[0]->attr;
@@ -84,7 +56,7 @@ struct watcher *watcher_new(struct output *output, struct side_file *side, bool 
 	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
 	watcher->output = output;
 	watcher->side = side;
-	watcher->attr = hit_attr(clock);
+	watcher->attr = watch_hit_attr(clock);
 	watcher->enabled = watchpoints;
 	if (watchpoints)
 		watcher->event_index = output_add_event(output, &watcher->attr, "watchpoint");
@@ -100,51 +72,41 @@ static uint64_t own_cpu_time_ns(void)
 	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
 }
 
-/* The first event of a thread has its ring, and the others write there. */
-static bool event_connect(const struct host *host, struct watched_thread *watched, int event)
-{
-	for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
-		if (watched->addresses[slot])
-			return !host->event_control(event, PERF_EVENT_IOC_SET_OUTPUT,
-			                            (uintptr_t)watched->events[slot]);
-	return ring_map(&watched->ring, host, event, MAXIMUM((size_t)getpagesize(), RING_BYTES));
-}
-
-/* Only events of a single thread, which are not inherited, let the kernel cap their hits. */
 static void thread_watch(struct watcher *watcher, const struct thread *thread)
 {
-	const struct host *host = watcher->output->host;
 	struct burst *burst = &watcher->burst;
-	struct watched_thread *watched = &burst->threads[burst->thread_count];
-	for (size_t slot = 0; slot < burst->target_count; slot++) {
-		struct perf_event_attr attr = watcher->attr;
-		attr.bp_addr = watch_scout_address_in(watcher->scout, thread->process,
-		                                      &burst->targets[slot]);
-		if (!attr.bp_addr)
-			continue;
-		int event =
-			host->event_open(&attr, (struct event_place){thread->tid, -1, false}, -1);
-		if (event < 0 || !event_connect(host, watched, event)) {
-			burst->refusal = errno == ESRCH ? burst->refusal : errno;
-			close_at_exit(&event);
-			break;
-		}
-		watched->events[slot] = event;
-		watched->addresses[slot] = attr.bp_addr;
-	}
-	burst->thread_count += watched->ring.control != NULL;
+	struct watched_thread *watched = &watcher->threads[burst->thread_count];
+	*watched = (struct watched_thread){.tid = thread->tid};
+	for (size_t slot = 0; slot < burst->target_count; slot++)
+		watched->addresses[slot] = watch_scout_address_in(watcher->scout, thread->process,
+		                                                  &burst->targets[slot]);
+	int refusal = watched_thread_open(watched, watcher->output->host, watcher->attr);
+	if (refusal && refusal != ESRCH)
+		burst->refusal = refusal;
+	burst->thread_count += watched->event_count > 0;
 }
 
-static void burst_arm(const struct watcher *watcher)
+static void look_start(struct watcher *watcher)
 {
+	for (size_t index = 0; index < watcher->burst.thread_count; index++)
+		watched_thread_arm(&watcher->threads[index], watcher->output->host);
+	uint64_t now_ns = clock_now_ns();
+	watcher->timing.armed_ns[watcher->burst.looks++] = now_ns;
+	watcher->next_ns = now_ns + WATCH_LOOK_NS;
+}
+
+/* Only a thread that may be a steady writer gets another look. Returns whether any does. */
+static bool look_end(struct watcher *watcher, bool is_last)
+{
+	bool reopened = false;
 	for (size_t index = 0; index < watcher->burst.thread_count; index++) {
-		const struct watched_thread *watched = &watcher->burst.threads[index];
-		for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
-			if (watched->addresses[slot])
-				watcher->output->host->event_control(watched->events[slot],
-				                                     PERF_EVENT_IOC_REFRESH,
-				                                     HITS_PER_WORD);
+		struct watched_thread *watched = &watcher->threads[index];
+		watched_thread_close(watched);
+		if (!is_last && watched->hit_count >= HITS_PER_LOOK)
+			watched_thread_open(watched, watcher->output->host, watcher->attr);
+		reopened |= watched->event_count > 0;
 	}
+	return reopened;
 }
 
 static void refusal_note(struct watcher *watcher)
@@ -168,77 +130,73 @@ static void burst_start(struct watcher *watcher, uint64_t now_ns)
 	burst->target_count = watch_choice_pick(&watcher->choice, now_ns, burst->targets);
 	if (!burst->target_count)
 		return;
-	uint64_t cpu_time_ns = own_cpu_time_ns();
+	if (!watcher->timing.hit_cost_ns)
+		watcher->timing.hit_cost_ns =
+			watch_hit_cost_ns(watcher->output->host, watcher->attr);
 	AUTO_VECTOR thread_list busy = {0};
 	watch_scout_list_busy(watcher->scout, &busy);
 	for (size_t tried = 0; tried < busy.count && burst->thread_count < THREAD_LIMIT; tried++)
 		thread_watch(watcher, busy.items[watcher->next_thread++ % busy.count]);
 	refusal_note(watcher);
 	burst->start_ns = clock_now_ns();
-	burst_arm(watcher);
-	burst->cost_ns = own_cpu_time_ns() - cpu_time_ns;
-	watcher->next_ns = clock_now_ns() + (burst->thread_count ? BURST_NS : PAUSE_NS);
+	if (burst->thread_count)
+		look_start(watcher);
+	else
+		watcher->next_ns = burst->start_ns + PAUSE_NS;
 }
 
-/* A sample of hit_attr. */
-struct hit {
-	struct perf_event_header header;
-	uint64_t identifier, ip, pid_and_tid, time_ns, address;
-};
-
-struct harvest {
-	struct watcher *watcher;
-	const struct watched_thread *watched;
-};
-
-static struct error *hit_keep(void *context, struct perf_event_header *record)
+/* A hit's period, like a tick's, becomes the time that it stands for. */
+static void hits_write(struct watcher *watcher, struct watched_thread *watched,
+                       bool written[WATCH_SLOTS])
 {
-	const struct harvest *harvest = context;
-	struct watcher *watcher = harvest->watcher;
-	if (record->type != PERF_RECORD_SAMPLE)
-		return NULL;
-	for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
-		watcher->burst.written[slot] |=
-			harvest->watched->addresses[slot] == ((struct hit *)record)->address;
-	watcher->burst.cost_ns += HIT_COST_NS;
-	output_record(watcher->output, watcher->event_index, record);
-	return NULL;
-}
-
-static void thread_release(struct watcher *watcher, struct watched_thread *watched)
-{
-	error_free(ring_drain(&watched->ring, hit_keep, &(struct harvest){watcher, watched}));
-	ring_unmap(&watched->ring);
-	for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
-		if (watched->addresses[slot])
-			close(watched->events[slot]);
+	for (struct watch_hit *hit = watched->hits; hit < watched->hits + watched->hit_count;
+	     hit++) {
+		for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
+			written[slot] |= watched->addresses[slot] == hit->address;
+		hit->period = watch_pace_interval(&watcher->timing, watched->paces,
+		                                  watched->hit_count, hit->address);
+		output_record(watcher->output, watcher->event_index, &hit->header);
+	}
+	watcher->burst.cost_ns += watched->hit_count * watcher->timing.hit_cost_ns;
 }
 
 static void burst_end(struct watcher *watcher)
 {
 	struct burst *burst = &watcher->burst;
-	uint64_t cpu_time_ns = own_cpu_time_ns();
+	bool written[WATCH_SLOTS] = {0};
 	for (size_t index = 0; index < burst->thread_count; index++)
-		thread_release(watcher, &burst->threads[index]);
+		hits_write(watcher, &watcher->threads[index], written);
 	uint64_t now_ns = clock_now_ns();
 	vector_push(&watcher->side->bursts, (struct watch_burst){burst->start_ns, now_ns});
 	for (size_t slot = 0; slot < burst->target_count; slot++)
-		watch_choice_report(&watcher->choice, &burst->targets[slot], burst->written[slot],
-		                    now_ns);
-	burst->cost_ns += own_cpu_time_ns() - cpu_time_ns;
-	watcher->next_ns =
-		now_ns + MAXIMUM(PAUSE_NS, PAUSE_FACTOR * burst->cost_ns / burst->thread_count);
+		watch_choice_report(&watcher->choice, &burst->targets[slot], written[slot], now_ns);
+	watcher->spent_ns += burst->cost_ns;
+	uint64_t pause_ns = MAXIMUM(PAUSE_NS, PAUSE_FACTOR * burst->cost_ns / burst->thread_count);
+	watcher->next_ns = now_ns + (watcher->spent_ns < HEAD_START_NS ? BRIEF_PAUSE_NS : pause_ns);
 	burst->thread_count = 0;
+}
+
+static void burst_advance(struct watcher *watcher, uint64_t now_ns)
+{
+	uint64_t cpu_time_ns = own_cpu_time_ns();
+	bool ends = false;
+	if (!watcher->burst.thread_count)
+		burst_start(watcher, now_ns);
+	else if (look_end(watcher, watcher->burst.looks == WATCH_LOOKS))
+		look_start(watcher);
+	else
+		ends = true;
+	watcher->burst.cost_ns += own_cpu_time_ns() - cpu_time_ns;
+	if (ends)
+		burst_end(watcher);
 }
 
 int watcher_step(struct watcher *watcher)
 {
 	uint64_t now_ns = clock_now_ns();
 	uint64_t wait_ns = watch_scout_end_round(watcher->scout, now_ns);
-	if (now_ns >= watcher->next_ns && watcher->burst.thread_count)
-		burst_end(watcher);
-	else if (now_ns >= watcher->next_ns && watcher->enabled)
-		burst_start(watcher, now_ns);
+	if (watcher->enabled && now_ns >= watcher->next_ns)
+		burst_advance(watcher, now_ns);
 	now_ns = clock_now_ns();
 	if (watcher->next_ns > now_ns || watcher->burst.thread_count)
 		wait_ns = MINIMUM(wait_ns, MAXIMUM(watcher->next_ns, now_ns) - now_ns);
@@ -247,7 +205,7 @@ int watcher_step(struct watcher *watcher)
 
 void watcher_close(struct watcher *watcher)
 {
-
+	look_end(watcher, true);
 	if (watcher->burst.thread_count)
 		burst_end(watcher);
 	watch_scout_finish(watcher->scout, &watcher->side->words);

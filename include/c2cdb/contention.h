@@ -107,5 +107,5 @@ void line_summary_add(struct line_summary *group, const struct line_summary *lin
 /* Whether a line or group is worth acting on. COST_PERCENT is NAN where cost is unknown. */
 bool line_summary_is_finding(const struct line_summary *summary, double cost_percent);
 
-/* Whether a line or group without a verdict costs so much that "clean" would be a guess. */
+/* Whether a line or group that is no finding costs so much that "clean" would be a guess. */
 bool line_summary_is_suspect(const struct line_summary *summary, double cost_percent);

@@ -147,13 +147,13 @@ static void traded_buffers(int number, long rounds)
 	}
 }
 
-/* The second thread keeps busy too, and calls VISIT every 10 ms. */
-static void busy_between_visits(long rounds, void (*visit)(void))
+/* The second thread keeps busy too, and calls VISIT after each PAUSE, in seconds. */
+static void busy_between_visits(long rounds, double pause, void (*visit)(void))
 {
 	static _Thread_local double next;
 	compute(1, 2 * (int)rounds);
 	if (seconds_now() >= next) {
-		next = seconds_now() + 0.01;
+		next = seconds_now() + pause;
 		visit();
 	}
 }
@@ -166,7 +166,7 @@ static void counter_read(void)
 static void busy_monitor(int number, long rounds)
 {
 	if (number)
-		busy_between_visits(rounds, counter_read);
+		busy_between_visits(rounds, 0.01, counter_read);
 	else
 		own_atomics(0, rounds);
 }
@@ -192,7 +192,30 @@ static void setting_write(void)
 static void seldom_writer(int number, long rounds)
 {
 	if (number)
-		busy_between_visits(rounds, setting_write);
+		busy_between_visits(rounds, 0.01, setting_write);
+	else
+		table_read(0, rounds, 4);
+}
+
+static void settings_reload(void)
+{
+	for (int line = 0; line < 20; line++)
+		small[SHARDS - 1][4 + line % 2]++;
+}
+
+static void flurry_writer(int number, long rounds)
+{
+	if (number)
+		busy_between_visits(rounds, 0.004, settings_reload);
+	else
+		table_read(0, rounds, 4);
+}
+
+/* Some tens of thousands of stores a second: many to a watchpoint, and few to the reader. */
+static void paced_writer(int number, long rounds)
+{
+	if (number)
+		busy_between_visits(rounds, 0, setting_write);
 	else
 		table_read(0, rounds, 4);
 }
@@ -213,5 +236,7 @@ const struct workload negatives[] = {
 	{"busy_monitor", "clean", 100000000, busy_monitor, own_prepare, 0, NULL},
 	{"sleeping_monitor", "clean", 100000000, sleeping_monitor, own_prepare, 3, NULL},
 	{"seldom_writer", "clean", 80000000, seldom_writer, small_prepare, 0, NULL},
+	{"flurry_writer", "clean", 80000000, flurry_writer, small_prepare, 0, NULL},
+	{"paced_writer", "clean", 80000000, paced_writer, small_prepare, 0, NULL},
 	{0},
 };

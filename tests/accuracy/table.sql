@@ -83,6 +83,9 @@ targets (target, part, whole, needed) AS (
   SELECT 'costs within 15 points of a 15-50% saving', sum(abs(cost - saving) <= 15), count(*), 1
   FROM cases WHERE positive AND saving BETWEEN 15 AND 50
   UNION ALL
+  SELECT 'of those, costs at most 15 points too low', sum(saving - cost <= 15), count(*), 1
+  FROM cases WHERE positive AND saving BETWEEN 15 AND 50
+  UNION ALL
   SELECT 'runs that rank 3:2:1 in order', sum(in_order), count(*), 1 FROM rankings
   UNION ALL
   SELECT 'ticks at an access that got its address', sum(recovered), sum(at_access), 0.9

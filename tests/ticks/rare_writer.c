@@ -1,19 +1,24 @@
 /*
  * One thread reads a setting without pause; another computes, and now and then stores a result
  * beside it. The store is in a function of its own, so that no tick's neighbours show it.
- * With the argument "fork" the two are processes, which map the line at different addresses.
+ * With the argument "fork" the two are processes, which map the line at different addresses. With
+ * "occupied" both use up their debug registers, as a debugger might.
  */
+#include <linux/hw_breakpoint.h>
+#include <linux/perf_event.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 enum {
-	RUN_MILLISECONDS = 1500,
+	RUN_MILLISECONDS = 1000,
 	BATCH = 10000,
 	STEPS_PER_STORE = 100,
 };
@@ -46,6 +51,20 @@ static void pin(int rank)
 	sched_setaffinity(0, sizeof(chosen), &chosen);
 }
 
+static void debug_registers_occupy(void)
+{
+	static long unused;
+	struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT,
+	                               .size = sizeof(attr),
+	                               .bp_type = HW_BREAKPOINT_W,
+	                               .bp_addr = (unsigned long)&unused,
+	                               .bp_len = sizeof(unused),
+	                               .inherit = 1,
+	                               .exclude_kernel = 1};
+	while (syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0) >= 0)
+		;
+}
+
 __attribute__((noinline)) static void publish(struct board *shared, long result)
 {
 	shared->result = result;
@@ -54,6 +73,7 @@ __attribute__((noinline)) static void publish(struct board *shared, long result)
 static void *compute(void *shared)
 {
 	pin(1);
+	pthread_setname_np(pthread_self(), "publisher");
 	unsigned long value = 1;
 	for (long start = milliseconds(); milliseconds() - start < RUN_MILLISECONDS;) {
 		for (int i = 0; i < BATCH; i++) {
@@ -88,12 +108,14 @@ static int run_as_processes(void)
 	return compute(second) != NULL;
 }
 
-int main(int argc, char **argv __attribute__((unused)))
+int main(int argc, char **argv)
 {
 	pthread_t writer;
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	if (argc > 1)
+	if (argc > 1 && !strcmp(argv[1], "fork"))
 		return run_as_processes();
+	if (argc > 1 && !strcmp(argv[1], "occupied"))
+		debug_registers_occupy();
 	return pthread_create(&writer, NULL, compute, &board) || consult(&board) ||
 	       pthread_join(writer, NULL);
 }

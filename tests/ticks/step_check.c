@@ -184,6 +184,13 @@ static bool stretch_check(struct checker *checker)
 		step_note(checker, &checker->steps[index]);
 		if (ptrace(PTRACE_SINGLESTEP, checker->pid, NULL, NULL) || !stops(checker->pid))
 			return false;
+		/* A string instruction takes a step for each element: keep its first two and last.
+		 */
+		if (index >= 3 && checker->steps[index].ip == checker->steps[index - 3].ip &&
+		    checker->steps[index].ip == checker->steps[index - 1].ip) {
+			checker->steps[index - 1] = checker->steps[index];
+			index--;
+		}
 	}
 	for (size_t index = MARGIN; index < STRETCH_STEPS - MARGIN; index++)
 		step_judge(checker, &checker->steps[index]);

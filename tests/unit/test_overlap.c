@@ -33,12 +33,14 @@ static void thread_run(struct scene *scene, unsigned thread, unsigned offset, en
 	}
 }
 
-/* Every 100 ms, a burst of 20 hits that are GAP_NS apart. */
+/* Every 100 ms, a burst of 20 hits that are GAP_NS apart, as its writes always are. */
 static void writer_watch(struct scene *scene, unsigned thread, unsigned offset, uint64_t gap_ns)
 {
 	for (uint64_t hit = 0; hit < 100; hit++) {
 		scene->now_ns = (20 + hit / 20 * 100) * MILLISECOND + hit % 20 * gap_ns;
-		scene_tick(scene, thread, offset, OP_STORE)->kind = KIND_WATCH;
+		struct access *write = scene_tick(scene, thread, offset, OP_STORE);
+		write->kind = KIND_WATCH;
+		write->period = gap_ns;
 	}
 }
 
@@ -162,7 +164,7 @@ TEST(a_densely_watched_writer_is_present_between_bursts)
 {
 	AUTO_SCENE struct scene scene = {0};
 	thread_run(&scene, 1, 0, OP_LOAD, 30);
-	writer_watch(&scene, 2, 8, 10 * MICROSECOND);
+	writer_watch(&scene, 2, 8, MICROSECOND);
 	struct line_summary line = judged(&scene);
 	assert_verdict(line, "false");
 	assert_int_equal(line.evidence, EVIDENCE_WATCH);
@@ -172,10 +174,57 @@ TEST(a_densely_watched_writer_is_present_between_bursts)
 
 TEST(a_watched_writer_that_seldom_comes_is_clean)
 {
+	for (uint64_t gap_ns = 20 * MICROSECOND; gap_ns < 10 * MILLISECOND; gap_ns *= 6) {
+		AUTO_SCENE struct scene scene = {0};
+		thread_run(&scene, 1, 0, OP_LOAD, 90);
+		writer_watch(&scene, 2, 8, gap_ns);
+		assert_true(is_clean(judged(&scene)));
+	}
+}
+
+TEST(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy)
+{
 	AUTO_SCENE struct scene scene = {0};
 	thread_run(&scene, 1, 0, OP_LOAD, 90);
-	writer_watch(&scene, 2, 8, 5 * MILLISECOND);
+	writer_watch(&scene, 2, 8, 20 * MICROSECOND);
+	for (uint64_t burst = 0; burst < 5; burst++) {
+		scene.now_ns = (20 + burst * 100) * MILLISECOND + 5 * MICROSECOND;
+		scene_tick(&scene, 2, 8, OP_STORE)->flags = FLAG_IN_BURST;
+	}
 	assert_true(is_clean(judged(&scene)));
+}
+
+TEST(a_writer_that_one_burst_in_five_finds_busy_is_clean)
+{
+	AUTO_SCENE struct scene scene = {0};
+	writer_watch(&scene, 2, 8, MICROSECOND);
+	for (size_t hit = 20; hit < scene.accesses.count; hit++)
+		scene.accesses.items[hit].period = 200 * MICROSECOND;
+	thread_run(&scene, 1, 0, OP_LOAD, 90);
+	assert_true(is_clean(judged(&scene)));
+}
+
+TEST(a_busy_writer_that_was_watched_once_leaves_doubt)
+{
+	AUTO_SCENE struct scene scene = {0};
+	writer_watch(&scene, 2, 8, MICROSECOND);
+	scene.accesses.count = 20;
+	thread_run(&scene, 1, 0, OP_LOAD, 90);
+	struct line_summary line = judged(&scene);
+	assert_false(line_summary_is_finding(&line, 50));
+	assert_true(line_summary_is_suspect(&line, 50));
+}
+
+/* The second thread has a CPU in every other slice of 10 ticks. */
+TEST(time_slices_without_the_other_party_cost_little)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned tick = 0; tick < TICKS; tick++, scene.now_ns += TICK_NS) {
+		scene_tick(&scene, 1, 0, OP_RMW);
+		if (tick / 10 % 2)
+			scene_tick(&scene, 2, 8, OP_RMW)->time_ns += MICROSECOND;
+	}
+	assert_in_range(ticks_charged(judged(&scene)), TICKS, 1.1 * TICKS);
 }
 
 enum array_use {
@@ -240,5 +289,9 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(a_sleeper_is_no_party), CASE(sightings_show_the_writer_and_cost_nothing),
       CASE(a_glimpsed_writer_leaves_doubt),
       CASE(a_densely_watched_writer_is_present_between_bursts),
-      CASE(a_watched_writer_that_seldom_comes_is_clean), CASE(the_thin_lines_of_an_array_add_up),
-      CASE(a_line_may_have_many_samples_and_parties))
+      CASE(a_watched_writer_that_seldom_comes_is_clean),
+      CASE(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy),
+      CASE(a_writer_that_one_burst_in_five_finds_busy_is_clean),
+      CASE(a_busy_writer_that_was_watched_once_leaves_doubt),
+      CASE(time_slices_without_the_other_party_cost_little),
+      CASE(the_thin_lines_of_an_array_add_up), CASE(a_line_may_have_many_samples_and_parties))

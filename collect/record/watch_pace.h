@@ -1,0 +1,32 @@
+/* How often a thread writes a word when nothing watches it, from the times of its hits. No I/O. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * A burst looks at its words twice. A flurry of writes has gaps as short as a steady writer's, but
+ * is hardly ever under way at the start of both looks.
+ */
+enum {
+	WATCH_LOOKS = 2,
+	WATCH_LOOK_NS = 1000000,
+	HITS_PER_LOOK = 5, /* for each word and thread */
+	HITS_PER_WORD = WATCH_LOOKS * HITS_PER_LOOK,
+};
+
+struct watch_timing {
+	uint64_t armed_ns[WATCH_LOOKS];
+	uint64_t hit_cost_ns; /* for how long a hit holds its thread up */
+};
+
+struct paced_hit {
+	uint64_t time_ns, address;
+};
+
+/* The nanoseconds between writes to ADDRESS, at least 1. HITS are one thread's, in time order. */
+uint64_t watch_pace_interval(const struct watch_timing *timing, const struct paced_hit *hits,
+                             size_t count, uint64_t address);
+
+/* Sorts the values. COUNT is not 0. */
+uint64_t watch_pace_median(uint64_t *values, size_t count);
