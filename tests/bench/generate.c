@@ -1,5 +1,6 @@
 /* Writes synthetic recordings for benchmarks and the demo. */
 #include "c2cdb/command.h"
+#include "collect/perfdata/side_file.h"
 #include "tests/bench/generator/generator.h"
 #include "tests/support/harness.h"
 
@@ -87,18 +88,26 @@ static struct error *recipe_parse(int argc, char **argv, struct recipe *recipe)
 	return NULL;
 }
 
-int main(int argc, char **argv)
+static struct error *recording_generate(int argc, char **argv)
 {
 	struct recipe recipe = {.lines = 500000, .seed = 1};
-	struct error *error = recipe_parse(argc, argv, &recipe);
-	if (error) {
-		fprintf(stderr, "generate: %s\n%s", error->message, usage);
-		error_free(error);
-		return STATUS_USAGE;
-	}
+	TRY(recipe_parse(argc, argv, &recipe));
 	if (recipe.shape == SHAPE_EXAMPLE)
 		example_generate(&recipe);
 	else
 		server_generate(&recipe);
+	return side_file_write(recipe.path, &(struct side_file){.label = (char[]){"synthetic"}});
+}
+
+int main(int argc, char **argv)
+{
+	struct error *error = recording_generate(argc, argv);
+	if (error) {
+		int status = (int)error->status;
+		fprintf(stderr, "generate: %s\n%s", error->message,
+		        status == STATUS_USAGE ? usage : "");
+		error_free(error);
+		return status;
+	}
 	return STATUS_DONE;
 }

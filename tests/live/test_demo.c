@@ -17,7 +17,8 @@ TEST(the_demo_finds_false_sharing_and_its_last_hint_works)
 	assert_contains(shown, "stats.consumed");
 	assert_lacks(shown, "pre-recorded");
 	const char *example = run_ok("tail -2 shown | sh -e");
-	assert_contains(example, "synthetic");
+	assert_contains(example, "[synthetic]");
+	assert_contains(example, "settings.reloads");
 	assert_contains(example, "4 nodes");
 }
 

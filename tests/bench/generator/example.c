@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdalign.h>
 
+#include "collect/resolve/elf_file.h"
 #include "tests/bench/generator/generator.h"
 
 struct queue {
@@ -107,13 +108,16 @@ static int program_map(struct dl_phdr_info *program, size_t size, void *context)
 	(void)size;
 	struct example *example = context;
 	AUTO_FREE char *path = memory_checked(realpath("/proc/self/exe", NULL));
+	Elf *elf = memory_checked(elf_file_open(path));
+	struct build_id build_id = elf_build_id(elf);
+	elf_end(elf);
 	example->shift = program->dlpi_addr ? PROGRAM_START - program->dlpi_addr : 0;
 	for (size_t index = 0; index < program->dlpi_phnum; index++) {
 		const ElfW(Phdr) *segment = &program->dlpi_phdr[index];
 		uint64_t lead = segment->p_vaddr % PAGE_BYTES;
 		if (segment->p_type != PT_LOAD)
 			continue;
-		builder_mmap(example->builder, .pid = PID, .path = path,
+		builder_mmap(example->builder, .pid = PID, .path = path, .build_id = build_id,
 		             .start = program->dlpi_addr + example->shift + segment->p_vaddr - lead,
 		             .size = (lead + segment->p_filesz + PAGE_BYTES - 1) / PAGE_BYTES *
 		                     PAGE_BYTES,
