@@ -176,6 +176,16 @@ static const uint64_t *sources_of(uint64_t midr)
 	case 0x41d49: /* N2 */
 	case 0x41d4f: /* V2 */
 	case 0x41d84: /* V3 */
+	case 0x41d4b: /* Cortex-A78C */
+	case 0x41d4d: /* A715 */
+	case 0x41d81: /* A720 */
+	case 0x41d89: /* A720AE */
+	case 0x41d87: /* A725 */
+	case 0x41d44: /* X1 */
+	case 0x41d4c: /* X1C */
+	case 0x41d4e: /* X3 */
+	case 0x41d82: /* X4 */
+	case 0x41d85: /* X925 */
 	case 0x4e010: /* NVIDIA Olympus */
 		return neoverse_sources;
 	case 0xc0ac4:

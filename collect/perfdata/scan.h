@@ -6,9 +6,12 @@
 #include "collect/perfdata/spe_trace.h"
 
 enum {
-	/* Compressed data may grow to the allowance plus the ratio times its own size. */
+	/*
+	 * Compressed data may grow to the allowance plus the ratio times its own size. Samples with
+	 * the largest stack dumps reach 2500 at perf's higher levels.
+	 */
 	INFLATION_ALLOWANCE_BYTES = 64 << 20,
-	INFLATION_RATIO_LIMIT = 4000,
+	INFLATION_RATIO_LIMIT = 8000,
 };
 
 /* What all the files of a recording share. */

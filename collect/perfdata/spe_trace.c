@@ -16,7 +16,7 @@ struct waiting_sample {
 	int32_t tid, cpu;
 	uint32_t flags;
 	uint16_t latency;
-	bool kernel;
+	bool kernel, has_context;
 };
 
 /* One AUXTRACE record's data. */
@@ -98,6 +98,7 @@ static void sink_waiting_sample(struct sink *sink, const struct spe_trace *trace
 	sample.physical_address = packets->physical_address;
 	sample.data_src = spe_data_src(packets, chunk->midr);
 	sample.tid = packets->has_context ? (int32_t)packets->context : chunk->tid;
+	sample.has_context = packets->has_context;
 	sample.cpu = chunk->cpu;
 	sample.flags = spe_flags(packets);
 	sample.latency = packets->latency;
@@ -185,7 +186,10 @@ enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct 
 	cursor_take(&body, RECORD_HEADER_BYTES);
 	cursor_copy(&body, &sample, sizeof(sample));
 	const struct perf_event *event = preamble->header.events.items[trace->event_index];
-	int32_t tid = sample.tid >= 0 ? sample.tid : id_get(&trace->tid_by_cpu, sample.cpu);
+	/* perf labels every CPU's data with the workload's first thread, whichever one ran there.
+	 */
+	int32_t running = id_get(&trace->tid_by_cpu, sample.cpu);
+	int32_t tid = sample.has_context || running < 0 ? sample.tid : running;
 	int32_t pid = id_get(&trace->pid_by_tid, tid);
 	*record = (struct perf_record){
 		.type = PERF_RECORD_SAMPLE,

@@ -302,6 +302,25 @@ TEST(rings_are_merged_with_and_without_rounds)
 	check_in_order(300000);
 }
 
+/* As perf record --overwrite leaves a ring. */
+static void backwards_write(uint64_t samples)
+{
+	struct builder *builder = builder_new("file", .cpus = 1);
+	for (uint64_t number = samples; number; number--)
+		builder_sample(builder, .time_ns = number, .address = number);
+	builder_finish(builder);
+}
+
+TEST(a_file_written_backwards_is_sorted_or_else_kept_whole_with_a_warning)
+{
+	backwards_write(5000);
+	check_in_order(5000);
+	backwards_write(280000);
+	const char *messages = run("c2cdb import file").err;
+	assert_contains(messages, "too disordered");
+	assert_contains(messages, "280000 samples");
+}
+
 enum {
 	CUT_SAMPLES = 24
 };
@@ -357,4 +376,5 @@ TEST(a_file_cut_at_any_byte_gives_every_whole_sample_or_the_cause)
 
 SUITE(CASE(what_is_written_is_read_back_in_time_order_from_every_form),
       CASE(rings_are_merged_with_and_without_rounds),
+      CASE(a_file_written_backwards_is_sorted_or_else_kept_whole_with_a_warning),
       CASE(a_file_cut_at_any_byte_gives_every_whole_sample_or_the_cause))

@@ -134,13 +134,13 @@ TEST(a_machine_at_the_limits_is_read)
 	assert_string_equal(sql("c2c.db", "SELECT node, cpus FROM nodes"), "1023|16384");
 }
 
-/* Ten gigabytes of well-formed samples, in under a megabyte. */
+/* Forty gigabytes of well-formed samples, in under a megabyte. */
 TEST(a_decompression_bomb_is_refused)
 {
 	struct sink samples = {0}, pipe = pipe_start();
-	while (samples.count < 4 << 20) {
+	while (samples.count < 16 << 20) {
 		size_t start = sink_record_begin(&samples, PERF_RECORD_SAMPLE, 0);
-		sink_zeroes(&samples, 32760);
+		sink_zeroes(&samples, 65520);
 		sink_record_end(&samples, start);
 	}
 	uint8_t frame[4096];

@@ -1,18 +1,23 @@
 #include "collect/perfdata/side_file.h"
+#include "collect/perfdata/writer.h"
 #include "tests/support/harness.h"
 
 #define AUTO_SIDE CLEANUP(side_file_free)
 #define WRITE_LITERAL(path, literal) file_write(path, literal, sizeof(literal))
 
-static void recording_make(char filler)
+/* Two recordings with the same options differ only in their ids. */
+static void recording_make(uint64_t id)
 {
-	char bytes[512];
-	file_write("raw", memset(bytes, filler, sizeof(bytes)), sizeof(bytes));
+	CLEANUP(perf_writer_close_at_exit) struct perf_writer *writer = NULL;
+	assert_ok(perf_writer_open("raw", &writer));
+	perf_writer_add_id(writer,
+	                   perf_writer_add_event(writer, &(struct perf_event_attr){0}, NULL), id);
+	perf_writer_start(writer, &(struct perf_header){0}, 0);
 }
 
 TEST(all_of_it_comes_back)
 {
-	recording_make('a');
+	recording_make(1);
 	AUTO_SIDE struct side_file written = {.command = string_copy("sh -c 'a\nb' \xff"),
 	                                      .source_reason = string_copy(""),
 	                                      .cpu_time_ns = UINT64_MAX};
@@ -39,9 +44,9 @@ TEST(one_that_is_missing_or_of_another_recording_is_empty)
 {
 	struct side_file side = {0};
 	assert_ok(side_file_read("raw", &side));
-	recording_make('a');
+	recording_make(1);
 	assert_ok(side_file_write("raw", &(struct side_file){.cpu_time_ns = 5}));
-	recording_make('b');
+	recording_make(2);
 	assert_ok(side_file_read("raw", &side));
 	assert_int_equal(side.cpu_time_ns, 0);
 }

@@ -15,9 +15,9 @@
 
 static void packets_write(struct builder *builder, int32_t cpu, const char *bytes, size_t size)
 {
-	perf_writer_aux(
-		builder_writer(builder),
-		&(struct aux_chunk){.parts = {bytes}, .sizes = {size}, .tid = -1, .cpu = cpu});
+	perf_writer_aux(builder_writer(builder),
+	                &(struct aux_chunk){
+				.parts = {bytes}, .sizes = {size}, .tid = DEFAULT_PID, .cpu = cpu});
 }
 
 static struct builder *arm(const char *cpu_id)
@@ -54,7 +54,7 @@ TEST(packets_become_a_sample)
 	assert_string_equal(
 		run_ok("c2cdb dump --samples"),
 		"0.000004096 SAMPLE pid=100 tid=101 cpu=3 event=0 mode=user period=4096 "
-	        "ip=0x401000 "
+		"ip=0x401000 "
 		"address=0x7f0000001028 physical=0x5028 op=load level=peer latency=300 "
 		"flags=locked,l1-miss,l2-miss,tlb-miss,tlb-walk,misaligned\n"
 		"    data_src 0x8492000442: op=load lvl=hit,L2 lvl_num=L2 snoopx=peer lock=locked "
@@ -97,6 +97,7 @@ TEST(each_core_has_its_own_source_numbers)
 	                    "l1\nl2\npeer\nl3\npeer remote\nlocal_dram");
 	assert_string_equal(levels_of_sources("0x00000000480fd060", "\x12\x0\x1\x7\x9", 5),
 	                    "l1\npeer\nlocal_hitm\nremote_hitm remote\nremote_dram remote");
+	assert_string_equal(levels_of_sources("0x00000000410fd851", "\x9", 1), "peer");
 	/* An unlisted core has only the events, which here say that the last level had it. */
 	assert_string_equal(levels_of_sources(CPU_ID_UNLISTED_ARM, "\x0\x9", 2), "l3\nl3");
 }
@@ -152,10 +153,11 @@ TEST(ticks_become_time_and_switches_name_the_thread)
 	packets_add(builder, 1, PC LOAD TIMESTAMP("\x01") PC LOAD TIMESTAMP("\x02"));
 	builder_round(builder);
 	builder_round(builder);
+	packets_add(builder, 2, PC LOAD TIMESTAMP("\x03"));
 	builder_switch(builder, 100, 101, 1, false);
 	builder_switch(builder, 200, 202, 1, false);
 	assert_string_equal(imported(builder, "time_ns, pid, tid"),
-	                    "1000000640|100|101\n1000001280|200|202");
+	                    "1000000640|100|101\n1000001280|200|202\n1000001920|100|100");
 }
 
 TEST(damage_and_overflow_are_reported_and_the_rest_is_kept)
