@@ -34,7 +34,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		machine_prepare();
 	prepared = true;
 	AUTO_FREE char *path = scratch_write("perf.data", bytes, size);
-	char *words[] = {"report", "--section=all", "--symfs", scratch_folder, "-i", path, NULL};
+	char *words[] = {"report", "--section=all,folded", "--symfs", scratch_folder, "-i", path,
+	                 NULL};
 	struct invocation invocation = {ARRAY_COUNT(words) - 1, words,
 	                                .open_input = import_temporarily};
 	optind = 0;

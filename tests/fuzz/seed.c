@@ -1,4 +1,5 @@
 /* Writes each fuzz target's first inputs into a folder of its name. */
+#include <linux/hw_breakpoint.h>
 #include <sys/stat.h>
 
 #include "collect/heap/log_format.h"
@@ -49,11 +50,28 @@ static void contention_add(struct builder *builder, uint32_t turns)
 	}
 }
 
+/* What record --wall and its watchpoints add to a timer recording. */
+static void sleep_and_watch_add(struct builder *builder)
+{
+	struct perf_event_attr switches = {
+		PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES, .context_switch = 1};
+	struct perf_event_attr watchpoint = {PERF_TYPE_BREAKPOINT, .bp_type = HW_BREAKPOINT_W};
+	uint32_t sleep = builder_event(builder, switches, "switches");
+	uint32_t watch = builder_event(builder, watchpoint, "watchpoint");
+	builder_sample(builder, .event = watch, .address = 0x10010);
+	builder_switch(builder, DEFAULT_PID, DEFAULT_PID, 0, false);
+	builder_sample(builder, .event = sleep, CALLCHAIN(DEFAULT_IP, DEFAULT_IP + 9));
+	builder_switch(builder, DEFAULT_PID, DEFAULT_PID, 0, true);
+	builder_switch(builder, DEFAULT_PID, DEFAULT_PID, 0, false);
+}
+
 static void recording_seed(const char *path, uint32_t turns, struct machine_spec machine)
 {
 	machine.cpus = machine.nodes = 2;
 	struct builder *builder = builder_open(path, &machine);
 	vector_push(&builder_header(builder)->binaries, {string_copy("/bin/b"), {20, {1}}, false});
+	if (machine.source == SOURCE_TIMER)
+		sleep_and_watch_add(builder);
 	builder_exec(builder, DEFAULT_PID, "seed");
 	builder_thread(builder, DEFAULT_PID, 101, NULL);
 	builder_mmap(builder, .start = 0x10000, .shared = true);
@@ -84,6 +102,7 @@ static void recordings_seed(const char *target, uint32_t turns)
 	recording_seed("ibs", turns, (struct machine_spec){SOURCE_IBS, .with = PERF_SAMPLE_RAW});
 	recording_seed("spe", turns, (struct machine_spec){SOURCE_SPE, .no_context = !turns});
 	recording_seed("timer", turns, (struct machine_spec){SOURCE_TIMER, .with = rare});
+	recording_seed("long", 9 * turns, (struct machine_spec){.with = PERF_SAMPLE_CALLCHAIN});
 	repack_as_pipe("pebs", "pipe", 0);
 	repack_as_pipe("spe", "spe-pipe", 0);
 	repack_as_pipe("pebs", "zstd", RECORD_COMPRESSED);
