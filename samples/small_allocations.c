@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct session {
-	atomic_long bytes;
+	IF_FIXED(alignas(64)) atomic_long bytes;
 };
 
 struct session *sessions[2];
@@ -13,7 +13,7 @@ struct session *sessions[2];
 static struct session *session_new(void)
 {
 #ifdef FIXED
-	struct session *session = aligned_alloc(64, 64);
+	struct session *session = aligned_alloc(64, sizeof(*session));
 #else
 	struct session *session = malloc(sizeof(*session));
 #endif
