@@ -196,8 +196,9 @@ static struct error *options_check(struct record_options *options)
 		return error_usage("give -F or -c, not both");
 	if (sampling->triggers.count && sampling->source != SOURCE_OTHER)
 		return error_usage("give --event or --source, not both");
-	if (request->heap && (!request->command || request->pids.count))
-		return error_usage("--heap needs a command, since it must be there from the start");
+	if (request->heap && (!request->command || request->pids.count || options->cgroup))
+		return error_usage(
+			"--heap needs a command as the target, to be there from its start");
 	return NULL;
 }
 
@@ -259,7 +260,8 @@ static struct error *raw_reserve(const char *database, char **path)
 			return NULL;
 		if (errno != EEXIST)
 			return error_errno("cannot create %s", *path);
-		message_info("an unfinished recording has left %s; import it or remove it", *path);
+		message_info("an unfinished recording has left %s; import it, or remove %s*", *path,
+		             *path);
 		free(*path);
 	}
 }

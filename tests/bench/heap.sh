@@ -1,10 +1,10 @@
 #!/bin/bash
 # What record --heap costs a workload. Each is run with and without it in turn, under the recorder
 # both times, and timed from inside, so that neither starting nor importing counts.
-# Usage: tests/bench/heap.sh [BUILD [WORKLOAD...]]
+# Usage: tests/bench/heap.sh [pairs | mixed_pairs | SAMPLE]...
 set -euo pipefail
 export LC_ALL=C
-build=$(realpath "${1:-build}")
+build=$(realpath "${BUILD:-build}")
 rounds=${ROUNDS:-9}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -30,11 +30,10 @@ compare() {
 		"$(cut -d' ' -f2 times | median)" "$(awk '{ print $2 / $1 }' times | median)" "$2"
 }
 
-workloads=("${@:2}")
-[ $# -gt 1 ] || workloads=(pairs mixed_pairs heap_array small_allocations cpp_vector)
+[ $# -gt 0 ] || set -- pairs mixed_pairs $(cd "$build/samples" && ls *_fixed | sed 's/_fixed$//')
 echo "record --heap: medians of $rounds runs"
 printf '%-20s %8s %8s %6s  %s\n' workload 'plain s' 'heap s' ratio target
-for workload in "${workloads[@]}"; do
+for workload in "$@"; do
 	case $workload in
 	pairs) compare pairs 3 ./heap_pairs ;;
 	mixed_pairs) compare mixed_pairs 3 ./heap_pairs mixed ;;

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Measures the timer source on an otherwise idle machine; c2cdb-record(1) has the figures.
+# Measures the timer source on an otherwise idle machine; README.md beside it has the figures.
 #
 #   timer.sh rate [HZ...]         ticks for each second of CPU time, against -F
 #   timer.sh aliasing [RUNS]      the share found for a function that takes 30% of a 1 ms cycle
@@ -19,7 +19,7 @@ record() {
 
 # The subject stops by its own CPU clock. It runs for 300 ticks, and at least 2 s.
 rate() {
-	[ $# -gt 0 ] || set -- 10 100 1000 2000 10000
+	[ $# -gt 0 ] || set -- 10 100 1000 10000
 	for hz in "$@"; do
 		ms=$((hz < 150 ? 300000 / hz : 2000))
 		record -F "$hz" -- "$subject" compute "$ms"

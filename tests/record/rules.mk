@@ -5,7 +5,10 @@ $(BUILD)/tests/record/subject: tests/record/subject.c
 
 test-programs: $(BUILD)/tests/record/subject
 
-.PHONY: bench-timer
+.PHONY: bench-timer bench-heap
 
 bench-timer: all samples $(BUILD)/tests/record/subject
 	@BUILD=$(BUILD) tests/bench/timer.sh
+
+bench-heap: all samples
+	@BUILD=$(BUILD) tests/bench/heap.sh

@@ -201,13 +201,17 @@ TEST(each_refusal_falls_back_to_the_timer_and_says_why)
 		{EMFILE, "ulimit -n"},       {ENOSYS, "CONFIG_PERF_EVENTS"},
 		{ENOMEM, "Cannot allocate"},
 	};
-	for (size_t i = 0; i < ARRAY_COUNT(refusals); i++) {
-		const struct host *host = fake_host(FAKE_SKYLAKE);
+	for (enum fake_machine machine = FAKE_NEHALEM; machine <= FAKE_POWER10; machine++) {
+		const struct host *host = fake_host(machine);
+		bool ibs = machine >= FAKE_ZEN3 && machine <= FAKE_ZEN5;
 		fake_kernel.refuse = refuse_hardware;
-		hardware_errno = refusals[i].cause;
-		const char *plan = planned(host, (struct sampling){0});
-		assert_contains(plan, "timer 1:0:0:0:u:maps@0-3");
-		assert_contains(plan, refusals[i].words);
+		for (size_t i = 0; i < ARRAY_COUNT(refusals); i++) {
+			hardware_errno = refusals[i].cause;
+			const char *plan = planned(host, (struct sampling){0});
+			assert_contains(plan, "timer 1:0:0:0:u:maps@0-3");
+			assert_contains(plan, ibs && hardware_errno == EINVAL ? "before Linux 6.2"
+			                                                      : refusals[i].words);
+		}
 	}
 }
 
