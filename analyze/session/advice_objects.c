@@ -155,19 +155,19 @@ void blocks_advise(struct adviser *adviser, const seam_list *seams)
 void bytes_advise(struct adviser *adviser, const seam_list *seams)
 {
 	CLEANUP(string_list_free) string_list places = {0};
+	CLEANUP(string_list_free) string_list users = {0};
 	vector_for_each(seam, seams) {
 		const struct part *part = seam->after;
 		const struct touch *user =
 			part->writes.busiest ? part->writes.busiest : part->reads.busiest;
-		const struct recorded_code *code = recording_code(adviser->recording, user->code);
-		vector_push(&places, string_format("%u (%s %s)", part->offset % adviser->line_size,
-		                                   part->writes.busiest ? "written by" : "read by",
-		                                   code->name));
+		vector_push(&places, string_format("%u", part->offset % adviser->line_size));
+		name_set_add(&users, recording_code(adviser->recording, user->code)->name);
 	}
-	AUTO_FREE char *offsets = names_in_words(&places, NAME_LIMIT, "");
+	AUTO_FREE char *offsets = names_in_words(&places, SIZE_MAX, "");
+	AUTO_FREE char *functions = names_in_words(&users, 2, "");
 	say(adviser,
-	    "Start the data at offset%s %s on a line of its own with %s; that adds up to %zu "
-	    "bytes.",
-	    text_plural(places.count), offsets, adviser->align,
+	    "Start the data at %s %s (used by %s) on a line of its own with %s; that adds up to "
+	    "%zu bytes.",
+	    places.count > 1 ? "each of offsets" : "offset", offsets, functions, adviser->align,
 	    (places.count + 1) * adviser->line_size);
 }

@@ -66,6 +66,11 @@ APART void any_element(struct queue *queue, int i)
 {
 	queue->slots[i].misses++;
 }
+APART void after_head(struct queue *queue, int i)
+{
+	atomic_fetch_add(&queue->tail, 1);
+	queue->slots[i].misses++;
+}
 APART void any_scalar(struct queue *queue, long i)
 {
 	queue->large[i]++;
@@ -214,6 +219,7 @@ int main(void)
 	PROBE("struct queue.own.misses", nested(page));
 	PROBE("struct queue.slots[2].hits", fixed_element(page));
 	PROBE("struct queue.slots[].misses", any_element(page, three));
+	PROBE("struct queue.slots[3].misses", after_head(page, three));
 	PROBE("struct queue.large[]", any_scalar(page, three));
 	PROBE("?struct queue.large[]", scalar_before(page, three));
 	PROBE("struct slot[].hits", array(page, three));

@@ -198,9 +198,26 @@ static struct run sample_import(const struct recorded *recorded, pid_t pid)
 	             .size = recorded->mapping.size, .offset = recorded->mapping.file_offset,
 	             .path = recorded->mapping.path, .executable = true,
 	             .build_id = recorded->mapping.build_id);
-	builder_sample(builder, .pid = pid, .ip = recorded->ip, .address = 0x1000);
+	builder_sample(builder, .pid = pid, .ip = recorded->ip, .address = 0x1008);
 	builder_finish(builder);
 	return run("timeout 60 c2cdb import");
+}
+
+TEST(a_hardware_sample_learns_its_size_and_field_from_the_instruction)
+{
+#ifndef __x86_64__
+	skip_because("only x86-64 instructions are followed");
+#endif
+	run_ok("echo 'struct queue { long head; _Atomic int tail; }; void push(struct queue *q) { "
+	       "q->tail++; }"
+	       " int main(void) {}' >a.c && gcc -O2 -g -o program a.c");
+	struct recorded recorded = {program_mapping("program", BIAS), BIAS, NULL};
+	recorded.ip +=
+		strtoull(run_ok("objdump -d --disassemble=push program | grep 'lock '"), NULL, 16);
+	sample_import(&recorded, STAGE_PID);
+	assert_string_equal(
+		sql("c2c.db", "SELECT op, size, field, instruction LIKE 'lock %%' FROM samples"),
+		"rmw|4|struct queue.tail|1");
 }
 
 /* Runs COMMAND, which ends by becoming a program, and imports a sample of it while it runs. */
@@ -279,7 +296,8 @@ TEST(all_unusable_binaries_share_one_warning)
 	                         recorded.mapping.path));
 }
 
-SUITE(CASE(names_are_demangled), CASE(inlined_library_code_has_the_users_line),
+SUITE(CASE(a_hardware_sample_learns_its_size_and_field_from_the_instruction),
+      CASE(names_are_demangled), CASE(inlined_library_code_has_the_users_line),
       CASE(a_debug_link_is_followed_to_the_right_file_only),
       CASE(a_debug_file_is_found_by_build_id),
       CASE(debuginfod_is_asked_only_when_a_server_is_named),

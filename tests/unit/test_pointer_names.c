@@ -33,8 +33,11 @@ static void replay_map(struct replay *replay, char *line)
 static void replay_touch(struct replay *replay, char *line)
 {
 	uint64_t address = strtoull(line, &line, 16);
-	if (address - replay->line >= 64)
+	if (address - replay->line >= 64) {
+		stage_describe(&replay->stage, replay->line, replay->touches.items,
+		               replay->touches.count);
 		replay->touches.count = 0;
+	}
 	replay->line = address & ~UINT64_C(63);
 	struct line_touch touch = {.code = stage_place(&replay->stage, strtoull(line, &line, 16)),
 	                           .offset = address % 64,
@@ -69,8 +72,6 @@ static bool path_is_vaguer(const struct layout_member *member, const char *expec
 static void replay_judge(struct replay *replay)
 {
 	assert_true(replay->touches.count);
-	/* The page holds something else each time, so the line before must not be remembered. */
-	stage_describe(&replay->stage, 0, NULL, 0);
 	const struct layout *layout = stage_describe(&replay->stage, replay->line,
 	                                             replay->touches.items, replay->touches.count);
 	const struct layout_member *member =
@@ -88,6 +89,8 @@ static void replay_judge(struct replay *replay)
 		              member ? member->path : "by offset");
 	}
 	replay->touches.count = 0;
+	/* The page holds something else next, so this line must not be remembered. */
+	stage_describe(&replay->stage, 0, NULL, 0);
 }
 
 static struct score program_replay(void)

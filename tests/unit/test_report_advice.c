@@ -118,6 +118,12 @@ TEST(a_hot_global_moves_away_from_read_mostly_ones)
 	assert_contains(advice(), "adds 56 bytes");
 }
 
+TEST(unnamed_data_is_told_by_offset_and_code)
+{
+	fight_import(0, 24);
+	assert_contains(advice(), "Start the data at offset 24 (used by f1) on a line of its own");
+}
+
 TEST(true_sharing_is_not_padded)
 {
 	fight_import(0, 0);
@@ -183,7 +189,8 @@ TEST(a_reference_count_is_not_sharded)
 	assert_contains(advice(), "the reference count `Arc.strong`. Pass references");
 }
 
-SUITE(CASE(fields_are_split), CASE(a_padded_array_needs_no_parting_from_its_neighbours),
+SUITE(CASE(unnamed_data_is_told_by_offset_and_code), CASE(fields_are_split),
+      CASE(a_padded_array_needs_no_parting_from_its_neighbours),
       CASE(a_reference_count_is_not_sharded), CASE(elements_are_padded),
       CASE(elements_of_an_array_with_no_known_start_are_padded),
       CASE(a_padded_array_that_starts_within_a_line_is_aligned), CASE(small_blocks_get_whole_lines),
