@@ -25,6 +25,7 @@ static void totals_sum(struct totals *totals, const struct census *census)
 {
 	vector_for_each(row, &census->rows) {
 		const struct census_class *class = &row->class;
+		totals->watch_hits += class->kind == KIND_WATCH ? row->count : 0;
 		if (class->kind != KIND_HARDWARE && class->kind != KIND_TICK)
 			continue;
 		totals->samples += row->count;

@@ -87,7 +87,8 @@ static const char *const outcome_names[OUTCOME_COUNT] = {"clean", "contended", "
 struct totals {
 	uint64_t samples, with_address, loads, stores;
 	uint64_t load_levels[LEVEL_COUNT];
-	uint64_t costed; /* samples that carry a cost */
+	uint64_t watch_hits; /* which are no samples */
+	uint64_t costed;     /* samples that carry a cost */
 	double cost;
 	bool has_levels; /* if not, HITM and level counts were not measured */
 };

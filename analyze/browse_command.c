@@ -87,7 +87,9 @@ static struct error *line_pass_put(struct table *detail, struct analysis *analys
 {
 	struct table *table = NULL;
 	TRY(pass_run(pass, analysis, line, &table));
-	table_put(detail, pass->name, pass->title, 0, cell_table(table));
+	if (pass->legend && !table->caption)
+		table->caption = pass->legend(analysis);
+	table_put(detail, pass->name, pass_line_title(pass), 0, cell_table(table));
 	return NULL;
 }
 

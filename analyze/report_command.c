@@ -1,5 +1,5 @@
 /* c2cdb report: options, the report, and the gate for CI. */
-#include "analyze/passes/passes.h"
+#include "analyze/passes/cells.h"
 #include "analyze/render/render.h"
 #include "c2cdb/command.h"
 #include "c2cdb/message.h"
@@ -12,7 +12,7 @@ static const char help[] =
 	"  -i, --input FILE      a database or a perf.data (default: c2c.db, then perf.data)\n"
 	"      --format FORMAT   text, json, csv or html\n"
 	"      --section LIST    only these sections, or all:\n"
-	"                          findings lines summary latency stalls wall\n"
+	"                          findings lines summary latency stalls events wall sleep locks\n"
 	"                          offsets layout callchains line_latency line_nodes\n"
 	"                          functions pairs threads traffic timeline histogram extremes\n"
 	"                          nodes node_matrix remote_mappings remote_pages totals "
@@ -302,12 +302,15 @@ static struct error *folded_print(struct analysis *analysis)
 }
 
 /* The CSV of a single section is that table alone. NULL for several. Allocated. */
-static char *plan_only_table(const struct report_plan *plan)
+static char *plan_only_table(const struct report_plan *plan, const struct table *report)
 {
-	for (size_t i = 0; !plan->with_defaults && passes[i]; i++)
-		if (plan->sections == UINT64_C(1) << i)
-			return string_format("%s%s", passes[i]->name,
-			                     passes[i]->run_line ? ".rows" : "");
+	for (size_t i = 0; !plan->with_defaults && passes[i]; i++) {
+		const char *name = passes[i]->name;
+		if (plan->sections != UINT64_C(1) << i)
+			continue;
+		bool nested = passes[i]->run_line && !cell_is_empty(table_get(report, 0, name));
+		return string_format("%s%s", name, nested ? ".rows" : "");
+	}
 	return NULL;
 }
 
@@ -315,10 +318,9 @@ static struct error *report_print(struct analysis *analysis, const struct reques
 {
 	AUTO_TABLE struct table *report = NULL;
 	TRY(report_assemble(analysis, &request->plan, &report));
-	const char *command = analysis->recording.command;
-	AUTO_FREE char *title =
-		string_format("c2cdb report%s%s", command ? ": " : "", command ? command : "");
-	AUTO_FREE char *only_table = plan_only_table(&request->plan);
+	AUTO_FREE char *command = command_shorten(&analysis->recording);
+	AUTO_FREE char *title = string_format("c2cdb report%s%s", *command ? ": " : "", command);
+	AUTO_FREE char *only_table = plan_only_table(&request->plan, report);
 	struct render_options options = request->render;
 	options.title = title;
 	options.csv_table = only_table;

@@ -137,6 +137,18 @@ void table_truncate(struct table *table, size_t count)
 		cell_free(&table->cells.items[--table->cells.count]);
 }
 
+void table_filter(struct table *table, const bool *kept)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < table->cells.count; i++)
+		if (kept[i / table->column_count])
+			table->cells.items[count++] = table->cells.items[i];
+		else
+			cell_free(&table->cells.items[i]);
+	table->cells.count = count;
+	table->row_count = count / MAXIMUM(table->column_count, 1);
+}
+
 void table_free(struct table *table)
 {
 	if (!table)
@@ -169,11 +181,24 @@ static const char *table_keep_name(struct table *table, const char *name)
 	return copy;
 }
 
+static void columns_make_own(struct table *table)
+{
+	for (size_t i = table->own_columns.count; i < table->column_count; i++)
+		vector_push(&table->own_columns, table->columns[i]);
+	table->columns = table->own_columns.items;
+}
+
+struct column *table_own_column(struct table *table, size_t index)
+{
+	assert(index < table->column_count);
+	columns_make_own(table);
+	return &table->own_columns.items[index];
+}
+
 void table_add_column(struct table *table, struct column column)
 {
+	columns_make_own(table);
 	size_t width = table->column_count++;
-	for (size_t i = table->own_columns.count; i < width; i++)
-		vector_push(&table->own_columns, table->columns[i]);
 	column.key = table_keep_name(table, column.key);
 	column.heading = table_keep_name(table, column.heading);
 	column.unit = table_keep_name(table, column.unit);

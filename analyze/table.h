@@ -27,18 +27,19 @@ enum column_flag {
 	/* When a grid is too wide for text. */
 	COLUMN_SHRINK = 1 << 4,   /* is cut first */
 	COLUMN_OPTIONAL = 1 << 5, /* is dropped, rightmost first */
+	COLUMN_FOLD = 1 << 6,     /* goes on a line under its row, if dropping is not enough */
 
 	/*
 	 * With one of these, or a nested table that text shows, each row is a block and not a line
 	 * of a grid: the headline, then the other cells in order, indented.
 	 */
-	COLUMN_HEADLINE = 1 << 6,  /* part of the first line, without its heading */
-	COLUMN_PARAGRAPH = 1 << 7, /* wrapped, after "Heading: " if one is given; one a list item */
+	COLUMN_HEADLINE = 1 << 7,  /* part of the first line, without its heading */
+	COLUMN_PARAGRAPH = 1 << 8, /* wrapped, after "Heading: " if one is given; one a list item */
 
 	/* The roles in a chart. */
-	COLUMN_X = 1 << 8,
-	COLUMN_SERIES = 1 << 9,
-	COLUMN_MEASURE = 1 << 10,
+	COLUMN_X = 1 << 9,
+	COLUMN_SERIES = 1 << 10,
+	COLUMN_MEASURE = 1 << 11,
 };
 
 struct column {
@@ -148,6 +149,9 @@ struct cell *table_add_cells(struct table *table, const struct cell *cells, size
 /* Adds a column, null in any rows so far, and copies its strings. */
 void table_add_column(struct table *table, struct column column);
 
+/* The table's own copy of the column at INDEX, to change. */
+struct column *table_own_column(struct table *table, size_t index);
+
 /* Adds a column and its cell to a record. */
 void table_put(struct table *record, const char *key, const char *heading, unsigned flags,
                struct cell cell);
@@ -157,6 +161,9 @@ void table_set(struct table *table, size_t row, const char *key, struct cell cel
 
 /* Drops all rows after the first COUNT. */
 void table_truncate(struct table *table, size_t count);
+
+/* Drops each row whose place in KEPT is false. */
+void table_filter(struct table *table, const bool *kept);
 
 /* Sorts by one column, keeping the order of equal rows. Nulls come last. */
 void table_sort(struct table *table, size_t column, bool descending);

@@ -13,11 +13,13 @@ static const struct column columns[] = {
 	COLUMN("peer", NULL, COLUMN_SPARSE),
 	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
 	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
-	COLUMN("function", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
-	COLUMN("location", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("function", NULL, COLUMN_SPARSE | COLUMN_FOLD),
+	COLUMN("location", NULL, COLUMN_DATA),
+	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_FOLD),
 	COLUMN("ip", NULL, COLUMN_OPTIONAL),
 	COLUMN("instruction", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
-	COLUMN("tids", NULL, COLUMN_SHRINK),
+	COLUMN("threads", NULL, COLUMN_DISPLAY | COLUMN_OPTIONAL),
+	COLUMN("tids", NULL, COLUMN_DATA),
 	COLUMN("cpus", NULL, COLUMN_OPTIONAL),
 	COLUMN("nodes", NULL, COLUMN_OPTIONAL),
 };
@@ -42,7 +44,9 @@ static struct error *accesses_run(struct analysis *analysis, const struct line *
 		          cell_cost(analysis, tally->cost),
 		          cell_field(&line->detail->layout, touch->offset),
 		          cell_text(code->function), cell_location(analysis, touch->code),
-		          cell_address(code->ip), cell_text(code->instruction),
+		          cell_short_location(analysis, touch->code), cell_address(code->ip),
+		          cell_text(code->instruction),
+		          cell_thread_names(analysis, &touch->threads),
 		          cell_tids(analysis, &touch->threads), cell_ids(&touch->cpus),
 		          cell_touch_nodes(touch));
 	}

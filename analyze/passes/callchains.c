@@ -125,15 +125,14 @@ static struct error *callchains_run(struct analysis *analysis, const struct line
 }
 
 const struct pass callchains_pass = {"callchains", "Call chains of each line", callchains_obstacle,
-                                     .run_line = callchains_run};
+                                     .run_line = callchains_run, .line_title = "Call chains"};
 
 /* A timer recording's weights are nanoseconds, so that sleep and running time add up. */
 static void run_weigh(void *context, const struct line_run *run)
 {
 	struct weights *weights = context;
 	bool in_time = recording_is_timer(&weights->analysis->recording);
-	run_for_each(access, run)
-	{
+	run_for_each(access, run) {
 		bool asleep = access->kind == KIND_SWITCH;
 		if (!access_is_counted(access) && !(asleep && in_time))
 			continue;

@@ -1,8 +1,12 @@
 #include "analyze/passes/cells.h"
 
+#include "analyze/render/display.h"
+#include "c2cdb/text.h"
+
 enum {
 	/* Two threads are named only if that takes no more than one long name. */
-	NAMES_WIDTH = 16
+	NAMES_WIDTH = 16,
+	COMMAND_WIDTH = 48
 };
 
 bool pass_is_always_default(const struct analysis *analysis)
@@ -109,6 +113,14 @@ struct cell cell_pids(const struct analysis *analysis, const id_set *threads)
 	return cell_task_ids(analysis, threads, true);
 }
 
+char *command_shorten(const struct recording *recording)
+{
+	const char *command = recording->command ? recording->command : "";
+	const char *slash = memrchr(command, '/', strcspn(command, " "));
+	AUTO_FREE char *printable = text_printable(slash ? slash + 1 : command);
+	return text_abridge(printable, COMMAND_WIDTH);
+}
+
 char *thread_label(const struct recording *recording, uint32_t thread)
 {
 	const struct recorded_thread *self = recording_thread(recording, thread);
@@ -149,13 +161,8 @@ const struct layout_object *line_main_object(const struct analysis *analysis,
 
 void table_hide_zeroes(struct table *table)
 {
-	if (!table->own_columns.count) {
-		for (size_t i = 0; i < table->column_count; i++)
-			vector_push(&table->own_columns, table->columns[i]);
-		table->columns = table->own_columns.items;
-	}
 	for (size_t column = 0; column < table->column_count; column++) {
-		unsigned *flags = &table->own_columns.items[column].flags;
+		unsigned *flags = &table_own_column(table, column)->flags;
 		bool blank = (*flags & (COLUMN_SPARSE | COLUMN_DISPLAY)) == COLUMN_SPARSE;
 		for (size_t row = 0; blank && row < table->row_count; row++) {
 			const struct cell *cell = table_cell(table, row, column);
@@ -182,10 +189,21 @@ void table_keep_busiest(struct table *table, const char *key, size_t limit)
 {
 	if (table->row_count <= limit)
 		return;
-	string_append(&table->caption, "%sThe %zu busiest of %zu rows.", table->caption ? " " : "",
+	string_append(&table->caption, "%sThe main %zu of %zu rows.", table->caption ? " " : "",
 	              limit, table->row_count);
 	table_sort(table, table_find(table, key), true);
-	table_truncate(table, limit);
+	AUTO_FREE bool *kept = memory_zeroed(table->row_count, sizeof(*kept));
+	size_t count = 0;
+	for (size_t row = 0; row < table->row_count && count < limit / 2; row++) {
+		const struct cell *op = table_get(table, row, "op");
+		kept[row] = op->type == CELL_TEXT && strcmp(op->text, op_names[OP_LOAD]) != 0;
+		count += kept[row];
+	}
+	for (size_t row = 0; count < limit; row++) {
+		count += !kept[row];
+		kept[row] = true;
+	}
+	table_filter(table, kept);
 	table_sort(table, table_find(table, "offset"), false);
 }
 

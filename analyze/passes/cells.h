@@ -36,6 +36,9 @@ struct cell cell_pids(const struct analysis *analysis, const id_set *threads);
 /* "producer", "4312, 4313" or "8 threads"; null if there are none. */
 struct cell cell_thread_names(const struct analysis *analysis, const id_set *threads);
 
+/* Without the program's folder, and cut to half a line; empty if unknown. Allocated. */
+char *command_shorten(const struct recording *recording);
+
 /* Its name if that tells it from all others, or else its tid. Allocated. */
 char *thread_label(const struct recording *recording, uint32_t thread);
 
@@ -53,7 +56,10 @@ void table_hide_zeroes(struct table *table);
 void table_keep_top(struct table *table, const struct analysis *analysis, const char *key,
                     size_t usual);
 
-/* Keeps the LIMIT rows with the highest KEY, by rising "offset", and says so in the caption. */
+/*
+ * Keeps the LIMIT rows with the highest KEY, by rising "offset", and says so in the caption. Writes
+ * are cheap but cause the rest, so they get half of the places if they need them.
+ */
 void table_keep_busiest(struct table *table, const char *key, size_t limit);
 
 #define run_for_each(each, run)                                                                    \

@@ -1,13 +1,9 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
 #include "analyze/passes/cells.h"
 
-enum {
-	USES_SHOWN = 12
-};
-
 static const struct column use_columns[] = {
 	COLUMN("offset"),
-	COLUMN("size", NULL, COLUMN_SPARSE),
+	COLUMN("size", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
 	COLUMN("field", NULL, COLUMN_DATA),
 	COLUMN("short_field", "field", COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_SHRINK),
 	COLUMN("op"),
@@ -16,8 +12,8 @@ static const struct column use_columns[] = {
 	COLUMN("samples", NULL, COLUMN_DETAIL),
 	COLUMN("transfers", "HITM+peer", COLUMN_SPARSE | COLUMN_OPTIONAL),
 	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
-	COLUMN("function", NULL, COLUMN_SHRINK),
-	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_SHRINK),
+	COLUMN("function", NULL, COLUMN_FOLD),
+	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_FOLD),
 	COLUMN("location", NULL, COLUMN_DATA),
 };
 
@@ -36,13 +32,16 @@ static void use_add(struct table *uses, const struct analysis *analysis, const s
 	if (!use->busiest)
 		return;
 	uint32_t code = use->busiest->code;
+	/* A watchpoint's hit and the hardware's store carry no cost, which is not to cost 0. */
+	bool costed =
+		use->cost > 0 || use->transfers || (use->samples && !analysis->totals.has_levels);
 	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
 	          cell_if(part->member, cell_text(part->member->path)),
 	          cell_if(part->member, cell_text(path_unqualified(part->member->path))),
 	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
 	          cell_tids(analysis, &use->threads), cell_count(use->samples),
 	          cell_level_count(analysis, use->transfers),
-	          cell_cost(analysis, use->cost * scale),
+	          cell_if(costed, cell_cost(analysis, use->cost * scale)),
 	          cell_text(recording_code(&analysis->recording, code)->name),
 	          cell_short_location(analysis, code), cell_location(analysis, code));
 }
@@ -59,8 +58,7 @@ static struct table *uses_table(const struct analysis *analysis, const struct fi
 	}
 	if (finding->lines.count > 1)
 		uses->caption =
-			string_format("The costliest of its %zu lines:", finding->lines.count);
-	table_keep_busiest(uses, "samples", USES_SHOWN);
+			string_format("The costliest of its %zu lines.", finding->lines.count);
 	table_hide_zeroes(uses);
 	return uses;
 }

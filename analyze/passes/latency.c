@@ -83,6 +83,11 @@ static struct table *levels_table(const struct census *census)
 	for (int store = 0; store <= 1; store++)
 		for (unsigned level = LEVEL_L1; level <= ALL_LEVELS; level++)
 			level_add(table, census, store, level);
+	bool all_timed = true;
+	for (size_t row = 0; row < table->row_count; row++)
+		all_timed &= !cell_compare(table_get(table, row, "samples"),
+		                           table_get(table, row, "count"));
+	table_own_column(table, table_find(table, "count"))->flags |= all_timed ? COLUMN_DATA : 0;
 	return table;
 }
 
@@ -110,7 +115,8 @@ static struct error *line_latency_run(struct analysis *analysis, const struct li
 }
 
 const struct pass line_latency_pass = {"line_latency", "Latency of each line, in cycles",
-                                       obstacle_to_latencies, .run_line = line_latency_run};
+                                       obstacle_to_latencies, .run_line = line_latency_run,
+                                       .line_title = "Latency in cycles"};
 
 static const struct column histogram_columns[] = {
 	COLUMN("cycles", NULL, COLUMN_X | COLUMN_DISPLAY),

@@ -4,7 +4,7 @@
 static const struct column columns[] = {
 	COLUMN("line_id", "line"),
 	COLUMN("address"),
-	COLUMN("pids", NULL, COLUMN_DETAIL | COLUMN_SPARSE),
+	COLUMN("pids", NULL, COLUMN_DETAIL),
 	COLUMN("mapping", NULL, COLUMN_DETAIL),
 	COLUMN("kernel", NULL, COLUMN_DATA),
 	COLUMN("significant", NULL, COLUMN_DATA),
@@ -47,11 +47,11 @@ static struct cell cell_what(const struct analysis *analysis, const struct store
 	const struct recorded_code *code =
 		recording_code(&analysis->recording, line->sides.writer.code);
 	const char *path = recording_mapping(&analysis->recording, line->mapping)->path;
-	if (code->function)
-		return cell_format("used by %s", code->function);
-	if (line->kernel)
+	if (!code->function && line->kernel)
 		return cell_text("[kernel]");
-	return cell_if(path, cell_text(strcmp(path, "//anon") ? basename(path) : "[anon]"));
+	if (!code->function && path && strcmp(path, "//anon") != 0)
+		return cell_text(basename(path));
+	return cell_format("used by %s", code->name);
 }
 
 static struct error *line_add(struct table *table, struct analysis *analysis,
@@ -93,18 +93,17 @@ static struct error *lines_run(struct analysis *analysis, struct table **table)
 	size_t total = analysis->lines.count;
 	size_t shown =
 		analysis_top(analysis, total, analysis->options.show_all ? SIZE_MAX : USUAL_LINES);
-	bool any_lesser = false;
+	size_t lesser = 0;
 	for (size_t i = 0; i < shown; i++) {
 		TRY(line_add(lines, analysis, analysis->lines.items[i]));
-		any_lesser |= !analysis->lines.items[i]->finding;
+		lesser += !analysis->lines.items[i]->finding;
 	}
 	if (shown < total)
 		lines->caption = string_format("The first %zu of %zu.", shown, total);
-	if (any_lesser)
+	if (lesser)
 		string_append(&lines->caption, "%s%s", shown < total ? " " : "",
-		              analysis->findings.count
-		                      ? "Only those with a finding's # are significant."
-		                      : "None of these is significant.");
+		              lesser < shown ? "Only those with a finding's # are significant."
+		                             : "None of these is significant.");
 	table_hide_zeroes(lines);
 	*table = TAKE(lines);
 	return NULL;

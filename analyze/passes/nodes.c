@@ -94,7 +94,7 @@ static struct error *line_nodes_run(struct analysis *analysis, const struct line
 }
 
 const struct pass line_nodes_pass = {"line_nodes", "Nodes that use each line", obstacle_to_topology,
-                                     .run_line = line_nodes_run};
+                                     .run_line = line_nodes_run, .line_title = "Nodes"};
 
 struct matrix {
 	const struct recording *recording;

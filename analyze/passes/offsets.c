@@ -1,5 +1,4 @@
-/* A line's distribution by offset and by the keys of -c, with mean latencies, as perf c2c has it.
- */
+/* A line's distribution by offset and by the keys of -c, with mean latencies, as in perf c2c. */
 #include "analyze/passes/cells.h"
 
 static const struct column columns[] = {
@@ -7,6 +6,7 @@ static const struct column columns[] = {
 	COLUMN("pid", NULL, COLUMN_SPARSE),
 	COLUMN("tid", NULL, COLUMN_SPARSE),
 	COLUMN("samples", NULL, COLUMN_DETAIL),
+	COLUMN("contended_percent", "share", COLUMN_SPARSE),
 	COLUMN("local_hitm", "lclHITM", COLUMN_SPARSE),
 	COLUMN("local_hitm_cycles", "cyc", COLUMN_SPARSE),
 	COLUMN("remote_hitm", "rmtHITM", COLUMN_SPARSE),
@@ -19,16 +19,24 @@ static const struct column columns[] = {
 	COLUMN("other_load_cycles", "cyc", COLUMN_SPARSE),
 	COLUMN("stores"),
 	COLUMN("store_l1_hits", "st L1 hit", COLUMN_DETAIL | COLUMN_SPARSE),
-	COLUMN("store_l1_misses", "L1miss", COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("store_l1_misses", "L1miss", COLUMN_SPARSE),
 	COLUMN("store_hitm", "stHITM", COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("seen", NULL, COLUMN_SPARSE),
 	COLUMN("cpu_count", "CPUs"),
 	COLUMN("nodes", NULL, COLUMN_SPARSE),
-	COLUMN("function", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
-	COLUMN("location", NULL, COLUMN_SPARSE | COLUMN_SHRINK | COLUMN_OPTIONAL),
-	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_SHRINK | COLUMN_OPTIONAL),
-	COLUMN("object", NULL, COLUMN_SPARSE | COLUMN_SHRINK | COLUMN_OPTIONAL),
-	COLUMN("ip", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
+	COLUMN("function", NULL, COLUMN_SPARSE | COLUMN_FOLD),
+	COLUMN("location", NULL, COLUMN_DATA),
+	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_FOLD),
+	COLUMN("field", NULL, COLUMN_SPARSE | COLUMN_FOLD),
+	COLUMN("object", NULL, COLUMN_SPARSE | COLUMN_FOLD | COLUMN_OPTIONAL),
+	COLUMN("ip", NULL, COLUMN_SPARSE | COLUMN_FOLD | COLUMN_OPTIONAL),
+	COLUMN("node_detail", "by node", COLUMN_SPARSE | COLUMN_FOLD),
 };
+
+static unsigned coalesce_keys(const struct analysis *analysis)
+{
+	return analysis->options.coalesce ? analysis->options.coalesce : COALESCE_CODE;
+}
 
 static struct cell cell_mean(const struct served *served)
 {
@@ -61,17 +69,15 @@ static void share_append(char **text, uint64_t part, uint64_t whole)
 		string_append(text, " -");
 }
 
-static struct cell cell_nodes(const struct analysis *analysis, const struct touch *touch)
+static struct cell cell_node_detail(const struct analysis *analysis, const struct touch *touch)
 {
 	unsigned detail = analysis->options.node_detail;
-	if (!detail)
-		return cell_touch_nodes(touch);
 	uint64_t contended = 0;
 	vector_for_each(share, &touch->nodes)
 		contended += share->contended;
-	char *text = NULL;
+	CLEANUP(string_list_free) string_list nodes = {0};
 	vector_for_each(share, &touch->nodes) {
-		string_append(&text, "%s%u{", text ? " " : "", share->node);
+		char *text = string_format("%u{", share->node);
 		size_t cpus = node_cpus_list(&analysis->recording, touch, share->node,
 		                             detail > 1 ? &text : NULL);
 		if (detail == 1) {
@@ -80,13 +86,22 @@ static struct cell cell_nodes(const struct analysis *analysis, const struct touc
 			share_append(&text, share->stores, touch->tally.stores);
 		}
 		string_append(&text, "}");
+		vector_push(&nodes, text);
 	}
-	return cell_take_text(text);
+	return cell_texts(nodes.items, nodes.count);
+}
+
+/* What the share of a row is of: HITM and peer loads, as in perf, or else contended ticks. */
+static uint64_t tally_weight(const struct line *line, const struct tally *tally)
+{
+	return summary_load_transfers(&line->stored.summary) ? tally_transfers(tally)
+	                                                     : tally->contended_samples;
 }
 
 static void touch_add(struct table *table, const struct analysis *analysis, const struct line *line,
-                      const struct touch *touch, unsigned keys)
+                      const struct touch *touch, uint64_t line_weight)
 {
+	unsigned keys = coalesce_keys(analysis);
 	const struct tally *tally = &touch->tally;
 	const struct recorded_thread *thread =
 		recording_thread(&analysis->recording, touch->threads.items[0]);
@@ -97,6 +112,7 @@ static void touch_add(struct table *table, const struct analysis *analysis, cons
 		table, cell_integer(touch->offset),
 		cell_if(keys & COALESCE_PID, cell_integer(thread->pid)),
 		cell_if(keys & COALESCE_TID, cell_integer(thread->tid)), cell_count(tally->samples),
+		cell_share(tally_weight(line, tally), line_weight),
 		cell_level_count(analysis, tally->local_hitm.count), cell_mean(&tally->local_hitm),
 		cell_level_count(analysis, tally->remote_hitm.count),
 		cell_mean(&tally->remote_hitm), cell_level_count(analysis, tally->local_peer.count),
@@ -105,31 +121,58 @@ static void touch_add(struct table *table, const struct analysis *analysis, cons
 		cell_mean(&tally->other_loads), cell_count(tally->stores),
 		cell_level_count(analysis, tally->store_l1_hits),
 		cell_level_count(analysis, tally->store_l1_misses),
-		cell_level_count(analysis, tally->store_hitm), cell_count(touch->cpus.count),
-		cell_nodes(analysis, touch), cell_if(by_code, cell_text(code->name)),
+		cell_level_count(analysis, tally->store_hitm),
+		cell_count(tally->sightings + tally->watch_hits), cell_count(touch->cpus.count),
+		cell_touch_nodes(touch), cell_if(by_code, cell_text(code->name)),
+		cell_if(by_code, cell_location(analysis, touch->code)),
 		cell_if(by_code, cell_short_location(analysis, touch->code)),
 		cell_field(&line->detail->layout, touch->offset),
 		cell_if(by_object, cell_text(basename(code->object))),
-		cell_if(by_code, cell_address(code->ip)));
+		cell_if(by_code, cell_address(code->ip)),
+		cell_if(analysis->options.node_detail, cell_node_detail(analysis, touch)));
+}
+
+static void rows_sort(struct table *table, enum sort_key key)
+{
+	if (key != SORT_REMOTE && key != SORT_LOCAL)
+		return;
+	table_sort(table, table_find(table, key == SORT_REMOTE ? "remote_hitm" : "local_hitm"),
+	           true);
+	table_sort(table, table_find(table, "offset"), false);
 }
 
 static struct error *offsets_run(struct analysis *analysis, const struct line *line,
                                  struct table **table)
 {
-	unsigned keys = analysis->options.coalesce ? analysis->options.coalesce : COALESCE_CODE;
 	AUTO_TOUCHES touch_list touches = {0};
-	TRY(analysis_line_touches(analysis, line, keys, &touches));
+	TRY(analysis_line_touches(analysis, line, coalesce_keys(analysis), &touches));
+	uint64_t weight = 0;
+	vector_for_each(touch, &touches)
+		weight += tally_weight(line, &touch->tally);
 	*table = table_new(columns);
 	vector_for_each(touch, &touches)
-		touch_add(*table, analysis, line, touch, keys);
-	if (analysis->options.node_detail)
-		(*table)->caption =
-			string_copy(analysis->options.node_detail > 1
-		                            ? "nodes: node{its CPUs}"
-		                            : "nodes: node{CPU count, share of the contended "
-		                              "samples, share of the stores}");
+		touch_add(*table, analysis, line, touch, weight);
+	rows_sort(*table, analysis->options.sort);
 	table_hide_zeroes(*table);
+	if (analysis->options.node_detail)
+		table_own_column(*table, table_find(*table, "nodes"))->flags |= COLUMN_DATA;
 	return NULL;
 }
 
-const struct pass offsets_pass = {"offsets", "Offsets within each line", .run_line = offsets_run};
+static char *offsets_legend(const struct analysis *analysis)
+{
+	static const char *const nodes[] = {
+		"",
+		" Nodes are node{CPU count, share of the row's contention, share of its stores}.",
+		" Nodes are node{its CPUs}."};
+	return string_format("The share is of the line's %s.%s",
+	                     analysis->totals.has_levels
+	                             ? "HITM and peer loads, which 'loads' leaves out; cyc is the "
+	                               "mean latency of the count before it"
+	                             : "contended samples; 'seen' counts accesses beside a tick or "
+	                               "at a watchpoint",
+	                     nodes[MINIMUM(analysis->options.node_detail, 2)]);
+}
+
+const struct pass offsets_pass = {"offsets", "Offsets within each line", .run_line = offsets_run,
+                                  .line_title = "Offsets", .legend = offsets_legend};

@@ -24,10 +24,13 @@ struct pass {
 	struct survey survey;
 	struct error *(*run_line)(struct analysis *analysis, const struct line *line,
 	                          struct table **table);
+	const char *line_title; /* among the details of one line; NULL for the title */
+	/* Optional, for a line's pass: how to read it, said once for all lines. Allocated. */
+	char *(*legend)(const struct analysis *analysis);
 };
 
 extern const struct pass findings_pass, lines_pass, summary_pass, latency_pass, stalls_pass,
-	accesses_pass, offsets_pass, layout_pass, callchains_pass, line_latency_pass,
+	events_pass, accesses_pass, offsets_pass, layout_pass, callchains_pass, line_latency_pass,
 	line_nodes_pass, functions_pass, pairs_pass, threads_pass, traffic_pass, timeline_pass,
 	histogram_pass, extremes_pass, nodes_pass, node_matrix_pass, remote_mappings_pass,
 	remote_pages_pass, totals_pass, recording_pass, folded_pass;
@@ -43,6 +46,11 @@ extern const struct pass *const passes[];
 
 /* NULL if there is none of that name. */
 const struct pass *pass_find(const char *name);
+
+static inline const char *pass_line_title(const struct pass *pass)
+{
+	return pass->line_title ? pass->line_title : pass->title;
+}
 
 /* Why the recording cannot fill the pass, or NULL. */
 const char *pass_obstacle(const struct pass *pass, const struct analysis *analysis);

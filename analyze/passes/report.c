@@ -1,15 +1,14 @@
 /* Puts a report together: the answer first, then the sections that the plan asks for. */
 
 #include "analyze/passes/cells.h"
-#include "analyze/render/display.h"
 #include "c2cdb/text.h"
 
 enum {
 	FORMAT_VERSION = 1,
 	FINDINGS_IN_TEXT = 5,
+	USES_IN_TEXT = 16,
 	LINES_IN_SECTION = 5,
 	ROWS_TO_EXPLORE = 48,
-	COMMAND_SHOWN = 48,
 };
 
 static void prose_put(struct table *report, const char *key, enum tone tone, char *text)
@@ -48,21 +47,11 @@ static void machine_append(char **text, const struct recording *recording)
 		count_append(text, ", ", recording->nodes.count, "node");
 }
 
-/* Without the program's folder. */
-static char *command_shorten(const char *command)
-{
-	const char *slash = memrchr(command, '/', strcspn(command, " "));
-	AUTO_FREE char *printable = text_printable(slash ? slash + 1 : command);
-	return text_abridge(printable, COMMAND_SHOWN);
-}
-
 static char *run_words(const struct recording *recording)
 {
 	char *text = recording->label ? string_format("[%s] ", recording->label) : NULL;
-	if (recording->command && *recording->command) {
-		AUTO_FREE char *command = command_shorten(recording->command);
-		string_append(&text, "%s: ", command);
-	}
+	AUTO_FREE char *command = command_shorten(recording);
+	string_append(&text, "%s%s", command, *command ? ": " : "");
 	double seconds = (double)(recording->end_ns - recording->start_ns) / 1e9;
 	string_append(&text, "%.*f s", seconds < 0.1 ? 3 : 1, seconds);
 	machine_append(&text, recording);
@@ -70,14 +59,19 @@ static char *run_words(const struct recording *recording)
 	return text;
 }
 
-static char *sampling_words(const struct recording *recording)
+static char *sampling_words(const struct analysis *analysis)
 {
+	const struct recording *recording = &analysis->recording;
 	static const char *const sources[SOURCE_COUNT] = {
 		"No memory source", "Intel PEBS", "AMD IBS", "Arm SPE", "POWER", "Timer source"};
-	char *text = string_copy(sources[recording->rules.source]);
+	bool other = recording->rules.source == SOURCE_OTHER;
+	char *text = other && recording->events ? string_format("Sampled on %s", recording->events)
+	                                        : string_copy(sources[recording->rules.source]);
 	if (recording->rate_hz > 0)
 		string_append(&text, " at %.0f Hz", recording->rate_hz);
 	count_append(&text, ": ", recording->samples, "sample");
+	if (other && analysis->totals.watch_hits)
+		count_append(&text, " and ", analysis->totals.watch_hits, "watchpoint hit");
 	string_append(&text, ", %s", recording->lost ? "" : "none");
 	if (recording->lost)
 		number_append(&text, recording->lost);
@@ -143,7 +137,7 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	table_put(report, "line_size", NULL, COLUMN_DATA, cell_integer(analysis->line_size));
 	table_put(report, "lines_total", NULL, COLUMN_DATA, cell_count(analysis->lines.count));
 	prose_put(report, "run", TONE_PLAIN, run_words(recording));
-	prose_put(report, "sampling", TONE_PLAIN, sampling_words(recording));
+	prose_put(report, "sampling", TONE_PLAIN, sampling_words(analysis));
 	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
 	table_put(report, "doubts",
 	          analysis->outcome == OUTCOME_INCONCLUSIVE ? "" : "There may be more",
@@ -165,7 +159,8 @@ static struct error *lines_nest(struct table *lines, struct analysis *analysis,
 {
 	if (pass_obstacle(pass, analysis))
 		return NULL;
-	table_add_column(lines, (struct column){pass->name, pass->title, .flags = COLUMN_DETAIL});
+	table_add_column(
+		lines, (struct column){pass->name, pass_line_title(pass), .flags = COLUMN_DETAIL});
 	for (size_t row = 0; row < lines->row_count; row++) {
 		struct line *line = analysis->lines.items[row];
 		struct table *nested = NULL;
@@ -197,6 +192,7 @@ static const struct column section_columns[] = {
 	COLUMN("line_id", NULL, COLUMN_DATA),
 	COLUMN("address", NULL, COLUMN_HEADLINE),
 	COLUMN("verdict", NULL, COLUMN_HEADLINE),
+	COLUMN("cost_percent", NULL, COLUMN_HEADLINE, " of the cost"),
 	COLUMN("object", NULL, COLUMN_HEADLINE),
 	COLUMN("rows", ""),
 };
@@ -206,6 +202,7 @@ static struct error *line_section_make(struct analysis *analysis, const struct p
                                        struct table **table)
 {
 	AUTO_TABLE struct table *section = table_new(section_columns);
+	section->caption = pass->legend ? pass->legend(analysis) : NULL;
 	size_t usual = analysis->options.show_all ? SIZE_MAX : LINES_IN_SECTION;
 	for (size_t i = 0; i < analysis_top(analysis, analysis->lines.count, usual); i++) {
 		struct line *line = analysis->lines.items[i];
@@ -216,6 +213,7 @@ static struct error *line_section_make(struct analysis *analysis, const struct p
 		table_add(section, cell_toned(TONE_STRONG, cell_format("Line %u", line->stored.id)),
 		          cell_integer(line->stored.id), cell_address(line->stored.address),
 		          cell_verdict(line->stored.summary.verdict),
+		          cell_cost(analysis, line->stored.summary.cost),
 		          cell_if(object, cell_text(layout_object_label(object))),
 		          cell_table(rows));
 	}
@@ -229,6 +227,9 @@ static void findings_abridge(struct table *report, struct table *findings,
 	size_t shown = analysis_top(analysis, findings->row_count, FINDINGS_IN_TEXT);
 	size_t hidden = findings->row_count - shown;
 	table_truncate(findings, shown);
+	for (size_t row = 0; row < shown; row++)
+		table_keep_busiest(table_get(findings, row, "accesses")->table, "samples",
+		                   USES_IN_TEXT);
 	if (hidden)
 		prose_put(report, "more_findings", TONE_FAINT,
 		          string_format("%zu smaller finding%s left out; --top N shows more.",

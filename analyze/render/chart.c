@@ -92,39 +92,63 @@ static void bars_write(struct printer printer, const struct table *table, struct
 	grid_write(printer, drawn);
 }
 
-static bool matrix_write(struct printer printer, const struct table *table, struct roles roles)
+/* The part of the matrix with the labels ACROSS. A pair that the table lacks is 0. */
+static struct table *band_make(const struct table *table, struct roles roles,
+                               const struct labels *down, const struct labels *across)
 {
-	struct labels down = labels_gather(table, roles.series, true);
-	struct labels across = labels_gather(table, roles.x, true);
-	if (down.overflowed || across.overflowed || roles.series == table->column_count)
-		return false;
-	AUTO_TABLE struct table *drawn = table_create(NULL, 0);
+	struct table *band = table_create(NULL, 0);
 	AUTO_FREE char *side = column_heading(&table->columns[roles.series]);
 	AUTO_FREE char *top = column_heading(&table->columns[roles.x]);
 	string_append(&side, " \\ %s", top);
-	table_add_column(drawn, (struct column){.key = "", .heading = side});
-	for (size_t i = 0; i < across.count; i++) {
-		AUTO_FREE char *label = label_cell(table, across.rows[i], roles.x).text;
-		table_add_column(drawn, (struct column){.key = "", .heading = label});
+	table_add_column(band, (struct column){.key = "", .heading = side});
+	for (size_t i = 0; i < across->count; i++) {
+		AUTO_FREE char *label = label_cell(table, across->rows[i], roles.x).text;
+		table_add_column(band, (struct column){.key = "", .heading = label});
 	}
-	for (size_t i = 0; i < down.count; i++) {
+	for (size_t i = 0; i < down->count; i++) {
 		struct cell *cells =
-			table_add(drawn, label_cell(table, down.rows[i], roles.series));
-		for (size_t j = 0; j < across.count; j++)
+			table_add(band, label_cell(table, down->rows[i], roles.series));
+		for (size_t j = 0; j < across->count; j++)
 			cells[1 + j] = cell_toned(TONE_FAINT, cell_count(0));
 	}
 	for (size_t row = 0; row < table->row_count; row++) {
 		const struct cell *measure = table_cell(table, row, roles.measure);
-		size_t at = label_find(&down, table, roles.series, row) * drawn->column_count + 1 +
-		            label_find(&across, table, roles.x, row);
-		drawn->cells.items[at] = cell_if(cell_is_number(measure), *measure);
+		size_t line = label_find(down, table, roles.series, row);
+		size_t place = label_find(across, table, roles.x, row);
+		if (place < across->count)
+			band->cells.items[line * band->column_count + 1 + place] =
+				cell_if(cell_is_number(measure), *measure);
 	}
+	return band;
+}
+
+static bool band_fits(struct printer printer, const struct table *band)
+{
 	AUTO_GRID struct grid grid = {0};
-	grid_lay_out(&grid, (struct printer){.unabridged = true}, drawn);
-	bool fits = printer.unabridged || grid_width(&grid) <= printer_room(printer);
-	if (fits)
-		grid_write(printer, drawn);
-	return fits;
+	grid_lay_out(&grid, (struct printer){.unabridged = true}, band);
+	return printer.unabridged || grid_width(&grid) <= printer_room(printer);
+}
+
+/* A matrix that is too wide goes on underneath. */
+static bool matrix_write(struct printer printer, const struct table *table, struct roles roles)
+{
+	struct labels down = labels_gather(table, roles.series, true);
+	struct labels left = labels_gather(table, roles.x, true);
+	if (down.overflowed || left.overflowed || roles.series == table->column_count)
+		return false;
+	for (struct labels across = left; left.count;) {
+		AUTO_TABLE struct table *band = band_make(table, roles, &down, &across);
+		if (across.count > 1 && !band_fits(printer, band)) {
+			across.count--;
+			continue;
+		}
+		grid_write(printer, band);
+		left.count -= across.count;
+		memmove(left.rows, left.rows + across.count, left.count * sizeof(*left.rows));
+		across = left;
+		fputs(left.count ? "\n" : "", printer.stream);
+	}
+	return true;
 }
 
 /* Where the rows of a timeline fall among at most TIMELINE_WIDTH characters. */
@@ -175,8 +199,8 @@ static bool timeline_write(struct printer printer, const struct table *table, st
 	AUTO_FREE char *from = label_cell(table, axis.first_row, roles.x).text;
 	AUTO_FREE char *to = label_cell(table, axis.last_row, roles.x).text;
 	double maximum = column_maximum(table, roles.measure);
-	AUTO_FREE char *legend = string_format("%s from %s to %s; %s from . up to # for %g", time,
-	                                       from, to, measure, maximum);
+	AUTO_FREE char *legend = string_format("From %s to %s %s; the marks %s rise to %.0f %s.",
+	                                       from, to, time, shades + 1, maximum, measure);
 	size_t room = printer_room(printer) - axis.slots - 4, width = 0;
 	for (size_t i = 0; i < series.count; i++) {
 		AUTO_FREE char *label = label_cell(table, series.rows[i], roles.series).text;

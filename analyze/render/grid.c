@@ -5,8 +5,9 @@
 
 enum {
 	GAP = 2,
-	READABLE_WIDTH = 22, /* rather than cut a name below this, drop an optional column */
+	READABLE_WIDTH = 26, /* rather than cut a name below this, drop an optional column */
 	LEAST_WIDTH = 8,
+	FOLD_INDENT = 8,
 };
 
 size_t grid_width(const struct grid *grid)
@@ -30,18 +31,25 @@ static void column_measure(struct grid_column *column, const struct table *table
 	}
 }
 
-/* A cut number or address would mislead. */
-static bool column_can_shrink(const struct grid_column *column, const struct table *table)
+/* A cut number or address would mislead, and what can fold need not be cut. */
+static bool column_can_shrink(const struct table *table, size_t index)
 {
-	return !column->numeric && table_cell(table, 0, column->index)->type != CELL_ADDRESS;
+	if (table->columns[index].flags & COLUMN_FOLD)
+		return false;
+	for (size_t row = 0; row < table->row_count; row++) {
+		enum cell_type type = table_cell(table, row, index)->type;
+		if (type != CELL_NULL)
+			return !column_is_numeric(table, index) && type != CELL_ADDRESS;
+	}
+	return true;
 }
 
 /* The grid's width if the columns that can shrink were cut to LIMIT. */
-static size_t grid_width_within(const struct grid *grid, const struct table *table, size_t limit)
+static size_t grid_width_within(const struct grid *grid, size_t limit)
 {
 	size_t width = grid_width(grid);
 	vector_for_each(column, &grid->columns)
-		if (column_can_shrink(column, table) && column->width > limit)
+		if (column->shrinks && column->width > limit)
 			width -= column->width - limit;
 	return width;
 }
@@ -51,12 +59,26 @@ static bool grid_drop(struct grid *grid, const struct table *table, unsigned fla
 {
 	for (size_t i = grid->columns.count; grid->columns.count > 1 && i--;) {
 		struct grid_column *column = &grid->columns.items[i];
-		if ((table->columns[column->index].flags & flags) == flags) {
-			memmove(column, column + 1, (--grid->columns.count - i) * sizeof(*column));
-			return true;
-		}
+		if ((table->columns[column->index].flags & flags) != flags)
+			continue;
+		if (flags == COLUMN_FOLD)
+			vector_push(&grid->folded, column->index);
+		memmove(column, column + 1, (--grid->columns.count - i) * sizeof(*column));
+		return true;
 	}
 	return false;
+}
+
+/* Whether a column that can fold would otherwise be cut, even without the optional ones. */
+static bool grid_must_fold(const struct grid *grid, const struct table *table, size_t room)
+{
+	size_t width = 0;
+	vector_for_each(column, &grid->columns) {
+		if (!(table->columns[column->index].flags & COLUMN_OPTIONAL))
+			width += GAP + (column->shrinks ? MINIMUM(column->width, READABLE_WIDTH)
+			                                : column->width);
+	}
+	return width > room + GAP;
 }
 
 /* Cuts the widest of the columns that have all of FLAGS, no further than LIMIT. */
@@ -64,14 +86,13 @@ static void grid_shrink(struct grid *grid, const struct table *table, size_t roo
                         size_t limit)
 {
 	vector_for_each(column, &grid->columns)
-		if (column_can_shrink(column, table))
+		if (column->shrinks)
 			column->width = MINIMUM(column->width, room);
 	while (grid_width(grid) > room) {
 		struct grid_column *widest = NULL;
 		vector_for_each(column, &grid->columns)
 			if ((table->columns[column->index].flags & flags) == flags &&
-			    column_can_shrink(column, table) &&
-			    column->width > (widest ? widest->width : limit))
+			    column->shrinks && column->width > (widest ? widest->width : limit))
 				widest = column;
 		if (!widest)
 			return;
@@ -82,10 +103,12 @@ static void grid_shrink(struct grid *grid, const struct table *table, size_t roo
 static void grid_fit(struct grid *grid, const struct table *table, struct printer printer)
 {
 	size_t room = printer_room(printer), least = printer.scrolls ? READABLE_WIDTH : LEAST_WIDTH;
-	while (grid_width_within(grid, table, READABLE_WIDTH) > room &&
+	while (grid_must_fold(grid, table, room) && grid_drop(grid, table, COLUMN_FOLD))
+		continue;
+	while (grid_width_within(grid, READABLE_WIDTH) > room &&
 	       grid_drop(grid, table, COLUMN_OPTIONAL))
 		continue;
-	while (!printer.scrolls && grid_width_within(grid, table, least) > room &&
+	while (!printer.scrolls && grid_width_within(grid, least) > room &&
 	       grid_drop(grid, table, 0))
 		grid->dropped++;
 	grid_shrink(grid, table, room, COLUMN_SHRINK, READABLE_WIDTH);
@@ -98,7 +121,8 @@ void grid_lay_out(struct grid *grid, struct printer printer, const struct table 
 	for (size_t i = 0; fresh && i < table->column_count; i++)
 		if (column_is_shown(table, i, false) && !column_is_nested(table, i) &&
 		    !(table->columns[i].flags & COLUMN_PARAGRAPH))
-			vector_push(&grid->columns, {i, 0, column_is_numeric(table, i)});
+			vector_push(&grid->columns, {i, 0, column_is_numeric(table, i),
+			                             column_can_shrink(table, i)});
 	vector_for_each(column, &grid->columns)
 		column_measure(column, table);
 	if (!printer.unabridged)
@@ -130,6 +154,25 @@ void grid_write_heading(const struct grid *grid, struct printer printer, const s
 	putc('\n', printer.stream);
 }
 
+static void folded_write(const struct grid *grid, struct printer printer, const struct table *table,
+                         size_t row)
+{
+	printer.indent += FOLD_INDENT;
+	size_t used = 0;
+	for (size_t i = grid->folded.count; i--;) {
+		const struct column *column = &table->columns[grid->folded.items[i]];
+		const struct cell *cell = table_cell(table, row, grid->folded.items[i]);
+		bool listed = cell->type == CELL_TEXTS;
+		for (size_t item = 0; item < (listed ? cell->length : !cell_is_empty(cell));
+		     item++) {
+			AUTO_FREE char *text = listed ? text_printable(cell->texts[item])
+			                              : cell_display(cell, column);
+			printer_flow(printer, cell->tone, text, &used);
+		}
+	}
+	fputs(used ? "\n" : "", printer.stream);
+}
+
 void grid_write_row(const struct grid *grid, struct printer printer, const struct table *table,
                     size_t row)
 {
@@ -140,6 +183,7 @@ void grid_write_row(const struct grid *grid, struct printer printer, const struc
 		field_write(printer, column, cell->tone, text, &owed);
 	}
 	putc('\n', printer.stream);
+	folded_write(grid, printer, table, row);
 }
 
 void grid_write(struct printer printer, const struct table *table)

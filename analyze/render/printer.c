@@ -47,3 +47,18 @@ void printer_paragraph(struct printer printer, enum tone tone, const char *text)
 		text += length + strspn(text + length, " ");
 	}
 }
+
+void printer_flow(struct printer printer, enum tone tone, const char *text, size_t *used)
+{
+	const size_t gap = 3;
+	AUTO_FREE char *part =
+		text_abridge(text, printer.unabridged ? SIZE_MAX : printer_room(printer));
+	if (*used && *used + gap + text_width(part) > printer.width) {
+		putc('\n', printer.stream);
+		*used = 0;
+	}
+	size_t padding = *used ? gap : printer.indent;
+	printer_pad(printer, padding);
+	printer_span(printer, tone, part);
+	*used += padding + text_width(part);
+}

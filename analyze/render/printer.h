@@ -24,23 +24,28 @@ void printer_pad(struct printer printer, size_t width);
 /* Whole lines, wrapped at spaces. */
 void printer_paragraph(struct printer printer, enum tone tone, const char *text);
 
+/* Adds TEXT to a line of which *USED columns are taken, 0 at first; wraps if it has no room. */
+void printer_flow(struct printer printer, enum tone tone, const char *text, size_t *used);
+
 /* The columns to the right of the indent. */
 size_t printer_room(struct printer printer);
 
 /* grid.c: a heading line and a line for each row, in aligned columns. */
 struct grid_column {
 	size_t index, width;
-	bool numeric;
+	bool numeric, shrinks;
 };
 
 struct grid {
 	VECTOR(struct grid_column) columns;
-	size_t dropped; /* columns that were not optional and still found no room */
+	VECTOR(size_t) folded; /* the table's columns that go under each row */
+	size_t dropped;        /* columns that were not optional and still found no room */
 };
 
 static inline void grid_free(struct grid *grid)
 {
 	vector_free(&grid->columns);
+	vector_free(&grid->folded);
 }
 
 #define AUTO_GRID CLEANUP(grid_free)

@@ -6,7 +6,6 @@
 enum {
 	SECTION_INDENT = 2,
 	BLOCK_INDENT = 3,
-	PART_GAP = 3,
 	PAIR_GAP = 4
 };
 
@@ -49,34 +48,29 @@ static size_t headline_write(struct block *block)
 	struct printer printer = block->printer;
 	const struct table *table = block->table;
 	AUTO_FREE char *number = table->numbered ? string_format("%zu. ", block->row + 1) : NULL;
-	size_t margin = printer.indent + (number ? strlen(number) : BLOCK_INDENT), used = 0;
+	struct printer under = printer;
+	under.indent += number ? strlen(number) : BLOCK_INDENT;
+	size_t used = 0;
 	for (size_t i = 0; i < table->column_count; i++) {
 		const struct cell *cell = table_cell(table, block->row, i);
 		if (!(table->columns[i].flags & COLUMN_HEADLINE) || cell_is_empty(cell) ||
 		    !column_is_shown(table, i, printer.detailed))
 			continue;
-		AUTO_FREE char *whole = cell_display(cell, &table->columns[i]);
-		size_t room =
-			printer_room((struct printer){.width = printer.width, .indent = margin});
-		AUTO_FREE char *part = text_abridge(whole, printer.unabridged ? SIZE_MAX : room);
-		if (!used) {
-			used = number ? margin : printer.indent;
-			fprintf(printer.stream, "%*s", (int)used, number ? number : "");
-		} else if (used + PART_GAP + text_width(part) > printer.width) {
-			used = margin;
-			fprintf(printer.stream, "\n%*s", (int)used, "");
+		AUTO_FREE char *part = cell_display(cell, &table->columns[i]);
+		if (!used && number) {
+			AUTO_FREE char *bare = text_abridge(part, printer_room(under));
+			fprintf(printer.stream, "%*s", (int)under.indent, number);
+			printer_span(printer, cell->tone, bare);
+			used = under.indent + text_width(bare);
 		} else {
-			used += PART_GAP;
-			printer_pad(printer, PART_GAP);
+			printer_flow(used ? under : printer, cell->tone, part, &used);
 		}
-		printer_span(printer, cell->tone, part);
-		used += text_width(part);
 	}
 	if (!used)
 		return printer.indent;
 	putc('\n', printer.stream);
 	block->last = PART_PROSE;
-	return table->is_record ? printer.indent : margin;
+	return table->is_record ? printer.indent : under.indent;
 }
 
 static void paragraph_write(struct block *block, const struct column *column,

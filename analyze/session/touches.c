@@ -32,6 +32,7 @@ void tally_add(struct tally *tally, const struct access *access)
 	if (!access_is_counted(access))
 		return;
 	tally->samples++;
+	tally->contended_samples += access->contended;
 	if (access->kind != KIND_TICK || access->contended)
 		tally->cost += access_cost(access);
 	if (access_counts_as_load(access->kind, access->op, access->flags)) {

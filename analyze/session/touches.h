@@ -14,6 +14,7 @@ struct tally {
 	uint64_t samples; /* hardware samples and ticks */
 	uint64_t watch_hits, sightings;
 	uint64_t contended; /* of all three */
+	uint64_t contended_samples;
 	uint64_t loads, stores, store_l1_hits, store_l1_misses, store_hitm;
 	struct served local_hitm, remote_hitm, local_peer, remote_peer, other_loads;
 	double cost; /* of every load, but only of contended ticks */

@@ -249,12 +249,16 @@ TEST(charts_are_drawn_in_text)
 	assert_contains(printed(table, FORMAT_TEXT), "8  |#    |\n2  | =  .|\n");
 }
 
-TEST(a_matrix_too_wide_to_draw_is_listed)
+TEST(a_wide_matrix_goes_on_underneath_and_a_huge_one_is_listed)
 {
 	AUTO_TABLE struct table *table = chart_make(CHART_MATRIX);
 	for (int to = 1000; to < 1030; to++)
 		table_add(table, cell_integer(2), cell_integer(to), cell_count(5));
-	assert_contains(printed(table, FORMAT_TEXT), "   2  1029      5\n");
+	assert_contains(printed(table, FORMAT_TEXT),
+	                "\n\nfrom \\ to  1027  1028  1029\n2             5     5     5\n");
+	for (int to = 1030; to < 1100; to++)
+		table_add(table, cell_integer(2), cell_integer(to), cell_count(5));
+	assert_contains(printed(table, FORMAT_TEXT), "   2  1099      5\n");
 }
 
 TEST(sorting_is_stable_with_nulls_last)
@@ -340,6 +344,7 @@ SUITE(CASE(a_document_reads_as_blocks_and_sections),
       CASE(hostile_names_stay_text_in_every_place_and_format),
       CASE(text_fits_100_columns_unless_unabridged),
       CASE(a_wide_grid_drops_optional_columns_and_never_cuts_a_number),
-      CASE(charts_are_drawn_in_text), CASE(a_matrix_too_wide_to_draw_is_listed),
+      CASE(charts_are_drawn_in_text),
+      CASE(a_wide_matrix_goes_on_underneath_and_a_huge_one_is_listed),
       CASE(sorting_is_stable_with_nulls_last), CASE(rows_stream_in_bounded_memory),
       CASE(a_closed_pipe_ends_quietly_and_a_full_disk_is_an_error), CASE(a_page_stays_small))

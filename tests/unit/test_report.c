@@ -89,6 +89,9 @@ TEST(every_section_comes_in_every_format)
 	assert_contains(run_ok("c2cdb report --section pairs --format csv"),
 	                "contended,cost_percent,lines,writer,reader");
 	assert_contains(run_ok("c2cdb report --section offsets --format csv"), "local_hitm_cycles");
+	assert_string_equal(run_ok("c2cdb report --section callchains --format csv"),
+	                    "absent\n\"none were recorded; record with -g.\"\n");
+	assert_lacks(run_ok("c2cdb report --section offsets --format csv --tid 7"), "0x");
 	assert_contains(run_ok("c2cdb report --format html"), "Thread-to-thread traffic");
 }
 
@@ -279,6 +282,33 @@ TEST(the_timer_has_no_counts_that_it_did_not_measure)
 	assert_contains(json(report, "$.absent.latency"), "measures no latencies");
 }
 
+TEST(a_cut_finding_keeps_its_rare_writer)
+{
+	struct builder *builder = fixture_new();
+	for (uint64_t i = 0; i < 600; i++)
+		builder_sample(builder, .tid = FIRST_TID + (i % 200 != 100), .cpu = i % 200 != 100,
+		               .address = DATA + (i % 200 == 100 ? 60 : 2 * (i % 20)), .weight = 90,
+		               .data_src = i % 200 == 100 ? STORE_L1 : LOAD_LOCAL_HITM);
+	fixture_import(builder);
+	const char *report = run_ok("c2cdb report --section findings");
+	assert_contains(report, "The main 16 of 21 rows.");
+	assert_contains(report, "60  store");
+	assert_string_equal(json(report_json(""), "$.findings[0].accesses[20].offset"), "60");
+}
+
+TEST(another_event_is_reported_by_instruction)
+{
+	struct builder *builder = fixture_new(.source = SOURCE_TIMER);
+	for (uint64_t i = 0; i < 40; i++)
+		builder_sample(builder, .ip = CODE + (i < 30 ? 0U : 16U));
+	fixture_import(builder);
+	assert_lacks(report_json(""), "\"events\"");
+	fixture_edit("UPDATE recording_row SET source = 'other', events = 'page-faults'");
+	assert_string_equal(json_rows(report_json(""), "$.events", "function,samples,percent"),
+	                    "f0|30|75\nf1|10|25");
+	assert_contains(run_ok("c2cdb report"), "Sampled on page-faults");
+}
+
 TEST(the_gate_adds_up_false_sharing_only)
 {
 	two_fights_import();
@@ -440,6 +470,7 @@ SUITE(CASE(json_has_the_documented_keys), CASE(json_has_the_right_values),
       CASE(neighbouring_lines_are_one_pair_at_128_bytes), CASE(phases_are_not_contention),
       CASE(a_read_only_line_has_no_verdict), CASE(an_inconclusive_recording_says_why),
       CASE(the_timer_has_no_counts_that_it_did_not_measure),
+      CASE(a_cut_finding_keeps_its_rare_writer), CASE(another_event_is_reported_by_instruction),
       CASE(the_gate_adds_up_false_sharing_only), CASE(the_gate_cannot_tell_without_costs),
       CASE(a_thousand_cheap_lines_are_one_finding),
       CASE(cheap_lines_of_unrelated_code_are_no_finding), CASE(wrong_usage_names_the_cause),

@@ -192,6 +192,36 @@ TEST(functions_pairs_and_threads_agree_with_sql)
 		sql("c2c.db", "SELECT sum(contended) FROM samples"));
 }
 
+TEST(a_section_is_the_same_alone_and_among_others)
+{
+	random_import(9);
+	static const char *const sections[] = {"functions", "pairs", "traffic", "timeline"};
+	static const char *const choices[] = {"", "--line-size 128", "--tid 101-108"};
+	for (size_t i = 0; i < ARRAY_COUNT(choices); i++) {
+		const char *all = report_json(text("--section all %s", choices[i]));
+		for (size_t j = 0; j < ARRAY_COUNT(sections); j++) {
+			const char *alone =
+				report_json(text("--section %s %s", sections[j], choices[i]));
+			const char *path = text("$.%s", sections[j]);
+			assert_contains(json(alone, path), "contended");
+			assert_string_equal(json(alone, path), json(all, path));
+		}
+	}
+}
+
+TEST(wide_tables_lose_nothing_that_was_asked_for)
+{
+	random_import(10);
+	const char *offsets = run_ok("c2cdb report -N -c pid,iaddr --section offsets --top 1");
+	assert_fits(offsets);
+	assert_lacks(offsets, "..");
+	assert_contains(offsets, "work.c:41");
+	assert_contains(offsets, "3{4 ");
+	const char *traffic = run_ok("c2cdb report --section traffic --top 0 | tr -s ' '");
+	assert_contains(traffic, "\n writer \\ reader worker0 worker1 ");
+	assert_contains(traffic, " worker14 worker15\n");
+}
+
 TEST(totals_count_the_shared_lines_apart)
 {
 	struct builder *builder = fixture_new();
@@ -228,17 +258,19 @@ TEST(offsets_coalesce_by_the_chosen_keys)
 		               .weight = 10 * (uint32_t)(1 + i % 4));
 	fixture_import(builder);
 	static const char *const cases[][2] = {
-		{"--section offsets", "NULL|NULL|f0|6|20|[0,1]\nNULL|NULL|f1|3|20|[0,1]"},
-		{"-c dso -N", "NULL|NULL|NULL|9|20|0{2 67% 0%} 1{2 33% 100%}"},
-		{"-c pid -NN", "100|NULL|NULL|9|20|0{0-1} 1{2-3}"},
-		{"-c tid,iaddr", "NULL|103|f0|3|30|[1]\nNULL|102|f1|3|20|[0]\nNULL|101|f0|3|10|[0]"
-	                         "\nNULL|104|f1|0|NULL|[1]"},
+		{"--section offsets", "NULL|NULL|f0|6|20|[0,1]|NULL\nNULL|NULL|f1|3|20|[0,1]|NULL"},
+		{"-c dso -N", "NULL|NULL|NULL|9|20|[0,1]|[\"0{2 67% 0%}\",\"1{2 33% 100%}\"]"},
+		{"-c pid -NN", "100|NULL|NULL|9|20|[0,1]|[\"0{0-1}\",\"1{2-3}\"]"},
+		{"-c tid,iaddr", "NULL|103|f0|3|30|[1]|NULL\nNULL|102|f1|3|20|[0]|NULL\n"
+	                         "NULL|101|f0|3|10|[0]|NULL\nNULL|104|f1|0|NULL|[1]|NULL"},
 	};
+	static const char keys[] =
+		"pid,tid,function,local_hitm,local_hitm_cycles,nodes,node_detail";
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++)
-		assert_string_equal(
-			json_rows(report_json(cases[i][0]), "$.offsets[0].rows",
-		                  "pid,tid,function,local_hitm,local_hitm_cycles,nodes"),
-			cases[i][1]);
+		assert_string_equal(json_rows(report_json(cases[i][0]), "$.offsets[0].rows", keys),
+		                    cases[i][1]);
+	assert_string_equal(json_rows(report_json("-N"), "$.offsets[0].rows", "contended_percent"),
+	                    "66.6667\n33.3333");
 }
 
 TEST(sparse_nodes_keep_their_ids)
@@ -302,4 +334,5 @@ TEST(call_chains_fold)
 SUITE(CASE(lines_and_offsets_agree_with_perf), CASE(latencies_agree_with_sql),
       CASE(functions_pairs_and_threads_agree_with_sql), CASE(totals_count_the_shared_lines_apart),
       CASE(offsets_coalesce_by_the_chosen_keys), CASE(sparse_nodes_keep_their_ids),
-      CASE(call_chains_fold))
+      CASE(call_chains_fold), CASE(a_section_is_the_same_alone_and_among_others),
+      CASE(wide_tables_lose_nothing_that_was_asked_for))

@@ -118,10 +118,11 @@ function membersFind(table) {
 	return sectionRead(table.closest(".detail") ?? details[index], "layout");
 }
 
-/** @type {(tid: string) => string} */
-function threadLabel(tid) {
-	const thread = sectionRead(document.body, "threads").find(row => row.tid?.text === tid);
-	return `${thread?.comm.text || "thread"} ${tid}`;
+/** @type {(tid: string, accesses: Row[]) => string} */
+function threadLabel(tid, accesses) {
+	const listed = sectionRead(document.body, "threads").find(row => row.tid?.text === tid);
+	const name = listed?.comm.text ?? accesses.find(row => row.tids?.text === tid)?.threads?.text;
+	return `${name && name !== tid ? name : "thread"} ${tid}`;
 }
 
 /**
@@ -138,7 +139,8 @@ function threadLanes(accesses) {
 	}));
 	const alike = groupBy(threads, ({tid, spans}) => threads.length > 8 ? JSON.stringify(spans) : tid);
 	return [...alike.values()].map(group => [
-		group.length > 1 ? `${group.length} threads` : threadLabel(group[0].tid), group[0].spans,
+		group.length > 1 ? `${group.length} threads` : threadLabel(group[0].tid, accesses),
+		group[0].spans,
 	]);
 }
 

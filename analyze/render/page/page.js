@@ -103,13 +103,15 @@ function blocksFold(section) {
 	fold.addEventListener("toggle", () => tablesPrepare(fold));
 }
 
-/** @type {(prose: Element) => void} Sets `names` as code. */
+/** @type {(prose: Element) => void} Sets `names` and --options as code. */
 function proseMark(prose) {
-	const parts = (prose.textContent ?? "").split(/`([^`]+)`/);
-	prose.replaceChildren(...parts.map((part, at) => at % 2 ? element("code", "", part) : part));
+	const parts = (prose.textContent ?? "").split(/(`[^`]+`|(?<= )--[a-z-]+)/);
+	prose.replaceChildren(...parts.map((part, at) =>
+		at % 2 ? element("code", "", part.replaceAll("`", "")) : part));
 }
 
 document.querySelectorAll("main > section").forEach(blocksFold);
+document.querySelector("main")?.append(...document.querySelectorAll("main > .absent"));
 document.querySelectorAll(".prose > span").forEach(proseMark);
 for (const title of document.querySelectorAll("main > section:not(.absent) > h2")) {
 	const section = /** @type {HTMLElement} */ (title.parentElement);

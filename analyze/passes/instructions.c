@@ -1,4 +1,4 @@
-/* Timer ticks that waited for memory whose address could not be recovered, by instruction. */
+/* Samples by instruction: ticks whose address was not recovered, and those of --event. */
 #include "analyze/passes/rollup.h"
 
 enum {
@@ -21,7 +21,7 @@ static bool stalls_are_notable(const struct analysis *analysis)
 	               NOTABLE_PERCENT * recording->samples;
 }
 
-static void run_sum(void *rollup, const struct line_run *run)
+static void stalls_sum(void *rollup, const struct line_run *run)
 {
 	if (run->line_id != LINE_NONE)
 		return;
@@ -31,8 +31,9 @@ static void run_sum(void *rollup, const struct line_run *run)
 }
 
 static const struct column columns[] = {
-	COLUMN("ticks"),
+	COLUMN("samples"),
 	COLUMN("percent", "of all"),
+	COLUMN("lines", NULL, COLUMN_SPARSE),
 	COLUMN("function", NULL, COLUMN_SHRINK),
 	COLUMN("location", NULL, COLUMN_DATA),
 	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_SHRINK),
@@ -40,23 +41,52 @@ static const struct column columns[] = {
 	COLUMN("ip", NULL, COLUMN_DETAIL),
 };
 
-static struct table *stalls_finish(void *state)
+static struct table *instructions_table(const struct rollup *rollup, uint64_t all)
 {
-	AUTO_ROLLUP struct rollup *rollup = state;
 	const struct analysis *analysis = rollup->analysis;
 	struct table *table = table_new(columns);
 	vector_for_each(row, &rollup->rows) {
 		const struct recorded_code *code = recording_code(&analysis->recording, row->code);
-		table_add(table, cell_count(row->tally.samples),
-		          cell_share(row->tally.samples, analysis->totals.samples),
-		          cell_text(code->name), cell_location(analysis, row->code),
+		uint64_t samples = row->tally.samples + row->tally.watch_hits;
+		table_add(table, cell_count(samples), cell_share(samples, all),
+		          cell_count(row->lines), cell_text(code->name),
+		          cell_location(analysis, row->code),
 		          cell_short_location(analysis, row->code), cell_text(code->instruction),
 		          cell_address(code->ip));
 	}
-	table_keep_top(table, analysis, "ticks", USUAL_LINES);
+	table_keep_top(table, analysis, "samples", USUAL_LINES);
 	return table;
+}
+
+static struct table *stalls_finish(void *state)
+{
+	AUTO_ROLLUP struct rollup *rollup = state;
+	return instructions_table(rollup, rollup->analysis->totals.samples);
 }
 
 const struct pass stalls_pass = {"stalls", "Stalls with no address", stalls_obstacle,
                                  stalls_are_notable,
-                                 .survey = {rollup_start, run_sum, stalls_finish}};
+                                 .survey = {rollup_start, stalls_sum, stalls_finish}};
+
+static bool events_were_chosen(const struct analysis *analysis)
+{
+	return analysis->recording.rules.source == SOURCE_OTHER;
+}
+
+static void events_sum(void *rollup, const struct line_run *run)
+{
+	run_for_each(access, run)
+		if (access_is_counted(access) || access->kind == KIND_WATCH)
+			rollup_add(rollup, access->code, run->line_id, access);
+}
+
+static struct table *events_finish(void *state)
+{
+	AUTO_ROLLUP struct rollup *rollup = state;
+	const struct totals *totals = &rollup->analysis->totals;
+	return instructions_table(rollup, totals->samples + totals->watch_hits);
+}
+
+const struct pass events_pass = {"events", "Samples by instruction",
+                                 .is_default = events_were_chosen,
+                                 .survey = {rollup_start, events_sum, events_finish}};
