@@ -1,10 +1,14 @@
 #include "analyze/diff/changes.h"
 
+#include "c2cdb/text.h"
+
 /*
  * Two runs of one program differ by more than their sampling error, since threads land on nearer
- * or farther cores. A change must exceed both that error and this part of the larger share.
+ * or farther cores. So a line's cost, measured against all other work, must also fall by this
+ * part. That still sees a change near 100%, where a share hardly moves; but there a few stray
+ * samples are all the other work, so the share itself must fall by a little too.
  */
-static const double noise_part = 0.25, noise_deviations = 3;
+static const double noise_part = 0.4, least_part = 0.05, noise_deviations = 3;
 
 /* The most that a line can cost and still be too small for a finding. */
 static const double overlooked_percent = 1;
@@ -17,22 +21,26 @@ static bool list_has(const string_list *list, const char *text)
 	return false;
 }
 
-/* Sparse samples can miss some names, so one list may lack what the other has. */
+/* Sparse samples can miss some names, and two that are in both lists are still together. */
 static bool lists_agree(const string_list *a, const string_list *b)
 {
 	size_t common = 0;
 	vector_for_each(item, a)
 		common += list_has(b, *item);
-	return common &&
-	       (common == MINIMUM(a->count, b->count) || 3 * common > a->count + b->count);
+	return common > 1 || (common && MINIMUM(a->count, b->count) == 1);
+}
+
+static bool verdicts_agree(const struct finding *a, const struct finding *b)
+{
+	enum verdict first = a->summary.verdict, second = b->summary.verdict;
+	return first == second || first == VERDICT_MIXED || second == VERDICT_MIXED;
 }
 
 static bool findings_match(const struct finding *a, const struct finding *b)
 {
-	enum verdict first = a->summary.verdict, second = b->summary.verdict;
 	if (!strcmp(a->identity, b->identity))
 		return true;
-	if (first != second && first != VERDICT_MIXED && second != VERDICT_MIXED)
+	if (!verdicts_agree(a, b))
 		return false;
 	if (a->fields.count && b->fields.count)
 		return lists_agree(&a->fields, &b->fields);
@@ -82,13 +90,16 @@ static void leftovers_merge(change_list *changes)
 
 static double side_variance(const struct change_side *side)
 {
-	return side->cost_percent * side->cost_percent / (double)MAXIMUM(side->cost_samples, 1);
+	return side->cost_percent * side->cost_percent * fmax(1 - side->cost_percent / 100, 0) /
+	       (double)MAXIMUM(side->cost_samples, 1);
 }
 
 static bool sides_differ(const struct change_side *a, const struct change_side *b)
 {
-	double gap = fabs(a->cost_percent - b->cost_percent);
-	return gap > noise_part * fmax(a->cost_percent, b->cost_percent) &&
+	double larger = fmax(a->cost_percent, b->cost_percent);
+	double smaller = fmin(a->cost_percent, b->cost_percent);
+	double gap = larger - smaller;
+	return gap > larger * fmax(noise_part * (1 - smaller / 100), least_part) &&
 	       gap > noise_deviations * sqrt(side_variance(a) + side_variance(b));
 }
 
@@ -126,8 +137,33 @@ static enum change_kind change_judge(const struct change *change, const struct a
 	return change->new.cost_percent < change->old.cost_percent ? CHANGE_BETTER : CHANGE_WORSE;
 }
 
+/* Code without a symbol is known by its offset, which every build moves. */
+static bool finding_is_nameless(const struct finding *finding)
+{
+	bool nameless = !finding->fields.count && !finding->sites.count;
+	vector_for_each(function, &finding->functions)
+		nameless &= text_starts_with(*function, "0x") || strstr(*function, "+0x");
+	return nameless;
+}
+
+/* Whether what CHANGE has on one side only could be what another has on the other side only. */
+static bool change_is_ambiguous(const change_list *changes, const struct change *change)
+{
+	vector_for_each(other, changes) {
+		const struct change *ended = change->old.costliest ? change : other;
+		const struct change *begun = change->old.costliest ? other : change;
+		const struct finding *old = ended->old.costliest, *new = begun->new.costliest;
+		if (!ended->new.costliest && !begun->old.costliest && verdicts_agree(old, new) &&
+		    (finding_is_nameless(old) || finding_is_nameless(new)))
+			return true;
+	}
+	return false;
+}
+
 static void moves_find(change_list *changes, struct change *begun)
 {
+	if (begun->new.costliest->summary.verdict == VERDICT_TRUE)
+		return;
 	vector_for_each(ended, changes) {
 		if (ended->new.costliest)
 			continue;
@@ -158,7 +194,9 @@ change_list changes_find(const struct analysis *old, const struct analysis *new)
 		side_add(&change_matching(&changes, finding)->new, finding);
 	leftovers_merge(&changes);
 	vector_for_each(change, &changes) {
-		change->kind = change_judge(change, old, new);
+		change->lacks_names = change_is_ambiguous(&changes, change);
+		change->kind =
+			change->lacks_names ? CHANGE_UNKNOWN : change_judge(change, old, new);
 		if (change->kind == CHANGE_NEW)
 			moves_find(&changes, change);
 	}

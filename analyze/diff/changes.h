@@ -28,6 +28,7 @@ struct change {
 	struct change_side old, new;
 	/* A field whose contention ended in one change and began in another; else NULL. */
 	const char *moved_field;
+	bool lacks_names; /* so it cannot be told from a finding of the other recording */
 };
 
 typedef VECTOR(struct change) change_list;

@@ -1,7 +1,12 @@
 #include "analyze/diff/comparison.h"
 
 #include "analyze/diff/changes.h"
+#include "analyze/passes/cells.h"
 #include "c2cdb/text.h"
+
+enum {
+	FIELDS_SHOWN = 6
+};
 
 static const enum tone change_tones[CHANGE_KIND_COUNT] = {
 	[CHANGE_FIXED] = TONE_GOOD, [CHANGE_BETTER] = TONE_GOOD, [CHANGE_NEW] = TONE_BAD,
@@ -32,49 +37,62 @@ static struct table *run_record(const struct analysis *analysis)
 	return run;
 }
 
-static struct cell run_sentence(const struct analysis *analysis)
+static void run_add(struct table *runs, const char *name, const struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->recording;
-	char *sentence = string_format("%s, ", outcome_names[analysis->outcome]);
-	if (isnan(cpu_seconds(analysis)))
-		string_append(&sentence, "CPU time not measured");
-	else
-		string_append(&sentence, "%s%.2f s of CPU time",
-		              recording->cpu_time_ns < 0 ? "about " : "", cpu_seconds(analysis));
-	string_append(&sentence, " (%s", source_names[recording->rules.source]);
-	if (recording->label)
-		string_append(&sentence, ", %s", recording->label);
-	string_append(&sentence, "%s%s)", recording->command ? ": " : "",
-	              recording->command ? recording->command : "");
-	return cell_take_text(sentence);
+	double seconds = cpu_seconds(analysis);
+	AUTO_FREE char *command = command_shorten(recording);
+	table_add(runs, cell_text(name), cell_text(outcome_names[analysis->outcome]),
+	          cell_if(!isnan(seconds),
+	                  cell_format("%s%.2f s", recording->cpu_time_ns < 0 ? "about " : "",
+	                              seconds)),
+	          cell_text(source_names[recording->rules.source]), cell_text(recording->label),
+	          cell_text(command));
 }
 
-/* NAN where a side has no finding and its recording could have hidden one. */
-static double side_percent(const struct change_side *side, const struct analysis *analysis)
+static struct table *runs_table(const struct analysis *old, const struct analysis *new)
 {
-	return side->costliest || !analysis->doubts.count ? side->cost_percent : NAN;
+	static const struct column columns[] = {
+		COLUMN("run"),
+		COLUMN("outcome"),
+		COLUMN("cpu_time", "CPU time"),
+		COLUMN("source"),
+		COLUMN("label", NULL, COLUMN_SPARSE),
+		COLUMN("command", NULL, COLUMN_SPARSE | COLUMN_SHRINK),
+	};
+	struct table *runs = table_new(columns);
+	run_add(runs, "old", old);
+	run_add(runs, "new", new);
+	return runs;
 }
 
-static void side_describe(char **text, const struct change_side *side,
-                          const struct analysis *analysis)
+/* Why a side has no finding; NULL if that is because there is nothing to find. */
+static const char *absence_doubt(const struct change *change, const struct analysis *analysis)
 {
-	if (!side->costliest) {
-		string_append(text, "%s", analysis->doubts.count ? "not seen" : "none");
-		return;
-	}
-	string_append(text, "%s sharing", verdict_names[side->costliest->summary.verdict]);
+	return change->lacks_names           ? "not recognized"
+	       : analysis->doubts.count      ? "not seen"
+	       : change->kind == CHANGE_SAME ? "just too small for a finding"
+	                                     : NULL;
+}
+
+static struct cell side_percent(const struct change *change, const struct change_side *side,
+                                const struct analysis *analysis)
+{
+	return cell_if(side->costliest || !absence_doubt(change, analysis),
+	               cell_percent(side->cost_percent));
+}
+
+static struct cell side_sentence(const struct change *change, const struct change_side *side,
+                                 const struct analysis *analysis)
+{
+	const char *doubt = absence_doubt(change, analysis);
+	if (!side->costliest)
+		return cell_text(doubt ? doubt : "none");
+	char *sentence =
+		string_format("%s sharing", verdict_names[side->costliest->summary.verdict]);
 	if (!isnan(side->cost_percent))
-		string_append(text, ", %.1f%% of %s", side->cost_percent,
+		string_append(&sentence, ", %.1f%% of %s", side->cost_percent,
 		              analysis_cost_words(analysis));
-}
-
-static struct cell change_sentence(const struct change *change, const struct analysis *old,
-                                   const struct analysis *new)
-{
-	char *sentence = NULL;
-	side_describe(&sentence, &change->old, old);
-	string_append(&sentence, " -> ");
-	side_describe(&sentence, &change->new, new);
 	return cell_take_text(sentence);
 }
 
@@ -93,17 +111,11 @@ static struct cell side_verdict(const struct change_side *side)
 	return cell_if(side->costliest, cell_text(verdict_names[side->costliest->summary.verdict]));
 }
 
-static struct cell names_sentence(const struct finding *finding)
+/* A title without fields already names the functions. */
+static struct cell fields_sentence(const struct finding *finding)
 {
-	const string_list *names = finding->fields.count ? &finding->fields : &finding->functions;
-	char *sentence = NULL;
-	vector_for_each(name, names)
-		string_append(&sentence, "%s%s",
-		              sentence                ? ", "
-		              : finding->fields.count ? ""
-		                                      : "in ",
-		              *name);
-	return cell_take_text(sentence);
+	return cell_if(finding->fields.count,
+	               cell_take_text(names_in_words(&finding->fields, FIELDS_SHOWN, "")));
 }
 
 static struct table *changes_table(const change_list *changes, const struct analysis *old,
@@ -113,7 +125,8 @@ static struct table *changes_table(const change_list *changes, const struct anal
 		COLUMN("change", NULL, COLUMN_HEADLINE),
 		COLUMN("object", NULL, COLUMN_HEADLINE),
 		COLUMN("names", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
-		COLUMN("costs", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+		COLUMN("before", "old", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+		COLUMN("after", "new", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 		COLUMN("move", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 		COLUMN("old_verdict", NULL, COLUMN_DATA),
 		COLUMN("new_verdict", NULL, COLUMN_DATA),
@@ -131,11 +144,12 @@ static struct table *changes_table(const change_list *changes, const struct anal
 		table_add(table,
 		          cell_toned(change_tones[change->kind],
 		                     cell_text(change_names[change->kind])),
-		          cell_text(finding->title), names_sentence(finding),
-		          change_sentence(change, old, new), move_sentence(change),
+		          cell_text(finding->title), fields_sentence(finding),
+		          side_sentence(change, &change->old, old),
+		          side_sentence(change, &change->new, new), move_sentence(change),
 		          side_verdict(&change->old), side_verdict(&change->new),
-		          cell_percent(side_percent(&change->old, old)),
-		          cell_percent(side_percent(&change->new, new)),
+		          side_percent(change, &change->old, old),
+		          side_percent(change, &change->new, new),
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
@@ -159,7 +173,8 @@ static struct cell tally_sentence(const change_list *changes)
 	                   listed ? listed : "no findings in either recording");
 }
 
-static string_list notes_of(const struct analysis *old, const struct analysis *new, bool any_change)
+static string_list notes_of(const struct analysis *old, const struct analysis *new,
+                            const change_list *changes)
 {
 	string_list notes = {0};
 	enum source old_source = old->recording.rules.source,
@@ -169,10 +184,17 @@ static string_list notes_of(const struct analysis *old, const struct analysis *n
 		            string_format("The sources differ (%s and %s), so only the presence of "
 		                          "each finding is compared, not its cost.",
 		                          source_names[old_source], source_names[new_source]));
-	else if (any_change && !costs_are_comparable(old, new))
+	else if (changes->count && !costs_are_comparable(old, new))
 		vector_push(&notes,
 		            string_copy("A recording has too few samples for costs, so only the "
 		                        "presence of each finding is compared."));
+	bool lacks_names = false;
+	vector_for_each(change, changes)
+		lacks_names |= change->lacks_names;
+	if (lacks_names)
+		vector_push(&notes, string_copy("Findings without names cannot be matched across "
+		                                "builds. Keep each recording as a database, made "
+		                                "while its binary is there with its symbols."));
 	vector_for_each(doubt, &old->doubts)
 		vector_push(&notes,
 		            string_format("The old recording could hide contention: %s", *doubt));
@@ -185,14 +207,12 @@ static string_list notes_of(const struct analysis *old, const struct analysis *n
 struct table *comparison_table(const struct analysis *old, const struct analysis *new)
 {
 	AUTO_VECTOR change_list changes = changes_find(old, new);
-	CLEANUP(string_list_free) string_list notes = notes_of(old, new, changes.count);
-	unsigned sentence = COLUMN_DISPLAY | COLUMN_PARAGRAPH;
+	CLEANUP(string_list_free) string_list notes = notes_of(old, new, &changes);
 	struct table *document = table_new_record();
 	table_put(document, "version", NULL, COLUMN_DATA, cell_integer(1));
-	table_put(document, "tally", NULL, sentence,
+	table_put(document, "tally", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
 	          cell_toned(TONE_STRONG, tally_sentence(&changes)));
-	table_put(document, "old_run", "old", sentence, run_sentence(old));
-	table_put(document, "new_run", "new", sentence, run_sentence(new));
+	table_put(document, "runs", "", COLUMN_DISPLAY, cell_table(runs_table(old, new)));
 	table_put(document, "old", NULL, COLUMN_DATA, cell_table(run_record(old)));
 	table_put(document, "new", NULL, COLUMN_DATA, cell_table(run_record(new)));
 	table_put(document, "lines", "", COLUMN_SPARSE,
