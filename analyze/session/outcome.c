@@ -105,14 +105,24 @@ static void source_check(struct analysis *analysis)
 		ticks_check(analysis);
 	else if (recording->rules.reports_transfers)
 		return;
-	else if (recording->rules.source == SOURCE_OTHER)
-		doubt(analysis,
-		      "These events do not sample memory accesses at large, so contention may lie "
-		      "elsewhere. Record with 'c2cdb record -- COMMAND' and no --event.");
 	else if (!recording->samples_stores)
 		doubt(analysis, "This recording has neither stores nor transfers between caches, "
 		                "so it cannot "
 		                "show a writer. Record stores too, as 'c2cdb record' does.");
+}
+
+/* Samples taken on another trigger, such as page faults or a watchpoint. */
+static bool trigger_check(struct analysis *analysis)
+{
+	const struct judge_rules *rules = &analysis->recording.rules;
+	const struct totals *totals = &analysis->totals;
+	if (rules->source != SOURCE_OTHER || rules->reports_transfers ||
+	    (totals->samples && !totals->with_address))
+		return true;
+	doubt(analysis,
+	      "These events do not sample memory accesses at large, so contention may lie "
+	      "elsewhere. Record with 'c2cdb record -- COMMAND' and no --event.");
+	return false;
 }
 
 static void loss_check(struct analysis *analysis)
@@ -198,7 +208,7 @@ static void caveats_add(struct analysis *analysis)
 
 void outcome_decide(struct analysis *analysis, const struct causes *causes)
 {
-	if (samples_check(analysis)) {
+	if (trigger_check(analysis) && samples_check(analysis)) {
 		parallelism_check(analysis);
 		source_check(analysis);
 	}

@@ -139,6 +139,10 @@ bool x86_jump_enters_loop(const struct x86_function *function, size_t from, size
 	size_t body = from + 1, count = 0;
 	while (body < to && !function->entries[body].count)
 		body++;
+	/* What calls is often no loop at heart, but a retry after an error. */
+	for (size_t index = body; index < to; index++)
+		if (instructions[index].flow == X86_FLOW_CALL)
+			return false;
 	const uint32_t *sources = x86_function_predecessors(function, body, &count);
 	for (size_t source = 0; source < count; source++)
 		if (sources[source] >= to)

@@ -31,5 +31,6 @@ void x86_path_trace(const struct x86_path *path, struct x86_trace *trace);
 /* Runs on from the sample, once round the loop if it is in a small one. */
 void x86_path_trace_ahead(const struct x86_path *path, struct x86_trace *trace);
 
-/* Whether FROM is the jump over a loop's body to the loop's test, at TO. */
+/* Whether FROM is the jump over a loop's body to the loop's test, at TO, and the body has no call.
+ */
 bool x86_jump_enters_loop(const struct x86_function *function, size_t from, size_t to);

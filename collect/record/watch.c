@@ -78,8 +78,9 @@ static void thread_watch(struct watcher *watcher, const struct thread *thread)
 	struct watched_thread *watched = &watcher->threads[burst->thread_count];
 	*watched = (struct watched_thread){.tid = thread->tid};
 	for (size_t slot = 0; slot < burst->target_count; slot++)
-		watched->addresses[slot] = watch_scout_address_in(watcher->scout, thread->process,
-		                                                  &burst->targets[slot]);
+		if (burst->targets[slot].spared != thread->id)
+			watched->addresses[slot] = watch_scout_address_in(
+				watcher->scout, thread->process, &burst->targets[slot]);
 	int refusal = watched_thread_open(watched, watcher->output->host, watcher->attr);
 	if (refusal && refusal != ESRCH)
 		burst->refusal = refusal;

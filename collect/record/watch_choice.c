@@ -11,6 +11,8 @@ enum {
 	/* A silent word's pause doubles from here, this many times. */
 	SILENT_PAUSE_MS = 100,
 	SILENT_DOUBLINGS = 4,
+	/* A word's writer may have been off its CPU for this many bursts. */
+	ABSENT_BURSTS = 3,
 };
 
 static const double least_stalls = 1.5, least_share = 0.004, forgotten_stalls = 0.3;
@@ -47,11 +49,14 @@ void watch_choice_add_stall(struct watch_choice *choice, struct watch_target tar
 	struct stalled_line *line = line_find(choice, target.place);
 	if (!line && choice->lines.count == LINE_LIMIT)
 		return;
+	target.spared = thread;
 	if (!line)
 		line = line_add(choice, (struct stalled_line){
 						.first_word = target_moved(
 							target, -(target.address % LINE_BYTES))});
 	line->stalls++;
+	if (line->first_word.spared != thread)
+		line->first_word.spared = 0;
 	if (op & OP_STORE) {
 		line->writer = line->writer ?: thread;
 		line->several_writers |= line->writer != thread;
@@ -126,9 +131,12 @@ void watch_choice_report(struct watch_choice *choice, const struct watch_target 
 	struct watched_word *word = &line->words[target->address % LINE_BYTES / WATCH_WORD_BYTES];
 	word->streak = word->written == written ? word->streak + 1 : 1;
 	word->written = written;
+	word->ever_written |= written;
 	uint64_t pause_ms = word->streak < PROMPT_BURSTS ? 0 : WRITTEN_PAUSE_MS;
-	if (!written)
-		pause_ms = (uint64_t)SILENT_PAUSE_MS << MINIMUM(word->streak - 1, SILENT_DOUBLINGS);
+	uint32_t excused = word->ever_written ? ABSENT_BURSTS : 0;
+	if (!written && word->streak > excused)
+		pause_ms = (uint64_t)SILENT_PAUSE_MS
+		           << MINIMUM(word->streak - excused - 1, SILENT_DOUBLINGS);
 	word->due_ns = now_ns + pause_ms * MILLISECOND_NS;
 }
 

@@ -14,12 +14,13 @@ enum {
 struct watch_target {
 	struct memory_place place;
 	uint64_t address;
+	uint32_t spared; /* if only one thread stalls there, it: the writer sought is another */
 };
 
 struct watched_word {
 	uint64_t due_ns;
 	uint32_t streak; /* bursts in a row with the same result */
-	bool written;
+	bool written, ever_written;
 };
 
 struct stalled_line {

@@ -85,9 +85,10 @@ static void stall_note(struct watch_scout *scout, const struct thread *thread,
 	struct memory_place place = tasks_place(scout->tasks, thread->process, stalled->address);
 	if (!place.mapping || place.mapping->shared ||
 	    place.mapping->announced.protection & PROT_WRITE)
-		watch_choice_add_stall(scout->choice,
-		                       (struct watch_target){place, stalled->address}, thread->id,
-		                       stalled->op);
+		watch_choice_add_stall(
+			scout->choice,
+			(struct watch_target){.place = place, .address = stalled->address},
+			thread->id, stalled->op);
 }
 
 /* Decoding takes the workload's CPU time, so it waits for two threads and an ip seen twice. */

@@ -51,7 +51,7 @@ static void clause_run(struct shift *shifts, UNUSED size_t count)
 }
 
 const struct workload openmp_workloads[] = {
-	{"openmp_array", "false", 20000000, NULL, partial_prepare, 0, array_run},
+	{"openmp_array", "false", 50000000, NULL, partial_prepare, 0, array_run},
 	{"openmp_reduction", "clean", 200000000, NULL, NULL, 0, clause_run},
 	{0},
 };

@@ -249,6 +249,8 @@ TEST(the_end_of_a_loop_body_holds_only_for_a_thread_that_is_looping)
 	assert_stalled("jmp tick; 1: lock add qword ptr [rdi], 1; tick: mov eax, [rsi];"
 	               "test eax, eax; je 1b",
 	               REGISTERS([X86_RDI] = 0x1000), "locked rmw 8 at 1000 if looping");
+	assert_stalled("jmp tick; 1: call rax; mov dword ptr [r14], 4; tick: test eax, eax; je 1b",
+	               REGISTERS([X86_R14] = 0x1000), "store 4 at ?");
 }
 
 TEST(a_jump_table_is_another_way_in)

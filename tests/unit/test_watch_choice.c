@@ -14,7 +14,8 @@ enum {
 static void stalls_add(struct watch_choice *choice, uint64_t address, uint32_t thread,
                        enum access_op op)
 {
-	struct watch_target target = {{.region = 1, .position = address}, address};
+	struct watch_target target = {.place = {.region = 1, .position = address},
+	                              .address = address};
 	for (int stall = 0; stall < 10; stall++, choice->ticks++)
 		watch_choice_add_stall(choice, target, thread, op);
 }
@@ -54,6 +55,18 @@ TEST(lines_that_ticks_explain_or_that_went_quiet_are_not_watched)
 	for (int epoch = 0; epoch < 3; epoch++)
 		watch_choice_fade(&choice);
 	assert_string_equal(burst_run(&choice, 20, 0), "");
+}
+
+TEST(a_thread_that_stalls_alone_is_not_watched)
+{
+	CLEANUP(watch_choice_free) struct watch_choice choice = {0};
+	struct watch_target targets[WATCH_SLOTS];
+	stalls_add(&choice, LINE, 5, OP_RMW);
+	watch_choice_pick(&choice, 0, targets);
+	assert_int_equal(targets[0].spared, 5);
+	stalls_add(&choice, LINE, 6, OP_LOAD);
+	watch_choice_pick(&choice, 0, targets);
+	assert_int_equal(targets[0].spared, 0);
 }
 
 /* In each look, writes start after a delay and come INTERVAL_NS apart, besides the hits' cost. */
@@ -125,5 +138,6 @@ TEST(a_pointer_is_known_only_between_equal_reads)
 
 SUITE(CASE(bursts_rotate_over_a_line_and_return_to_the_written_word),
       CASE(lines_that_ticks_explain_or_that_went_quiet_are_not_watched),
+      CASE(a_thread_that_stalls_alone_is_not_watched),
       CASE(the_pace_of_a_writer_leaves_out_what_its_hits_cost),
       CASE(a_flurry_of_writes_is_a_slow_pace), CASE(a_pointer_is_known_only_between_equal_reads))
