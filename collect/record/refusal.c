@@ -83,14 +83,23 @@ static struct error *permission_explain(const struct host *host, const struct pe
 	                 "allow it in the policy");
 }
 
+/* The event leaves out the kernel because the user said so, or because it was refused with it. */
+static struct error *unfiltered_ibs_explain(const struct host *host)
+{
+	return error_wrap(
+		paranoid_level_check(host, PERMISSION_KERNEL)
+			?: error_new("leave out -u and -k, or, if a security module denies "
+	                             "sampling in the kernel, allow it in the policy"),
+		"this kernel's IBS cannot tell user code from its own");
+}
+
 static struct error *invalid_explain(const struct host *host, const struct perf_event_attr *attr,
                                      struct event_place place)
 {
 	if (attr->type != host_number(host, -1, PMU_FOLDER "/ibs_op/type"))
 		return error_new("the kernel or the PMU does not accept its settings");
 	if ((attr->exclude_kernel || attr->exclude_user) && !attr->config2)
-		return error_new("this kernel's IBS cannot tell user code from its own; use sudo "
-		                 "without -u or -k, or 'sudo sysctl kernel.perf_event_paranoid=1'");
+		return unfiltered_ibs_explain(host);
 	if (permission_needed(attr, place) != PERMISSION_CPUS)
 		return error_new("before Linux 6.2, IBS samples only whole CPUs; use sudo and -a");
 	return error_new("IBS does not accept its settings");

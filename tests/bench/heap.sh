@@ -5,7 +5,7 @@
 set -euo pipefail
 export LC_ALL=C
 build=$(realpath "${BUILD:-build}")
-rounds=${ROUNDS:-9}
+runs=${RUNS:-9}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 ${CC:-cc} -O2 -g -o "$scratch/heap_pairs" "$(dirname "$0")/heap_pairs.c"
@@ -23,20 +23,25 @@ median() {
 
 # Takes a label, the target ratio and a command.
 compare() {
-	for _ in $(seq "$rounds"); do
+	for _ in $(seq "$runs"); do
 		echo "$(seconds '' "${@:3}") $(seconds --heap "${@:3}")"
 	done >times
 	printf '%-20s %8.3f %8.3f %6.2f  under %s\n' "$1" "$(cut -d' ' -f1 times | median)" \
 		"$(cut -d' ' -f2 times | median)" "$(awk '{ print $2 / $1 }' times | median)" "$2"
 }
 
+# The rounds that a sample needs to run for about 0.4 s.
+rounds_of() {
+	seconds '' "$1" -n 5000000 | awk '{ printf "%.0f", 5000000 * 0.4 / $1 }'
+}
+
 [ $# -gt 0 ] || set -- pairs mixed_pairs $(cd "$build/samples" && ls *_fixed | sed 's/_fixed$//')
-echo "record --heap: medians of $rounds runs"
+echo "record --heap: medians of $runs runs"
 printf '%-20s %8s %8s %6s  %s\n' workload 'plain s' 'heap s' ratio target
 for workload in "$@"; do
 	case $workload in
 	pairs) compare pairs 3 ./heap_pairs ;;
 	mixed_pairs) compare mixed_pairs 3 ./heap_pairs mixed ;;
-	*) compare "$workload" 1.05 "$build/samples/$workload" -n 20000000 ;;
+	*) compare "$workload" 1.05 "$build/samples/$workload" -n "$(rounds_of "$build/samples/$workload")" ;;
 	esac
 done

@@ -44,7 +44,7 @@ TEST(the_workload_runs_as_it_would_without_us)
 {
 	need_live_sampling();
 	const char *probe = "sh -c 'cat; nice; ulimit -n; ls /proc/$$/fd; "
-	                    "exec grep -E \"^Sig(Blk|Ign)\" /proc/self/status'";
+			    "exec grep -E \"^Sig(Blk|Ign)\" /proc/self/status'";
 	assert_string_equal(run_ok("ulimit -Sn 200; echo in | " RECORD "-- %s", probe),
 	                    run_ok("ulimit -Sn 200; echo in | %s", probe));
 }
