@@ -2,6 +2,10 @@
 
 #include "collect/resolve/data_names.h"
 
+enum {
+	RECENT_STACK_LIMIT = 250000
+};
+
 void catalog_release(struct catalog *catalog)
 {
 	vector_for_each(instruction, &catalog->instructions) {
@@ -16,6 +20,7 @@ void catalog_release(struct catalog *catalog)
 	dictionary_free(&catalog->class_keys);
 	dictionary_free(&catalog->call_paths);
 	map_free(&catalog->stacks);
+	map_free(&catalog->recent_stacks);
 }
 
 static uint32_t instruction_index(struct catalog *catalog, const struct code_place *place,
@@ -69,8 +74,8 @@ uint32_t catalog_class(struct catalog *catalog, struct access_class class)
 	return index + 1;
 }
 
-uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
-                       const uint64_t *callers, size_t count)
+static uint32_t stack_build(struct catalog *catalog, const struct process *process,
+                            const uint64_t *callers, size_t count)
 {
 	uint64_t stack = 0;
 	while (count--) {
@@ -82,6 +87,22 @@ uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
 		stack = entry->value;
 	}
 	return (uint32_t)stack;
+}
+
+/* Most chains have been seen before, and hashing one costs far less than walking it. */
+uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
+                       const uint64_t *callers, size_t count)
+{
+	if (!count)
+		return 0;
+	if (catalog->recent_stacks.count > RECENT_STACK_LIMIT)
+		map_free(&catalog->recent_stacks);
+	uint64_t hash = hash_mix(hash_bytes(callers, count * sizeof(*callers))) +
+	                hash_mix(process->code_version);
+	struct map_entry *entry = map_entry(&catalog->recent_stacks, hash);
+	if (!entry->value)
+		entry->value = stack_build(catalog, process, callers, count);
+	return (uint32_t)entry->value;
 }
 
 uint32_t catalog_call_path(struct catalog *catalog, const struct process *process,

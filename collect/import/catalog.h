@@ -39,6 +39,7 @@ struct catalog {
 	struct dictionary instruction_keys, code_keys, class_keys;
 	struct dictionary call_paths; /* each is TOUCH_CALLER_LIMIT code places */
 	struct map stacks;            /* caller << 32 | code -> id */
+	struct map recent_stacks;     /* hash of a whole chain -> id */
 };
 
 void catalog_release(struct catalog *catalog);

@@ -5,16 +5,25 @@
  */
 #include "collect/resolve/address_space.h"
 
+#include "c2cdb/access.h"
 #include "c2cdb/map.h"
 
 enum {
-	NO_SPAN = 0
+	NO_SPAN = 0,
+	DEEP_TREE_SPANS = 256,
+	FOUND_SPANS = 131071, /* a prime, so that evenly spaced mappings spread out */
 };
 
 struct span {
 	uint64_t start, end;
 	struct mapping *mapping;
 	uint32_t lower, higher, owner, priority;
+};
+
+struct found_span {
+	uint64_t start, end;
+	struct mapping *mapping;
+	uint32_t version;
 };
 
 struct halves {
@@ -107,21 +116,39 @@ void address_space_map(struct address_space *space, uint64_t start, uint64_t end
 		return;
 	if (!space->owner)
 		space->owner = ++space->pool->last_owner;
+	space->version = ++space->pool->last_version;
+	if (!space->pool->found && space->pool->spans.count > DEEP_TREE_SPANS)
+		space->pool->found = memory_zeroed(FOUND_SPANS, sizeof(struct found_span));
 	struct halves at_start = tree_cut(space, space->root, start);
 	struct halves at_end = tree_cut(space, at_start.higher, end);
 	uint32_t lower = tree_join(space, at_start.lower, span_new(space, start, end, mapping));
 	space->root = tree_join(space, lower, at_end.higher);
 }
 
-struct mapping *address_space_find(const struct address_space *space, uint64_t address)
+static const struct span *tree_find(const struct address_space *space, uint64_t address)
 {
 	for (uint32_t tree = space->root; tree != NO_SPAN;) {
 		const struct span *span = span_at(space, tree);
 		if (address - span->start < span->end - span->start)
-			return span->mapping;
+			return span;
 		tree = address < span->start ? span->lower : span->higher;
 	}
 	return NULL;
+}
+
+struct mapping *address_space_find(const struct address_space *space, uint64_t address)
+{
+	struct found_span *found = space->pool->found;
+	if (found) {
+		found += (address / PAGE_BYTES + hash_mix(space->version)) % FOUND_SPANS;
+		if (found->version == space->version &&
+		    address - found->start < found->end - found->start)
+			return found->mapping;
+	}
+	const struct span *span = tree_find(space, address);
+	if (span && found)
+		*found = (struct found_span){span->start, span->end, span->mapping, space->version};
+	return span ? span->mapping : NULL;
 }
 
 struct address_space address_space_fork(struct address_space *parent)
@@ -133,4 +160,5 @@ struct address_space address_space_fork(struct address_space *parent)
 void span_pool_free(struct span_pool *pool)
 {
 	vector_free(&pool->spans);
+	free(pool->found);
 }

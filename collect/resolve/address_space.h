@@ -7,17 +7,20 @@
 
 struct mapping;
 struct span;
+struct found_span;
 
 /* The storage that address spaces share, so that a fork copies nothing. All zeroes is empty. */
 struct span_pool {
 	VECTOR(struct span) spans;
-	uint32_t last_owner;
+	struct found_span *found; /* recent answers by page, once the trees are deep */
+	uint32_t last_owner, last_version;
 };
 
 /* All zeroes but the pool is an empty address space. */
 struct address_space {
 	struct span_pool *pool;
 	uint32_t root, owner;
+	uint32_t version; /* spaces of one version hold the same */
 };
 
 /* Maps START up to END, replacing whatever that overlaps. */

@@ -57,8 +57,9 @@ static struct process *process_start(struct tasks *tasks, int32_t pid, uint64_t 
                                      struct process *parent)
 {
 	struct process *process = memory_zeroed(1, sizeof(*process));
-	*process = (struct process){
-		pid, ++tasks->last_region, time_ns, parent, {.pool = &tasks->spans}};
+	*process = (struct process){pid, ++tasks->last_region, time_ns, parent,
+	                            .space = {.pool = &tasks->spans}};
+	process->code_version = (uint64_t)process->region << 32;
 	if (parent)
 		process->space = address_space_fork(&parent->space);
 	vector_push(&tasks->processes, process);
@@ -201,6 +202,9 @@ static void mapping_apply(struct tasks *tasks, const struct perf_record *record)
 	mapping->shared = process && mapping_is_shared(&mapping->announced);
 	if (mapping->shared)
 		mapping->object = shared_object_region(tasks, mapping);
+
+	if (process && !(record->misc & PERF_RECORD_MISC_MMAP_DATA))
+		process->code_version++;
 
 	uint64_t start = record->mapping.start, end = 0;
 	if (__builtin_add_overflow(start, record->mapping.size, &end))

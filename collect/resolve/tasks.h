@@ -26,6 +26,7 @@ struct process {
 	uint64_t start_ns;      /* of the fork or exec; 0 if it was already running */
 	struct process *parent; /* whose memory it started with a copy of; NULL after exec */
 	struct address_space space;
+	uint64_t code_version; /* its region, and how often it has mapped code since */
 };
 
 struct thread {

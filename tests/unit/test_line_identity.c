@@ -164,7 +164,28 @@ TEST(the_line_size_is_the_recorded_machines)
 	                    "127|128");
 }
 
-SUITE(CASE(private_data_of_two_processes_is_two_lines),
+TEST(a_chain_follows_the_code_that_was_mapped_at_its_time)
+{
+	static const uint64_t chain[] = {PERF_CONTEXT_USER, 0x400010, 0x400020};
+	struct builder *builder = builder_new("perf.data", .with = PERF_SAMPLE_CALLCHAIN);
+	for (int plugin = 1; plugin <= 2; plugin++) {
+		builder_mmap(builder, .start = 0x400000, .path = text("/plugin%d", plugin),
+		             .executable = true);
+		for (int i = 0; i < 2; i++)
+			builder_sample(builder, .ip = chain[1], .address = 0x10000,
+			               .data_src = LOAD_L1, .callchain = chain,
+			               .callchain_count = ARRAY_COUNT(chain));
+	}
+	builder_finish(builder);
+	run_ok("c2cdb import");
+	assert_string_equal(
+		sql("c2c.db",
+	            "SELECT k.binary FROM samples JOIN stacks k USING (stack_id) ORDER BY time_ns"),
+		"/plugin1\n/plugin1\n/plugin2\n/plugin2");
+}
+
+SUITE(CASE(a_chain_follows_the_code_that_was_mapped_at_its_time),
+      CASE(private_data_of_two_processes_is_two_lines),
       CASE(one_shared_page_at_two_addresses_is_one_line),
       CASE(different_shared_objects_at_one_address_are_two_lines), CASE(exec_starts_afresh),
       CASE(a_fork_shares_only_shared_mappings_and_a_thread_shares_all),
