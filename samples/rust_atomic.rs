@@ -61,10 +61,10 @@ fn limits_from_arguments() -> Option<(f64, u64)> {
 }
 
 fn main() {
-    let Some((seconds, rounds)) = limits_from_arguments() else {
+    let (seconds, rounds) = limits_from_arguments().unwrap_or_else(|| {
         eprintln!("rust_atomic: give a number of seconds, or -n and a number of rounds");
-        std::process::exit(2);
-    };
+        std::process::exit(2)
+    });
     let traffic: &Traffic = &Box::<Traffic>::default();
     let workers: [fn(&Traffic, u64); 2] = [upload, download];
     let start = &Barrier::new(workers.len());
