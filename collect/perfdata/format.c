@@ -15,7 +15,7 @@ static uint8_t bits_reverse(uint8_t byte)
 {
 	unsigned reversed = 0;
 	for (unsigned bit = 0; bit < 8; bit++)
-		reversed |= (byte >> bit & 1U) << (7 - bit);
+		reversed |= ((unsigned)byte >> bit & 1) << (7 - bit);
 	return (uint8_t)reversed;
 }
 
@@ -29,7 +29,8 @@ static void flags_swap(uint8_t *flags)
 /* The only field of two bits keeps their order, so flags_swap alone would exchange them. */
 static void precision_swap(struct perf_event_attr *attr)
 {
-	attr->precise_ip = (attr->precise_ip >> 1 | attr->precise_ip << 1) & 3;
+	unsigned bits = attr->precise_ip;
+	attr->precise_ip = (bits >> 1 | bits << 1) & 3;
 }
 
 static void attr_swap(struct perf_event_attr *attr)

@@ -258,7 +258,7 @@ static void check_public_recording(const char *path)
 TEST(public_recordings_are_read_in_order_and_without_complaint)
 {
 	AUTO_FREE char *list = string_copy(run_ok("ls '%s'/*/*.data", need_recordings()));
-	for (char *rest = list, *path; *(path = strsep(&rest, "\n"));)
+	for (char *rest = list, *path; (path = strsep(&rest, "\n")) && *path;)
 		check_public_recording(path);
 }
 
