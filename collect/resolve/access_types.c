@@ -60,16 +60,27 @@ static bool target_takes(const struct target *target, uint64_t size)
 	return type_contains(target->type, target->offset, &byte);
 }
 
+/* A thread that sleeps in a call from pthread_mutex_lock waits on the mutex's first word. */
+static bool touch_is_mutex_wait(const struct line_touch *touch, const struct traced_frame *frame)
+{
+	const struct x86_instruction *call = traced_instruction(frame->function, frame->index);
+	if (call->flow != X86_FLOW_CALL || touch->size != sizeof(uint32_t))
+		return false;
+	const struct symbol *symbol = symbols_find(&binary_symbols(frame->function->binary)->functions, call->address);
+	return symbol && strstr(symbol->name, "pthread_mutex_lock");
+}
+
 static struct target target_find(struct access_types *cache, const struct line_touch *touch)
 {
 	struct traced_frame frames[1 + TOUCH_CALLER_LIMIT];
 	if (!frame_find(cache, &touch->code, frames))
 		return (struct target){0};
-	const struct x86_instruction *access =
-		&frames->function->code->instructions.items[frames->index];
+	const struct x86_instruction *access = traced_instruction(frames->function, frames->index);
+	size_t count = frames_add_callers(cache, touch, frames);
+	if (count > 1 && touch_is_mutex_wait(touch, frames))
+		return pointer_target(trace_first_argument(frames + 1, count - 1));
 	if (!instruction_has_one_access(access))
 		return (struct target){0};
-	size_t count = frames_add_callers(cache, touch, frames);
 	struct target target = pointer_target(trace_memory_operand(frames, count));
 	if (target.type && !target_takes(&target, access->memory.size))
 		target.type = NULL;

@@ -26,7 +26,7 @@ bool is_library_binary(const char *path)
 bool is_library_source(const char *path)
 {
 	return MATCHES(path, "/usr/include/*", "/usr/local/include/*", "*/include/c++/*",
-	               "*/lib/gcc/*", "*/lib/clang/*", "/rustc/*", "/rust/deps/*",
+	               "*/lib/gcc/*", "*/lib/clang/*", "/rustc/*", "/usr/src/rustc-*", "/rust/deps/*",
 	               "*/rustlib/src/*", "library/*/src/*.rs", "*/.cargo/registry/*",
 	               /* The kernel's atomics and bit operations. */
 	               "*arch/*/include/asm/*", "*include/asm-generic/*",

@@ -345,17 +345,30 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 	return value;
 }
 
-struct pointer trace_memory_operand(const struct traced_frame *frames, size_t count)
+static struct trace *traces_link(const struct traced_frame *frames, size_t count, struct effort *effort)
 {
-	struct effort effort = {0};
-	AUTO_FREE struct trace *traces = memory_zeroed(count, sizeof(*traces));
+	struct trace *traces = memory_zeroed(count, sizeof(*traces));
 	for (size_t i = 0; i < count; i++) {
 		traces[i].function = frames[i].function;
-		traces[i].effort = &effort;
+		traces[i].effort = effort;
 		if (i + 1 < count) {
 			traces[i].caller = &traces[i + 1];
 			traces[i].call = frames[i + 1].index;
 		}
 	}
+	return traces;
+}
+
+struct pointer trace_first_argument(const struct traced_frame *frames, size_t count)
+{
+	struct effort effort = {0};
+	AUTO_FREE struct trace *traces = traces_link(frames, count, &effort);
+	return trace_register(traces, frames->index, X86_RDI);
+}
+
+struct pointer trace_memory_operand(const struct traced_frame *frames, size_t count)
+{
+	struct effort effort = {0};
+	AUTO_FREE struct trace *traces = traces_link(frames, count, &effort);
 	return trace_address(traces, frames->index);
 }

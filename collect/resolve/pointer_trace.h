@@ -10,6 +10,9 @@ struct traced_frame {
 	size_t index;
 };
 
+/* The first argument of the call that is the first frame's instruction. */
+struct pointer trace_first_argument(const struct traced_frame *frames, size_t count);
+
 /* What the first frame's memory operand points to. The other frames are the calls that led there.
  */
 struct pointer trace_memory_operand(const struct traced_frame *frames, size_t count);
