@@ -106,4 +106,5 @@ static struct error *layout_run(struct analysis *analysis, const struct line *li
 	return NULL;
 }
 
-const struct pass layout_pass = {"layout", "Layout of each line", .run_line = layout_run};
+const struct pass layout_pass = {"layout", "Layout of each line", .line_title = "Layout",
+                                 .run_line = layout_run};

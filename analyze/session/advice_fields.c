@@ -182,8 +182,9 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 /* Adds the member that PART is in, of the struct that SEAM divides. */
 static void names_add_member(string_list *names, const struct seam *seam, const struct part *part)
 {
-	const char *path = part->member ? part->member->path : NULL;
-	if (!path_is_within(path, seam->after->member->path, seam->fork) || !path[seam->fork])
+	const char *outer = seam->after->member->path,
+		   *path = part->member ? part->member->path : NULL;
+	if (!path || !path_is_within(path, outer, seam->fork) || !path[seam->fork])
 		return;
 	size_t root = path_root_length(path), end = member_path_length(path, seam->fork);
 	size_t start = 1 + (strchr(path + root, '[') ? seam->fork : MINIMUM(root, seam->fork));

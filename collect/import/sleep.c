@@ -126,6 +126,8 @@ static struct spooled_sample sleep_describe(struct importer *importer, const str
 		.code = catalog_code(&importer->catalog, process, ip),
 		.class = catalog_class(&importer->catalog, class),
 		.stack = catalog_stack(&importer->catalog, process, callers + outer, count - outer),
+		.call_path = catalog_call_path(&importer->catalog, process, callers + outer,
+	                                       count - outer),
 		.cpu = (uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
 	};
 }

@@ -21,11 +21,15 @@ static bool frame_find(struct access_types *cache, const struct code_place *plac
 	uint64_t bias = 0;
 	struct binary *binary = binaries_peek_at(cache->binaries, place, &bias);
 	uint64_t address = place->ip - bias;
-	*frame = (struct traced_frame){
-		.function = binary ? traced_function_at(&cache->functions, binary, address) : NULL};
-	for (uint64_t back = 0; frame->function && back < X86_INSTRUCTION_BYTES; back++)
-		if (x86_function_find(frame->function->code, address - back, &frame->index))
+	const struct traced_function *function =
+		binary ? traced_function_at(&cache->functions, binary, address) : NULL;
+	size_t index = 0;
+	for (uint64_t back = 0; function && back < X86_INSTRUCTION_BYTES; back++) {
+		if (x86_function_find(function->code, address - back, &index)) {
+			*frame = (struct traced_frame){function, index};
 			return true;
+		}
+	}
 	return false;
 }
 
@@ -66,7 +70,8 @@ static bool touch_is_mutex_wait(const struct line_touch *touch, const struct tra
 	const struct x86_instruction *call = traced_instruction(frame->function, frame->index);
 	if (call->flow != X86_FLOW_CALL || touch->size != sizeof(uint32_t))
 		return false;
-	const struct symbol *symbol = symbols_find(&binary_symbols(frame->function->binary)->functions, call->address);
+	const struct symbol *symbol =
+		symbols_find(&binary_symbols(frame->function->binary)->functions, call->address);
 	return symbol && strstr(symbol->name, "pthread_mutex_lock");
 }
 

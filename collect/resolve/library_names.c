@@ -25,12 +25,12 @@ bool is_library_binary(const char *path)
 
 bool is_library_source(const char *path)
 {
-	return MATCHES(path, "/usr/include/*", "/usr/local/include/*", "*/include/c++/*",
-	               "*/lib/gcc/*", "*/lib/clang/*", "/rustc/*", "/usr/src/rustc-*", "/rust/deps/*",
-	               "*/rustlib/src/*", "library/*/src/*.rs", "*/.cargo/registry/*",
-	               /* The kernel's atomics and bit operations. */
-	               "*arch/*/include/asm/*", "*include/asm-generic/*",
-	               "*include/linux/atomic/*");
+	return MATCHES(
+		path, "/usr/include/*", "/usr/local/include/*", "*/include/c++/*", "*/lib/gcc/*",
+		"*/lib/clang/*", "/rustc/*", "/usr/src/rustc-*", "/rust/deps/*", "*/rustlib/src/*",
+		"library/*/src/*.rs", "*/.cargo/registry/*",
+		/* The kernel's atomics and bit operations. */
+		"*arch/*/include/asm/*", "*include/asm-generic/*", "*include/linux/atomic/*");
 }
 
 bool is_library_function(const char *function)

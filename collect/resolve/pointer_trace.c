@@ -345,7 +345,8 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 	return value;
 }
 
-static struct trace *traces_link(const struct traced_frame *frames, size_t count, struct effort *effort)
+static struct trace *traces_link(const struct traced_frame *frames, size_t count,
+                                 struct effort *effort)
 {
 	struct trace *traces = memory_zeroed(count, sizeof(*traces));
 	for (size_t i = 0; i < count; i++) {

@@ -1,7 +1,7 @@
 //! Ways in which Rust code reaches a field through a reference, each with the name it should get.
 
-use std::ffi::{c_char, CString};
-use std::hint::black_box;
+use std::ffi::CString;
+use std::os::raw::c_char;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::sync::Mutex;
 
@@ -54,6 +54,11 @@ fn locking(traffic: &Traffic) {
     std::mem::forget(traffic.lock.try_lock());
 }
 
+/// Keeps a value unknown to the optimizer.
+fn hidden<T>(value: T) -> T {
+    unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) }
+}
+
 fn probe(expected: &str, action: impl FnOnce()) {
     let expected = CString::new(expected).unwrap();
     unsafe { probe_begin(expected.as_ptr()) };
@@ -64,11 +69,11 @@ fn probe(expected: &str, action: impl FnOnce()) {
 fn main() {
     let traffic: &mut Traffic = unsafe { &mut *probe_start() };
     *traffic = Traffic::default();
-    probe("Traffic.uploads", || upload(black_box(traffic)));
-    probe("Traffic.total", || add(black_box(traffic)));
-    probe("Traffic.flag", || raise(black_box(traffic)));
-    probe("Traffic.lanes[].1", || in_lane(traffic, black_box(2)));
-    probe("Traffic.lock", || locking(black_box(traffic)));
+    probe("Traffic.uploads", || upload(hidden(traffic)));
+    probe("Traffic.total", || add(hidden(traffic)));
+    probe("Traffic.flag", || raise(hidden(traffic)));
+    probe("Traffic.lanes[].1", || in_lane(traffic, hidden(2)));
+    probe("Traffic.lock", || locking(hidden(traffic)));
     let lanes: &mut [Lane] = unsafe { std::slice::from_raw_parts_mut(probe_start().cast(), 4) };
-    probe("Lane[].0", || in_slice(black_box(lanes), black_box(2)));
+    probe("Lane[].0", || in_slice(hidden(lanes), hidden(2)));
 }
