@@ -349,13 +349,11 @@ static struct trace *traces_link(const struct traced_frame *frames, size_t count
                                  struct effort *effort)
 {
 	struct trace *traces = memory_zeroed(count, sizeof(*traces));
-	for (size_t i = 0; i < count; i++) {
-		traces[i].function = frames[i].function;
-		traces[i].effort = effort;
-		if (i + 1 < count) {
-			traces[i].caller = &traces[i + 1];
-			traces[i].call = frames[i + 1].index;
-		}
+	traces[0] = (struct trace){.function = frames[0].function, .effort = effort};
+	for (size_t i = 1; i < count; i++) {
+		traces[i] = (struct trace){.function = frames[i].function, .effort = effort};
+		traces[i - 1].caller = &traces[i];
+		traces[i - 1].call = frames[i].index;
 	}
 	return traces;
 }
