@@ -6,9 +6,9 @@
  * Two runs of one program differ by more than their sampling error, since threads land on nearer
  * or farther cores. So a line's cost, measured against all other work, must also fall by this
  * part. That still sees a change near 100%, where a share hardly moves; but there a few stray
- * samples are all the other work, so the share itself must fall by a little too.
+ * samples are all the other work, so the share itself must fall by a tenth too.
  */
-static const double noise_part = 0.45, least_part = 0.05, noise_deviations = 3;
+static const double noise_part = 0.45, least_part = 0.1, noise_deviations = 3;
 
 /* The most that a line can cost and still be too small for a finding. */
 static const double overlooked_percent = 1;

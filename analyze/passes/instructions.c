@@ -73,18 +73,23 @@ static bool events_were_chosen(const struct analysis *analysis)
 	return analysis->recording.rules.source == SOURCE_OTHER;
 }
 
-static void events_sum(void *rollup, const struct line_run *run)
+/* A watchpoint's hits are samples only if the user asked for it. */
+static void events_sum(void *context, const struct line_run *run)
 {
+	struct rollup *rollup = context;
+	bool with_hits = events_were_chosen(rollup->analysis);
 	run_for_each(access, run)
-		if (access_is_counted(access) || access->kind == KIND_WATCH)
+		if (access_is_counted(access) || (with_hits && access->kind == KIND_WATCH))
 			rollup_add(rollup, access->code, run->line_id, access);
 }
 
 static struct table *events_finish(void *state)
 {
 	AUTO_ROLLUP struct rollup *rollup = state;
-	const struct totals *totals = &rollup->analysis->totals;
-	return instructions_table(rollup, totals->samples + totals->watch_hits);
+	uint64_t all = 0;
+	vector_for_each(row, &rollup->rows)
+		all += row->tally.samples + row->tally.watch_hits;
+	return instructions_table(rollup, all);
 }
 
 const struct pass events_pass = {"events", "Samples by instruction",

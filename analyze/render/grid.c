@@ -69,15 +69,13 @@ static bool grid_drop(struct grid *grid, const struct table *table, unsigned fla
 	return false;
 }
 
-/* Whether a column that can fold would otherwise be cut, even without the optional ones. */
+/* Whether a name would otherwise be cut, even without the optional columns. */
 static bool grid_must_fold(const struct grid *grid, const struct table *table, size_t room)
 {
 	size_t width = 0;
-	vector_for_each(column, &grid->columns) {
+	vector_for_each(column, &grid->columns)
 		if (!(table->columns[column->index].flags & COLUMN_OPTIONAL))
-			width += GAP + (column->shrinks ? MINIMUM(column->width, READABLE_WIDTH)
-			                                : column->width);
-	}
+			width += GAP + column->width;
 	return width > room + GAP;
 }
 
@@ -105,7 +103,8 @@ static void grid_fit(struct grid *grid, const struct table *table, struct printe
 	size_t room = printer_room(printer), least = printer.scrolls ? READABLE_WIDTH : LEAST_WIDTH;
 	while (grid_must_fold(grid, table, room) && grid_drop(grid, table, COLUMN_FOLD))
 		continue;
-	while (grid_width_within(grid, READABLE_WIDTH) > room &&
+	bool folds = table_find_flag(table, COLUMN_FOLD) < table->column_count;
+	while (grid_width_within(grid, folds ? SIZE_MAX : READABLE_WIDTH) > room &&
 	       grid_drop(grid, table, COLUMN_OPTIONAL))
 		continue;
 	while (!printer.scrolls && grid_width_within(grid, least) > room &&

@@ -145,7 +145,11 @@ function threadLanes(accesses) {
 }
 
 /** @type {(name: string, bytes: number) => string} The last member, if the path has no room. */
-const fieldLabel = (name, bytes) => name.length > 2.2 * bytes ? name.replace(/.*\./, "") : name;
+function fieldLabel(name, bytes) {
+	if (name.length <= Math.max(2.2 * bytes, 2))
+		return name;
+	return bytes < 2 ? "" : name.replace(/.*\.(?=\D)/, "");
+}
 
 /** @type {(table: HTMLTableElement) => HTMLElement|null} */
 function bytesDraw(table) {
