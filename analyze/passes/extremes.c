@@ -88,5 +88,6 @@ static struct table *extremes_finish(void *state)
 	return table;
 }
 
-const struct pass extremes_pass = {"extremes", "Slowest loads", obstacle_to_latencies,
-                                   .survey = {extremes_start, run_search, extremes_finish}};
+const struct pass extremes_pass = {
+	"extremes", "Slowest loads", obstacle_to_latencies,
+	.survey = {extremes_start, run_search, .finish = extremes_finish}};

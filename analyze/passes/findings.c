@@ -1,5 +1,6 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
 #include "analyze/passes/cells.h"
+#include "analyze/session/paths.h"
 
 static const struct column use_columns[] = {
 	COLUMN("offset"),
@@ -17,27 +18,18 @@ static const struct column use_columns[] = {
 	COLUMN("location", NULL, COLUMN_DATA),
 };
 
-/* Without "struct " or namespaces, which the finding's title already gives. */
-static const char *path_unqualified(const char *path)
-{
-	for (size_t end = path ? strcspn(path, ".[<(") : 0; end > 0; end--)
-		if (path[end - 1] == ' ' || path[end - 1] == ':')
-			return path[end] && path[strcspn(path, ".")] ? path + end : path;
-	return path;
-}
-
 static void use_add(struct table *uses, const struct analysis *analysis, const struct part *part,
                     const struct part_use *use, double scale)
 {
 	if (!use->busiest)
 		return;
 	uint32_t code = use->busiest->code;
+	const char *path = part->member ? part->member->path : NULL;
 	/* A watchpoint's hit and the hardware's store carry no cost, which is not to cost 0. */
 	bool costed =
 		use->cost > 0 || use->transfers || (use->samples && !analysis->totals.has_levels);
 	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
-	          cell_if(part->member, cell_text(part->member->path)),
-	          cell_if(part->member, cell_text(path_unqualified(part->member->path))),
+	          cell_text(path), cell_if(path, cell_take_text(path_shortened(path))),
 	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
 	          cell_tids(analysis, &use->threads), cell_count(use->samples),
 	          cell_level_count(analysis, use->transfers),

@@ -43,6 +43,7 @@ static struct table *functions_finish(void *state)
 	return table;
 }
 
-const struct pass functions_pass = {
-	"functions", "Functions by contended samples", obstacle_to_addresses,
-	.survey = {rollup_start, run_sum, functions_finish, .needs_only_shared_lines = true}};
+const struct pass functions_pass = {"functions", "Functions by contended samples",
+                                    obstacle_to_addresses,
+                                    .survey = {rollup_start, run_sum, .finish = functions_finish,
+                                               .needs_only_shared_lines = true}};

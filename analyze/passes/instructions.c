@@ -66,7 +66,7 @@ static struct table *stalls_finish(void *state)
 
 const struct pass stalls_pass = {"stalls", "Stalls with no address", stalls_obstacle,
                                  stalls_are_notable,
-                                 .survey = {rollup_start, stalls_sum, stalls_finish}};
+                                 .survey = {rollup_start, stalls_sum, .finish = stalls_finish}};
 
 static bool events_were_chosen(const struct analysis *analysis)
 {
@@ -94,4 +94,4 @@ static struct table *events_finish(void *state)
 
 const struct pass events_pass = {"events", "Samples by instruction",
                                  .is_default = events_were_chosen,
-                                 .survey = {rollup_start, events_sum, events_finish}};
+                                 .survey = {rollup_start, events_sum, .finish = events_finish}};

@@ -153,4 +153,4 @@ static struct table *matrix_finish(void *state)
 
 const struct pass node_matrix_pass = {"node_matrix", "Samples by the CPU's node and the memory's",
                                       obstacle_to_numa,
-                                      .survey = {matrix_start, run_count, matrix_finish}};
+                                      .survey = {matrix_start, run_count, .finish = matrix_finish}};

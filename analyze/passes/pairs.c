@@ -94,9 +94,9 @@ static struct table *pairs_finish(void *state)
 	return table;
 }
 
-const struct pass pairs_pass = {
-	"pairs", "Writer-to-reader function pairs", obstacle_to_addresses,
-	.survey = {rollup_start, functions_pair, pairs_finish, .needs_only_shared_lines = true}};
+const struct pass pairs_pass = {"pairs", "Writer-to-reader function pairs", obstacle_to_addresses,
+                                .survey = {rollup_start, functions_pair, .finish = pairs_finish,
+                                           .needs_only_shared_lines = true}};
 
 static const struct column traffic_columns[] = {
 	COLUMN("writer", NULL, COLUMN_SERIES),
@@ -151,6 +151,6 @@ static struct table *traffic_finish(void *state)
 	return table;
 }
 
-const struct pass traffic_pass = {
-	"traffic", "Thread-to-thread traffic", obstacle_to_addresses,
-	.survey = {rollup_start, threads_pair, traffic_finish, .needs_only_shared_lines = true}};
+const struct pass traffic_pass = {"traffic", "Thread-to-thread traffic", obstacle_to_addresses,
+                                  .survey = {rollup_start, threads_pair, .finish = traffic_finish,
+                                             .needs_only_shared_lines = true}};

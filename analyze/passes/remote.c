@@ -142,7 +142,7 @@ static struct table *regions_finish(void *state)
 
 const struct pass remote_mappings_pass = {
 	"remote_mappings", "Mappings used mostly from another node", obstacle_to_numa,
-	.survey = {mappings_start, run_place, regions_finish}};
-const struct pass remote_pages_pass = {"remote_pages", "Pages used mostly from another node",
-                                       obstacle_to_numa,
-                                       .survey = {pages_start, run_place, regions_finish}};
+	.survey = {mappings_start, run_place, .finish = regions_finish}};
+const struct pass remote_pages_pass = {
+	"remote_pages", "Pages used mostly from another node", obstacle_to_numa,
+	.survey = {pages_start, run_place, .finish = regions_finish}};

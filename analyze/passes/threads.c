@@ -33,4 +33,4 @@ static struct table *threads_finish(void *state)
 }
 
 const struct pass threads_pass = {"threads", "Threads",
-                                  .survey = {rollup_start, run_sum, threads_finish}};
+                                  .survey = {rollup_start, run_sum, .finish = threads_finish}};

@@ -86,6 +86,6 @@ static struct table *timeline_finish(void *state)
 	return table;
 }
 
-const struct pass timeline_pass = {
-	"timeline", "Contention over time", timeline_obstacle,
-	.survey = {timeline_start, run_count, timeline_finish, .needs_only_shared_lines = true}};
+const struct pass timeline_pass = {"timeline", "Contention over time", timeline_obstacle,
+                                   .survey = {timeline_start, run_count, .finish = timeline_finish,
+                                              .needs_only_shared_lines = true}};

@@ -144,4 +144,4 @@ static struct table *totals_finish(void *state)
 }
 
 const struct pass totals_pass = {"totals", "Totals",
-                                 .survey = {totals_start, run_count, totals_finish}};
+                                 .survey = {totals_start, run_count, .finish = totals_finish}};
