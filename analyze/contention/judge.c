@@ -195,7 +195,7 @@ static enum doubt transfers_doubt(const struct judge *judge, struct glance glanc
 
 /*
  * The timer cannot tell a stalled reader from a busy one, so it doubts only a line where it
- * glimpsed a writer among the readers, and no watchpoint told how often that writer comes.
+ * glimpsed a writer among the readers, and no watchpoints were there to find it if it is busy.
  */
 static void readers_doubt(const struct judge *judge, struct line_summary *summary)
 {
@@ -203,9 +203,11 @@ static void readers_doubt(const struct judge *judge, struct line_summary *summar
 	vector_for_each(visit, &judge->line.visits) {
 		if (visit->watched || (visit->writes && !visit->witness))
 			return;
-		if (!visit->writes)
-			visit_for_each(access, &judge->line, visit)
-				readers_cost += access_cost(*access);
+		visit_for_each(access, &judge->line, visit) {
+			if ((*access)->flags & FLAG_IN_BURST)
+				return;
+			readers_cost += visit->writes ? 0 : access_cost(*access);
+		}
 	}
 	if (readers_cost > 2 * summary->cost) {
 		summary->cost = readers_cost;

@@ -147,7 +147,8 @@ static const char *doubt_words(const struct analysis *analysis, enum doubt doubt
 		return "only one side was sampled. Record the other process too (-p or -a), or for "
 		       "longer";
 	if (recording_is_timer(&analysis->recording))
-		return "no writer was seen. Record for longer, with watchpoints allowed (no "
+		return "its writer was only glimpsed. Record for longer, with watchpoints allowed "
+		       "(no "
 		       "--no-watch)";
 	return analysis->recording.samples_stores
 	               ? "no writer was sampled. Record for longer, or all processes with -a"
@@ -173,9 +174,9 @@ static void suspects_check(struct analysis *analysis, const struct causes *cause
 	if (!example)
 		return;
 	const struct line_sides *sides = &example->sides;
-	const struct recorded_code *code =
-		recording_code(&analysis->recording,
-	                       example->summary.verdict ? sides->other.code : sides->writer.code);
+	const struct recorded_code *code = recording_code(
+		&analysis->recording,
+		recording_is_timer(&analysis->recording) ? sides->other.code : sides->writer.code);
 	doubt(analysis, "%s waits for the line at 0x%" PRIx64 ", but %s.", code->name,
 	      example->address, doubt_words(analysis, example->summary.doubt));
 }

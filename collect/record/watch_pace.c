@@ -13,10 +13,10 @@ static int value_compare(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-uint64_t watch_pace_median(uint64_t *values, size_t count)
+uint64_t watch_pace_quartile(uint64_t *values, size_t count)
 {
 	qsort(values, count, sizeof(*values), value_compare);
-	return values[count / 2];
+	return values[count / 4];
 }
 
 static uint64_t time_since(uint64_t time_ns, uint64_t start_ns)
@@ -43,5 +43,5 @@ uint64_t watch_pace_interval(const struct watch_timing *timing, const struct pac
 	}
 	if (writes < HITS_PER_WORD)
 		return WATCH_LOOKS * WATCH_LOOK_NS / MAXIMUM(writes, 1);
-	return MAXIMUM(waited_ns / writes + watch_pace_median(gaps_ns, gap_count), 1);
+	return MAXIMUM(waited_ns / writes + watch_pace_quartile(gaps_ns, gap_count), 1);
 }

@@ -28,5 +28,5 @@ struct paced_hit {
 uint64_t watch_pace_interval(const struct watch_timing *timing, const struct paced_hit *hits,
                              size_t count, uint64_t address);
 
-/* Sorts the values. COUNT is not 0. */
-uint64_t watch_pace_median(uint64_t *values, size_t count);
+/* The lower quartile, since interruptions only ever add time. Sorts them; COUNT is not 0. */
+uint64_t watch_pace_quartile(uint64_t *values, size_t count);

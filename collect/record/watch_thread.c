@@ -44,7 +44,7 @@ uint64_t watch_hit_cost_ns(const struct host *host, struct perf_event_attr attr)
 		costs_ns[hit] = clock_now_ns() - start_ns;
 	}
 	/* The margin is for a thread on a busier core, which also has its samples written. */
-	return watch_pace_median(costs_ns, TRIAL_HITS) * 3 / 2;
+	return watch_pace_quartile(costs_ns, TRIAL_HITS) * 3 / 2;
 }
 
 /* The first event of a thread has its ring, and the others write there. */

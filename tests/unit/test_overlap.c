@@ -150,7 +150,7 @@ TEST(sightings_show_the_writer_and_cost_nothing)
 	assert_in_range(ticks_charged(line), TICKS - 10, TICKS);
 }
 
-TEST(a_glimpsed_writer_leaves_doubt)
+TEST(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked)
 {
 	AUTO_SCENE struct scene scene = {0};
 	thread_run(&scene, 1, 0, OP_LOAD, 30);
@@ -158,6 +158,8 @@ TEST(a_glimpsed_writer_leaves_doubt)
 	struct line_summary line = judged(&scene);
 	assert_int_equal(line.doubt, DOUBT_NO_WRITER);
 	assert_false(is_clean(line));
+	scene.accesses.items[0].flags = FLAG_IN_BURST;
+	assert_true(is_clean(judged(&scene)));
 }
 
 TEST(a_densely_watched_writer_is_present_between_bursts)
@@ -287,7 +289,7 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(readers_alone_are_clean_also_inside_lock_functions), CASE(threads_on_one_cpu_are_clean),
       CASE(hand_overs_are_clean), CASE(a_rare_reader_explains_few_ticks),
       CASE(a_sleeper_is_no_party), CASE(sightings_show_the_writer_and_cost_nothing),
-      CASE(a_glimpsed_writer_leaves_doubt),
+      CASE(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked),
       CASE(a_densely_watched_writer_is_present_between_bursts),
       CASE(a_watched_writer_that_seldom_comes_is_clean),
       CASE(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy),
