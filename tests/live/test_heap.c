@@ -13,11 +13,12 @@ static void compile(const char *compiler, const char *source, const char *option
 	run_ok("%s -g -o blocks \"$SOURCE/tests/heap/%s\" %s", compiler, source, options);
 }
 
+/* A prefix for the workload, not for the recorder, whose sanitizer has an allocator of its own. */
 static const char *preloading(const char *library)
 {
 	if (*run("LD_PRELOAD=%s env true", library).err)
 		skip_because(text("%s is not installed", library));
-	return text("LD_PRELOAD=%s ASAN_OPTIONS=verify_asan_link_order=0", library);
+	return text("sh -c 'LD_PRELOAD=$LD_PRELOAD:%s exec \"$@\"' -", library);
 }
 
 static const struct process *process_at(const struct tasks *tasks, int32_t pid, uint64_t time_ns)
@@ -45,10 +46,10 @@ static void probe_check(struct heap_blocks *heap, const struct tasks *tasks, cha
 }
 
 /* Records the scenario, and checks its probes. Returns what record printed besides. */
-static struct run scenario_check(const char *environment, const char *scenario)
+static struct run scenario_check(const char *launcher, const char *scenario)
 {
 	struct run recorded =
-		run("%s c2cdb record --heap --raw raw -- ./blocks %s", environment, scenario);
+		run("c2cdb record --heap --raw raw -- %s ./blocks %s", launcher, scenario);
 	assert_contains(recorded.out, " blocks.");
 	CLEANUP(perf_reader_close_at_exit) struct perf_reader *reader = NULL;
 	CLEANUP(tasks_free_at_exit) struct tasks *tasks = tasks_new();
@@ -69,9 +70,9 @@ static struct run scenario_check(const char *environment, const char *scenario)
 	return recorded;
 }
 
-static void scenario_passes(const char *environment, const char *scenario)
+static void scenario_passes(const char *launcher, const char *scenario)
 {
-	assert_int_equal(scenario_check(environment, scenario).status, 0);
+	assert_int_equal(scenario_check(launcher, scenario).status, 0);
 }
 
 static void each_level_passes(const char *compiler, const char *source, const char *options)
@@ -145,10 +146,18 @@ TEST(it_works_beside_a_preloaded_allocator)
 		scenario_passes(preloading(allocators[i]), "");
 }
 
-static void places_compare(const char *environment)
+TEST(what_the_recorder_has_preloaded_comes_after_the_library)
 {
-	assert_string_equal(run_ok("%s c2cdb record --heap -- ./blocks places", environment),
-	                    run_ok("%s ./blocks places", environment));
+	need_live_sampling();
+	assert_contains(run_ok("LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0 "
+	                       "c2cdb record --heap -- printenv LD_PRELOAD"),
+	                HEAP_LIBRARY_NAME ":libm.so.6\n");
+}
+
+static void places_compare(const char *launcher)
+{
+	assert_string_equal(run_ok("c2cdb record --heap -- %s ./blocks places", launcher),
+	                    run_ok("%s ./blocks places", launcher));
 }
 
 TEST(no_block_moves)
@@ -177,7 +186,8 @@ TEST(the_library_is_found_where_it_is_installed)
 	assert_int_equal(without.status, STATUS_RECORDER_FAILED);
 	assert_contains(without.err, "--heap needs " HEAP_LIBRARY_NAME);
 	run_ok("cp \"$BUILD/" HEAP_LIBRARY_NAME "\" 'my prefix/lib/c2cdb'");
-	scenario_passes("PATH=\"$PWD/my prefix/bin\"", "forms");
+	assert_contains(run_ok("'my prefix/bin/c2cdb' record --heap -- cat /proc/self/maps"),
+	                "/my prefix/lib/c2cdb/" HEAP_LIBRARY_NAME);
 }
 
 SUITE(CASE(c_sites_are_the_users_own), CASE(cpp_sites_are_the_users_own),
@@ -186,5 +196,5 @@ SUITE(CASE(c_sites_are_the_users_own), CASE(cpp_sites_are_the_users_own),
       CASE(blocks_are_followed_across_fork_exec_and_threads),
       CASE(a_killed_workload_leaves_its_blocks), CASE(a_full_log_says_so_and_gives_no_wrong_name),
       CASE(a_c_program_can_load_a_cpp_plugin), CASE(it_works_beside_a_preloaded_allocator),
-      CASE(no_block_moves), CASE(a_static_program_gets_a_warning),
-      CASE(the_library_is_found_where_it_is_installed))
+      CASE(what_the_recorder_has_preloaded_comes_after_the_library), CASE(no_block_moves),
+      CASE(a_static_program_gets_a_warning), CASE(the_library_is_found_where_it_is_installed))
