@@ -156,18 +156,21 @@ void bytes_advise(struct adviser *adviser, const seam_list *seams)
 {
 	CLEANUP(string_list_free) string_list places = {0};
 	CLEANUP(string_list_free) string_list users = {0};
+	bool all_written = true;
 	vector_for_each(seam, seams) {
 		const struct part *part = seam->after;
 		const struct touch *user =
 			part->writes.busiest ? part->writes.busiest : part->reads.busiest;
+		all_written &= part->writes.busiest != NULL;
 		vector_push(&places, string_format("%u", part->offset % adviser->line_size));
 		name_set_add(&users, recording_code(adviser->recording, user->code)->name);
 	}
 	AUTO_FREE char *offsets = names_in_words(&places, SIZE_MAX, "");
 	AUTO_FREE char *functions = names_in_words(&users, 2, "");
 	say(adviser,
-	    "Start the data at %s %s (used by %s) on a line of its own with %s; that adds up to "
+	    "Start the data at %s %s (%s by %s) on a line of its own with %s; that adds up to "
 	    "%zu bytes.",
-	    places.count > 1 ? "each of offsets" : "offset", offsets, functions, adviser->align,
+	    places.count > 1 ? "each of offsets" : "offset", offsets,
+	    all_written ? "written" : "used", functions, adviser->align,
 	    (places.count + 1) * adviser->line_size);
 }

@@ -121,7 +121,8 @@ TEST(a_hot_global_moves_away_from_read_mostly_ones)
 TEST(unnamed_data_is_told_by_offset_and_code)
 {
 	fight_import(0, 24);
-	assert_contains(advice(), "Start the data at offset 24 (used by f1) on a line of its own");
+	assert_contains(advice(),
+	                "Start the data at offset 24 (written by f1) on a line of its own");
 }
 
 TEST(true_sharing_is_not_padded)
