@@ -51,7 +51,7 @@ CREATE VIEW samples (
   comm,              -- the thread's last name
   cpu,               -- NULL if not recorded
   node,              -- the CPU's NUMA node
-  period,            -- events that the sample stands for; ns for a tick or a sleep
+  period,            -- events that it stands for; ns for a tick, a sleep, or between watched writes
   function,          -- of the accessing instruction
   location,          -- its file:line
   binary,            -- the program or library that holds it
