@@ -76,7 +76,8 @@ static void leftovers_merge(change_list *changes)
 	size_t kept = 0;
 	for (size_t i = 0; i < changes->count; i++) {
 		struct change change = changes->items[i], *home = NULL;
-		for (size_t j = 0; j < kept && !change.new.costliest && !home; j++)
+		for (size_t j = 0;
+		     j < kept && change.old.costliest && !change.new.costliest && !home; j++)
 			if (changes->items[j].new.costliest &&
 			    findings_match(change.old.costliest, changes->items[j].new.costliest))
 				home = &changes->items[j];
@@ -153,7 +154,8 @@ static bool change_is_ambiguous(const change_list *changes, const struct change 
 		const struct change *ended = change->old.costliest ? change : other;
 		const struct change *begun = change->old.costliest ? other : change;
 		const struct finding *old = ended->old.costliest, *new = begun->new.costliest;
-		if (!ended->new.costliest && !begun->old.costliest && verdicts_agree(old, new) &&
+		if (old && new && !ended->new.costliest && !begun->old.costliest &&
+		    verdicts_agree(old, new) &&
 		    (finding_is_nameless(old) || finding_is_nameless(new)))
 			return true;
 	}

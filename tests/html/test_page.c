@@ -19,8 +19,8 @@ static const char *percent_decode(const char *encoded)
 {
 	AUTO_FREE char *decoded = memory_zeroed(strlen(encoded) + 1, 1);
 	for (char *end = decoded; *encoded; encoded += *encoded == '%' ? 3 : 1)
-		*end++ = *encoded == '%' ? (char)strtol(text("%.2s", encoded + 1), NULL, 16)
-		                         : *encoded;
+		*end++ = (char)(*encoded == '%' ? strtol(text("%.2s", encoded + 1), NULL, 16)
+		                                : *encoded);
 	return text("%s", decoded);
 }
 
