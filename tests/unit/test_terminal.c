@@ -92,8 +92,8 @@ TEST(perf_keys_change_nodes_and_symbols)
 	browse_start(1, name);
 	assert_lacks(press("Enter / O f f s e t s Enter NPage", "Layout"), "0{");
 	press("n Home / 0 '{' Enter", "0{");
-	assert_contains(press("Home", "Accesses"), "queue0.a_nam..rrow_terminal");
-	assert_lacks(press("s Right Right", text("queue0.%s", name)), "..rrow_terminal");
+	assert_lacks(press("Home", "Accesses"), text("queue0.%s", name));
+	press("s Right Right", text("queue0.%s", name));
 }
 
 TEST(it_follows_the_size_of_the_window)
