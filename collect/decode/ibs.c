@@ -60,7 +60,7 @@ bool ibs_registers_read(const struct perf_sample *sample, struct ibs_registers *
 {
 	struct cursor raw = cursor_little_endian(sample->raw, sample->raw_size);
 	registers->capabilities = cursor_u32(&raw);
-	registers->control = cursor_u64(&raw);
+	cursor_u64(&raw); /* the control register */
 	registers->rip = cursor_u64(&raw);
 	registers->data = cursor_u64(&raw);
 	registers->data2 = cursor_u64(&raw);

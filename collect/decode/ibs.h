@@ -5,7 +5,7 @@
 
 struct ibs_registers {
 	uint32_t capabilities;
-	uint64_t control, rip, data, data2, data3, address, physical_address;
+	uint64_t rip, data, data2, data3, address, physical_address;
 };
 
 /* False if the sample has too little raw data to be IBS's. */
