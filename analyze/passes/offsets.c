@@ -1,5 +1,6 @@
 /* A line's distribution by offset and by the keys of -c, with mean latencies, as in perf c2c. */
 #include "analyze/passes/cells.h"
+#include "analyze/render/display.h"
 
 static const struct column columns[] = {
 	COLUMN("offset", "off"),
@@ -43,22 +44,15 @@ static struct cell cell_mean(const struct served *served)
 	return cell_if(served->timed, cell_rounded((double)served->cycles / (double)served->timed));
 }
 
-/* Appends the node's CPUs that touched it as "0-3,8" if there is a LIST; returns how many. */
-static size_t node_cpus_list(const struct recording *recording, const struct touch *touch,
-                             uint16_t node, char **list)
+/* Those of the node's CPUs that touched it. Free its integers. */
+static struct cell cell_node_cpus(const struct recording *recording, const struct touch *touch,
+                                  uint16_t node)
 {
 	AUTO_VECTOR id_set cpus = {0};
 	vector_for_each(cpu, &touch->cpus)
 		if (recording_node_of(recording, (uint16_t)*cpu) == node)
 			vector_push(&cpus, *cpu);
-	for (size_t first = 0, last = 0; list && first < cpus.count; first = ++last) {
-		while (last + 1 < cpus.count && cpus.items[last + 1] == cpus.items[last] + 1)
-			last++;
-		string_append(list, "%s%u", first ? "," : "", cpus.items[first]);
-		if (last > first)
-			string_append(list, "-%u", cpus.items[last]);
-	}
-	return cpus.count;
+	return cell_ids(&cpus);
 }
 
 static void share_append(char **text, uint64_t part, uint64_t whole)
@@ -77,11 +71,12 @@ static struct cell cell_node_detail(const struct analysis *analysis, const struc
 		contended += share->contended;
 	CLEANUP(string_list_free) string_list nodes = {0};
 	vector_for_each(share, &touch->nodes) {
-		char *text = string_format("%u{", share->node);
-		size_t cpus = node_cpus_list(&analysis->recording, touch, share->node,
-		                             detail > 1 ? &text : NULL);
+		struct cell cpus = cell_node_cpus(&analysis->recording, touch, share->node);
+		AUTO_FREE char *users = cell_display(detail > 1 ? &cpus : &cell_count(cpus.length),
+		                                     &(struct column){0});
+		free(cpus.integers);
+		char *text = string_format("%u{%s", share->node, users);
 		if (detail == 1) {
-			string_append(&text, "%zu", cpus);
 			share_append(&text, share->contended, contended);
 			share_append(&text, share->stores, touch->tally.stores);
 		}

@@ -1,6 +1,7 @@
 /* Puts a report together: the answer first, then the sections that the plan asks for. */
 
 #include "analyze/passes/cells.h"
+#include "analyze/render/display.h"
 #include "c2cdb/text.h"
 
 enum {
@@ -17,18 +18,15 @@ static void prose_put(struct table *report, const char *key, enum tone tone, cha
 	          cell_toned(tone, cell_take_text(text)));
 }
 
-static void number_append(char **text, uint64_t number)
+static char *number_words(uint64_t number)
 {
-	if (number >= 1000)
-		number_append(text, number / 1000);
-	string_append(text, number >= 1000 ? ",%03u" : "%u", (unsigned)(number % 1000));
+	return cell_display(&cell_count(number), &(struct column){0});
 }
 
 static void count_append(char **text, const char *before, uint64_t count, const char *noun)
 {
-	string_append(text, "%s", before);
-	number_append(text, count);
-	string_append(text, " %s%s", noun, text_plural(count));
+	AUTO_FREE char *number = number_words(count);
+	string_append(text, "%s%s %s%s", before, number, noun, text_plural(count));
 }
 
 static void machine_append(char **text, const struct recording *recording)
@@ -72,10 +70,8 @@ static char *sampling_words(const struct analysis *analysis)
 	count_append(&text, ": ", recording->samples, "sample");
 	if (other && analysis->totals.watch_hits)
 		count_append(&text, " and ", analysis->totals.watch_hits, "watchpoint hit");
-	string_append(&text, ", %s", recording->lost ? "" : "none");
-	if (recording->lost)
-		number_append(&text, recording->lost);
-	string_append(&text, " lost");
+	AUTO_FREE char *lost = number_words(recording->lost);
+	string_append(&text, ", %s lost", recording->lost ? lost : "none");
 	if (recording->ticks_at_access)
 		string_append(&text, "; %.0f%% of the addresses recovered",
 		              floor(100.0 * (double)recording->ticks_recovered /
