@@ -23,12 +23,7 @@ static const struct column columns[] = {
 
 bool wall_is_recorded(const struct analysis *analysis)
 {
-	AUTO_STMT sqlite3_stmt *select = NULL;
-	struct error *error = db_prepare(
-		analysis->db, "SELECT 1 FROM thread_rows WHERE running_ns NOT NULL", &select);
-	bool found = !error && db_next(select, &error);
-	error_free(error);
-	return found;
+	return analysis->recording.has_wall_times;
 }
 
 static const char *wall_obstacle(const struct analysis *analysis)

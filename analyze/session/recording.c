@@ -144,9 +144,10 @@ static void frame_read(struct recording *recording, sqlite3_stmt *row)
 	vector_push(&recording->frames, (struct recorded_frame){caller, db_u32(row, 1)});
 }
 
-static void stacks_note(struct recording *recording, sqlite3_stmt *row)
+static void extras_note(struct recording *recording, sqlite3_stmt *row)
 {
 	recording->has_stacks = db_u64(row, 0);
+	recording->has_wall_times = db_u64(row, 1);
 }
 
 struct error *recording_load(sqlite3 *db, struct recording *recording)
@@ -164,7 +165,9 @@ struct error *recording_load(sqlite3 *db, struct recording *recording)
 		{"SELECT ip, object_offset, object, function, location, instruction"
 	         " FROM code_rows ORDER BY id",
 	         code_read},
-		{"SELECT EXISTS (SELECT 1 FROM stack_rows)", stacks_note},
+		{"SELECT EXISTS (SELECT 1 FROM stack_rows),"
+	         " EXISTS (SELECT 1 FROM thread_rows WHERE running_ns NOT NULL)",
+	         extras_note},
 	};
 	vector_push(&recording->threads, (struct recorded_thread){.pid = -1, .tid = -1});
 	vector_push(&recording->mappings, (struct recorded_mapping){.pid = -1});

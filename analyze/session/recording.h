@@ -46,7 +46,7 @@ struct recording {
 	string_list notes;
 	VECTOR(struct recorded_node) nodes; /* by rising id */
 	VECTOR(uint16_t) cpu_nodes;         /* by CPU; NODE_UNKNOWN in the gaps */
-	bool has_stacks;
+	bool has_stacks, has_wall_times;
 	/* By id; item 0 stands for "unknown". Use the functions below. */
 	VECTOR(struct recorded_thread) threads;
 	VECTOR(struct recorded_code) code;
