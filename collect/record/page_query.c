@@ -3,7 +3,7 @@
 #include <numa.h>
 
 #include "c2cdb/map.h"
-#include "collect/resolve/ticks.h"
+#include "collect/record/live_tasks.h"
 
 enum {
 	PAGE_LIMIT = 1 << 20,
@@ -20,10 +20,7 @@ struct page_query {
 	struct side_file *side;
 	struct map states;
 	VECTOR(struct page_home) pending;
-	struct symbol_options symbols;
-	struct tasks *tasks;
-	struct binaries *binaries;
-	struct tick_resolver *resolver;
+	struct live_tasks live;
 	uint64_t ticks, tick_stride;
 	bool full;
 };
@@ -55,8 +52,8 @@ static void tick_observe(struct page_query *query, const struct perf_record *rec
 	if (query->ticks++ % query->tick_stride)
 		return;
 	struct tick tick;
-	tick_resolve(query->resolver, tasks_thread(query->tasks, record->pid, record->tid), record,
-	             &tick);
+	tick_resolve(query->live.resolver,
+	             tasks_thread(query->live.tasks, record->pid, record->tid), record, &tick);
 	if (tick.outcome == TICK_RECOVERED)
 		page_want(query, record->pid, tick.stalled.address);
 	for (size_t i = 0; i < tick.sighting_count; i++)
@@ -67,7 +64,7 @@ static void record_observe(void *context, const struct perf_record *record)
 {
 	struct page_query *query = context;
 	if (record->type != PERF_RECORD_SAMPLE)
-		tasks_apply(query->tasks, record);
+		live_tasks_observe(&query->live, record);
 	else if (record->sample.address)
 		page_want(query, record->pid, record->sample.address);
 	else if (record->sample.user_registers)
@@ -81,19 +78,15 @@ struct page_query *page_query_new(struct output *output, struct side_file *side)
 	if (header->nodes.count < 2 || (physical && header->memory.count))
 		return NULL;
 	struct page_query *query = memory_zeroed(1, sizeof(*query));
-	*query = (struct page_query){
-		.side = side, .symbols.no_source = true, .tasks = tasks_new(), .tick_stride = 1};
-	query->binaries = binaries_new(&query->symbols, header);
-	query->resolver = tick_resolver_new(query->binaries, query->tasks);
+	*query = (struct page_query){.side = side, .tick_stride = 1};
+	live_tasks_start(&query->live, header);
 	vector_push(&output->observers, {record_observe, query});
 	return query;
 }
 
 void page_query_free(struct page_query *query)
 {
-	tick_resolver_free(query->resolver);
-	binaries_free(query->binaries);
-	tasks_free(query->tasks);
+	live_tasks_free(&query->live);
 	map_free(&query->states);
 	vector_free(&query->pending);
 	free(query);
@@ -125,6 +118,7 @@ static int page_compare(const void *left, const void *right)
 
 void page_query_run(struct page_query *query)
 {
+	live_tasks_end_round(&query->live);
 	vector_sort(&query->pending, page_compare);
 	struct page_home *pages = query->pending.items;
 	for (size_t first = 0, end = 0; first < query->pending.count; first = end) {

@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "collect/record/host.h"
+#include "collect/record/live_tasks.h"
 #include "collect/record/watch_pointers.h"
-#include "collect/resolve/ticks.h"
 
 enum {
 	YOUNG_EPOCHS = 4
@@ -12,21 +12,11 @@ enum {
 
 #define EPOCH_NS (250 * MILLISECOND_NS)
 
-struct task_change {
-	struct perf_record record;
-	char *text; /* what the record points to */
-	size_t arrival;
-};
-
 struct watch_scout {
 	const struct perf_header *header;
 	struct watch_choice *choice;
-	struct symbol_options options;
-	struct tasks *tasks;
-	struct binaries *binaries;
-	struct tick_resolver *resolver;
+	struct live_tasks live;
 	struct pointer_log pointers;
-	VECTOR(struct task_change) changes; /* of this round */
 	uint64_t epoch_start_ns;
 	uint64_t epochs;
 	struct map busy[2]; /* the pid by tid, in this epoch and in the one before */
@@ -53,13 +43,10 @@ struct watch_scout *watch_scout_new(const struct perf_header *header, struct wat
 	struct watch_scout *scout = memory_zeroed(1, sizeof(*scout));
 	scout->header = header;
 	scout->choice = choice;
-	scout->options.no_source = true;
-	scout->tasks = tasks_new();
-	scout->binaries = binaries_new(&scout->options, header);
-	scout->resolver = tick_resolver_new(scout->binaries, scout->tasks);
+	live_tasks_start(&scout->live, header);
 	scout->pointers.read = process_memory_read;
 	scout->pointers.tick_ns = joint_period_ns(header);
-	tick_resolver_use_memory(scout->resolver,
+	tick_resolver_use_memory(scout->live.resolver,
 	                         (struct tick_memory){pointer_log_answer, &scout->pointers});
 	return scout;
 }
@@ -67,12 +54,7 @@ struct watch_scout *watch_scout_new(const struct perf_header *header, struct wat
 void watch_scout_finish(struct watch_scout *scout, steady_words *words)
 {
 	pointer_log_finish(&scout->pointers, words);
-	vector_for_each(change, &scout->changes)
-		free(change->text);
-	vector_free(&scout->changes);
-	tick_resolver_free(scout->resolver);
-	binaries_free(scout->binaries);
-	tasks_free(scout->tasks);
+	live_tasks_free(&scout->live);
 	map_free(&scout->busy[0]);
 	map_free(&scout->busy[1]);
 	map_free(&scout->ticks_by_ip);
@@ -82,7 +64,8 @@ void watch_scout_finish(struct watch_scout *scout, steady_words *words)
 static void stall_note(struct watch_scout *scout, const struct thread *thread,
                        const struct recovered_access *stalled)
 {
-	struct memory_place place = tasks_place(scout->tasks, thread->process, stalled->address);
+	struct memory_place place =
+		tasks_place(scout->live.tasks, thread->process, stalled->address);
 	if (!place.mapping || place.mapping->shared ||
 	    place.mapping->announced.protection & PROT_WRITE)
 		watch_choice_add_stall(
@@ -100,39 +83,20 @@ static void observe_tick(struct watch_scout *scout, const struct perf_record *re
 	if (!map_entry(&scout->ticks_by_ip, record->sample.ip)->value++ ||
 	    (scout->busy[0].count < 2 && scout->busy[1].count < 2))
 		return;
-	struct thread *thread = tasks_thread(scout->tasks, record->pid, record->tid);
+	struct thread *thread = tasks_thread(scout->live.tasks, record->pid, record->tid);
 	struct tick tick;
-	tick_resolve(scout->resolver, thread, record, &tick);
+	tick_resolve(scout->live.resolver, thread, record, &tick);
 	pointer_log_note_accesses(&scout->pointers, record->pid, &tick);
 	if (tick.outcome == TICK_RECOVERED && !tick.stalled.in_frame)
 		stall_note(scout, thread, &tick.stalled);
 }
 
-static void keep_change(struct watch_scout *scout, const struct perf_record *record)
-{
-	struct task_change change = {*record, .arrival = scout->changes.count};
-	if (record->type == PERF_RECORD_MMAP2)
-		change.record.mapping.path = change.text = string_copy(record->mapping.path);
-	else if (record->type == PERF_RECORD_COMM)
-		change.record.comm = change.text = string_copy(record->comm);
-	vector_push(&scout->changes, change);
-}
-
 void watch_scout_observe(struct watch_scout *scout, const struct perf_record *record)
 {
-	if (record->type == PERF_RECORD_MMAP2 || record->type == PERF_RECORD_COMM ||
-	    record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
-		keep_change(scout, record);
-	else if (record->type == PERF_RECORD_SAMPLE && record->pid > 0 &&
-	         event_is_clock(scout->header->events.items[record->event_index]))
+	live_tasks_observe(&scout->live, record);
+	if (record->type == PERF_RECORD_SAMPLE && record->pid > 0 &&
+	    event_is_clock(scout->header->events.items[record->event_index]))
 		observe_tick(scout, record);
-}
-
-static int change_compare(const void *left, const void *right)
-{
-	const struct task_change *one = left, *other = right;
-	return COMPARE(one->record.time_ns, other->record.time_ns)
-	               ?: COMPARE(one->arrival, other->arrival);
 }
 
 static void epoch_start(struct watch_scout *scout, uint64_t now_ns)
@@ -149,12 +113,7 @@ static void epoch_start(struct watch_scout *scout, uint64_t now_ns)
 
 uint64_t watch_scout_end_round(struct watch_scout *scout, uint64_t now_ns)
 {
-	vector_sort(&scout->changes, change_compare);
-	vector_for_each(change, &scout->changes) {
-		tasks_apply(scout->tasks, &change->record);
-		free(change->text);
-	}
-	scout->changes.count = 0;
+	live_tasks_end_round(&scout->live);
 	pointer_log_read(&scout->pointers, now_ns);
 	if (now_ns - scout->epoch_start_ns >= EPOCH_NS)
 		epoch_start(scout, now_ns);
@@ -171,7 +130,7 @@ void watch_scout_list_busy(struct watch_scout *scout, thread_list *threads)
 		map_for_each(entry, &scout->busy[age])
 			if (!age || !map_get(&scout->busy[0], entry->key))
 				vector_push(threads,
-				            tasks_thread(scout->tasks, (int32_t)entry->value,
+				            tasks_thread(scout->live.tasks, (int32_t)entry->value,
 				                         (int32_t)entry->key));
 }
 
@@ -182,14 +141,14 @@ uint64_t watch_scout_address_in(struct watch_scout *scout, const struct process 
 	const struct memory_place *place = &target->place;
 	if (!place->mapping || !place->mapping->shared)
 		return process->region == place->region ? target->address : 0;
-	const mapping_list *mappings = tasks_mappings(scout->tasks);
+	const mapping_list *mappings = tasks_mappings(scout->live.tasks);
 	for (size_t index = mappings->count; index-- > 0;) {
 		const struct mapping *mapping = mappings->items[index];
 		uint64_t address =
 			mapping->announced.start + place->position - mapping->announced.file_offset;
 		if (mapping->object == place->region &&
 		    mapping->announced.protection & PROT_WRITE &&
-		    tasks_mapping(scout->tasks, process, address) == mapping)
+		    tasks_mapping(scout->live.tasks, process, address) == mapping)
 			return address;
 	}
 	return 0;

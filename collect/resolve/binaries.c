@@ -89,7 +89,8 @@ static struct binary *binary_open(struct binaries *binaries, const struct perf_m
 	                               .inode = mapped->inode,
 	                               .generation = mapped->generation,
 	                               .this_host = recorded_on_this_host(binaries->header),
-	                               .symfs = binaries->options->symfs};
+	                               .symfs = binaries->options->symfs,
+	                               .offline = binaries->options->offline};
 	/* A 32-bit process has another vDSO than ours. */
 	bool vdso = !strcmp(mapped->path, "[vdso]") && mapped->start > UINT32_MAX;
 	Elf *elf = vdso ? kernel_vdso(&binaries->kernel, &binary->search.build_id) : NULL;

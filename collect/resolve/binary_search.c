@@ -46,9 +46,10 @@ Elf *elf_file_open_identified(const char *path, const struct build_id *id)
  * The path of a file that a server supplied, or NULL. The client library is loaded only for those
  * who name a server, as libdw does, so that nobody else needs it or the network code under it.
  */
-static char *debuginfod_fetch(const char *finder, const struct build_id *id)
+static char *debuginfod_fetch(const struct binary_search *search, const char *finder,
+                              const struct build_id *id)
 {
-	const char *servers = getenv("DEBUGINFOD_URLS");
+	const char *servers = search->offline ? NULL : getenv("DEBUGINFOD_URLS");
 	void *library = servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_NOW) : NULL;
 	if (!library)
 		return NULL;
@@ -129,7 +130,8 @@ static Elf *search_copies(struct binary_search *search)
 			search, id,
 			string_format("%s/%s", search->symfs, path_base_name(search->path)));
 	if (!elf)
-		elf = search_at(search, id, debuginfod_fetch("debuginfod_find_executable", id));
+		elf = search_at(search, id,
+		                debuginfod_fetch(search, "debuginfod_find_executable", id));
 	if (elf)
 		search->problem = BINARY_FINE;
 	return elf;
@@ -174,7 +176,9 @@ Elf *binary_search_build_id(struct binary_search *search, const struct build_id 
 	AUTO_FREE char *cache = build_id_cache_directory();
 	if (!elf)
 		elf = search_at(search, id, build_id_path(cache, id, "/debug"));
-	return elf ? elf : search_at(search, id, debuginfod_fetch("debuginfod_find_debuginfo", id));
+	return elf ? elf
+	           : search_at(search, id,
+	                       debuginfod_fetch(search, "debuginfod_find_debuginfo", id));
 }
 
 /* The CRC-32 by which a debug link identifies its file. */

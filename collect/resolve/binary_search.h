@@ -24,6 +24,7 @@ struct binary_search {
 	uint64_t inode, generation;
 	bool this_host;
 	const char *symfs; /* may be NULL */
+	bool offline;
 
 	/* What was found. */
 	enum binary_problem problem;

@@ -115,7 +115,8 @@ static uint64_t image_open_vmlinux(struct kernel *kernel, const struct build_id 
 	struct binary *image = memory_zeroed(1, sizeof(*image));
 	image->search = (struct binary_search){.path = chosen ? chosen : image_name,
 	                                       .build_id = *id,
-	                                       .symfs = kernel->options->symfs};
+	                                       .symfs = kernel->options->symfs,
+	                                       .offline = kernel->options->offline};
 	if (chosen)
 		binary_attach(image, elf_file_open_identified(chosen, id));
 	else if (!kernel->options->kallsyms)

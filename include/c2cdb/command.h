@@ -17,6 +17,7 @@ struct sqlite3;
 struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
 	bool no_source; /* skip source lines */
+	bool offline;   /* ask no debuginfod server */
 	bool quiet;     /* what was not found goes in the notes only, since the caller shows them */
 };
 

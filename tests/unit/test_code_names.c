@@ -132,7 +132,11 @@ TEST(debuginfod_is_asked_only_when_a_server_is_named)
 	setenv("DEBUGINFOD_CACHE_PATH", text("%s/fetched", here), 1);
 	setenv("DEBUGINFOD_URLS", text("file://%s/server", here), 1);
 	const char *with_server = answer(&recorded, NULL);
+	AUTO_STAGE struct stage stage = {.options.offline = true};
+	stage_map(&stage, recorded.mapping);
+	const char *offline = stage_answer(&stage, recorded.ip);
 	unsetenv("DEBUGINFOD_URLS");
+	assert_string_equal(offline, unnamed(&recorded, "not found"));
 	assert_string_equal(with_server, NAMED);
 	assert_string_equal(answer(&recorded, NULL), unnamed(&recorded, "not found"));
 }

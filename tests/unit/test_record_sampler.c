@@ -1,6 +1,7 @@
 /* Targets, rings and the file that they make, with a fake kernel. */
 #include <sys/mman.h>
 
+#include "collect/record/live_tasks.h"
 #include "collect/record/page_query.h"
 #include "collect/record/session.h"
 #include "tests/support/fake_host.h"
@@ -310,7 +311,44 @@ TEST(the_kernel_says_where_sampled_pages_are)
 	munmap(page, PAGE_BYTES);
 }
 
-SUITE(CASE(pebs_samples_reach_the_database),
+TEST(a_fork_that_is_drained_after_its_exec_does_not_undo_it)
+{
+	static const struct perf_record drained[] = {
+		{.type = PERF_RECORD_MMAP2,
+	         .pid = 200,
+	         .tid = 200,
+	         .time_ns = 30,
+	         .mapping = {.start = 0x1000, .size = 0x1000, .path = "/child"}},
+		{.type = PERF_RECORD_COMM,
+	         .misc = PERF_RECORD_MISC_COMM_EXEC,
+	         .pid = 200,
+	         .tid = 200,
+	         .time_ns = 20,
+	         .comm = "child"},
+		{.type = PERF_RECORD_FORK,
+	         .pid = 200,
+	         .tid = 200,
+	         .time_ns = 10,
+	         .parent = {100, 100}},
+	};
+	for (size_t first_round = 2; first_round <= 3; first_round++) {
+		struct perf_header header = {0};
+		CLEANUP(live_tasks_free) struct live_tasks live;
+		live_tasks_start(&live, &header);
+		for (size_t i = 0; i < ARRAY_COUNT(drained); i++) {
+			live_tasks_observe(&live, &drained[i]);
+			if (i + 1 >= first_round)
+				live_tasks_end_round(&live);
+		}
+		const struct mapping *mapping = tasks_mapping(
+			live.tasks, tasks_thread(live.tasks, 200, 200)->process, 0x1000);
+		assert_string_equal(mapping ? mapping->announced.path : "none", "/child");
+		assert_true(binaries_options(live.binaries)->offline);
+	}
+}
+
+SUITE(CASE(a_fork_that_is_drained_after_its_exec_does_not_undo_it),
+      CASE(pebs_samples_reach_the_database),
       CASE(spe_packets_reach_the_database_and_a_full_area_is_restarted),
       CASE(the_threads_of_a_cpu_share_the_aux_area_of_the_first),
       CASE(attaching_takes_each_thread_and_descendant_once),
