@@ -1,13 +1,11 @@
 #include "collect/record/machine.h"
 
-#include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <numa.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "c2cdb/text.h"
 #include "collect/record/pmu.h"
+#include "collect/resolve/elf_file.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
@@ -140,24 +138,14 @@ struct build_id machine_kernel_build_id(const struct host *host)
 	return (struct build_id){0};
 }
 
-struct build_id machine_file_build_id(const struct host *host, int32_t pid, const char *path)
+struct build_id machine_file_build_id(const struct host *host, int32_t pid,
+                                      const struct perf_mapping *mapping)
 {
 	/* The process's own view comes first, but a short-lived one is gone by now. */
-	AUTO_FREE char *inside = string_format("%s/proc/%d/root%s", host->root, pid, path);
-	const char *found = access(inside, R_OK) ? path : inside;
-	struct build_id id = {0};
-	struct stat status;
-	if (stat(found, &status) || !S_ISREG(status.st_mode))
-		return id;
-	AUTO_CLOSE int file = open(found, O_RDONLY | O_CLOEXEC);
-	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
-	const void *bytes = NULL;
-	ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	if (size > 0) {
-		id.size = (uint8_t)MINIMUM(size, BUILD_ID_BYTES);
-		memcpy(id.bytes, bytes, id.size);
-	}
-	elf_end(elf);
-	return id;
+	AUTO_FREE char *inside = string_format("%s/proc/%d/root%s", host->root, pid, mapping->path);
+	const char *path = access(inside, R_OK) ? mapping->path : inside;
+	CLEANUP(elf_end_at_exit) Elf *elf = elf_file_open(path);
+	return elf && file_has_inode(path, mapping->inode, mapping->generation)
+	               ? elf_build_id(elf)
+	               : (struct build_id){0};
 }

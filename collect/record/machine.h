@@ -10,5 +10,6 @@ void machine_describe(const struct host *host, struct perf_header *machine);
 /* Of the running kernel; its size is 0 if unknown. */
 struct build_id machine_kernel_build_id(const struct host *host);
 
-/* Of the file that PID has mapped as PATH; likewise. */
-struct build_id machine_file_build_id(const struct host *host, int32_t pid, const char *path);
+/* Of the file that PID has mapped, if that is still at its path; likewise. */
+struct build_id machine_file_build_id(const struct host *host, int32_t pid,
+                                      const struct perf_mapping *mapping);

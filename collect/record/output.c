@@ -2,7 +2,9 @@
 
 #include <sys/mman.h>
 
+#include "c2cdb/dictionary.h"
 #include "collect/record/machine.h"
+#include "collect/resolve/elf_file.h"
 
 struct error *output_create(struct output *output, const struct host *host, const char *path)
 {
@@ -20,6 +22,7 @@ void output_free(struct output *output)
 	vector_free(&output->observers);
 	map_free(&output->forked);
 	map_free(&output->known_paths);
+	map_free(&output->known_files);
 	*output = (struct output){0};
 }
 
@@ -46,20 +49,36 @@ void output_start(struct output *output)
 	perf_writer_start(output->writer, &output->header, 0);
 }
 
+/* The header lists ids by path, so the builds that share one are left to be told by inode. */
+static void binary_forget_unless(struct perf_header *header, const char *path,
+                                 const struct build_id *id)
+{
+	vector_for_each(binary, &header->binaries) {
+		if (strcmp(binary->path, path) != 0 || build_id_equal(&binary->build_id, id))
+			continue;
+		free(binary->path);
+		*binary = header->binaries.items[--header->binaries.count];
+		return;
+	}
+}
+
 /* Build ids are read while the program runs, since it may be rebuilt at any time after. */
 static void binary_note(struct output *output, const struct perf_record *record)
 {
-	const char *path = record->mapping.path;
-	if (!(record->mapping.protection & PROT_EXEC) || path[0] != '/')
+	const struct perf_mapping *mapping = &record->mapping;
+	if (!(mapping->protection & PROT_EXEC) || mapping->path[0] != '/')
 		return;
-	uint64_t hash = 0;
-	for (const char *byte = path; *byte; byte++)
-		hash = hash_mix(hash + (unsigned char)*byte);
-	if (map_entry(&output->known_paths, hash)->value++)
+	uint64_t path_hash = hash_bytes(mapping->path, strlen(mapping->path));
+	const uint64_t file[] = {path_hash, mapping->major, mapping->minor, mapping->inode,
+	                         mapping->generation};
+	if (map_entry(&output->known_files, hash_bytes(file, sizeof(file)))->value++)
 		return;
-	struct build_id id = machine_file_build_id(output->host, record->pid, path);
-	if (id.size)
-		vector_push(&output->header.binaries, {.path = string_copy(path), .build_id = id});
+	struct build_id id = machine_file_build_id(output->host, record->pid, mapping);
+	if (map_entry(&output->known_paths, path_hash)->value++)
+		binary_forget_unless(&output->header, mapping->path, &id);
+	else if (id.size)
+		vector_push(&output->header.binaries,
+		            {.path = string_copy(mapping->path), .build_id = id});
 }
 
 static void sample_count(struct output *output, const struct perf_event_attr *attr)

@@ -21,8 +21,8 @@ struct output {
 	struct record_decoder decoder;
 	VECTOR(struct output_observer) observers;
 	uint64_t samples, ticks, lost;
-	struct map forked;      /* the threads whose creation was recorded */
-	struct map known_paths; /* hashes of those in header.binaries, or without a build id */
+	struct map forked;                   /* the threads whose creation was recorded */
+	struct map known_paths, known_files; /* hashes of the binaries that were looked at */
 	bool round_has_records;
 };
 

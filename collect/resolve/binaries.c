@@ -70,14 +70,21 @@ const struct symbol_options *binaries_options(const struct binaries *binaries)
 	return binaries->options;
 }
 
+/* Where the header has several builds for one path, it does not say which was mapped. */
 static struct build_id recorded_build_id(const struct binaries *binaries,
                                          const struct perf_mapping *mapped)
 {
-	if (!mapped->build_id.size)
-		vector_for_each(binary, &binaries->header->binaries)
-			if (!strcmp(binary->path, mapped->path))
-				return binary->build_id;
-	return mapped->build_id;
+	if (mapped->build_id.size)
+		return mapped->build_id;
+	struct build_id id = {0};
+	vector_for_each(binary, &binaries->header->binaries) {
+		if (strcmp(binary->path, mapped->path) != 0)
+			continue;
+		if (id.size && !build_id_equal(&id, &binary->build_id))
+			return (struct build_id){0};
+		id = binary->build_id;
+	}
+	return id;
 }
 
 static struct binary *binary_open(struct binaries *binaries, const struct perf_mapping *mapped)

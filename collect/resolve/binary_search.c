@@ -3,9 +3,6 @@
 #include <dlfcn.h>
 #include <elfutils/libdwelf.h>
 #include <libgen.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 bool recorded_on_this_host(const struct perf_header *header)
@@ -65,18 +62,6 @@ static char *debuginfod_fetch(const struct binary_search *search, const char *fi
 	return path;
 }
 
-/* A linker replaces its output, often at the same inode number but never the same generation. */
-static bool inode_matches(const struct binary_search *search, const char *path)
-{
-	AUTO_CLOSE int descriptor = regular_file_open(path);
-	struct stat status;
-	if (descriptor < 0 || fstat(descriptor, &status) || status.st_ino != search->inode)
-		return false;
-	long generation = 0;
-	return !search->generation || ioctl(descriptor, FS_IOC_GETVERSION, &generation) ||
-	       (uint32_t)generation == (uint32_t)search->generation;
-}
-
 static enum binary_problem search_check(const struct binary_search *search, const char *root,
                                         const char *path, Elf *elf)
 {
@@ -84,7 +69,7 @@ static enum binary_problem search_check(const struct binary_search *search, cons
 		struct build_id found = elf_build_id(elf);
 		return build_id_equal(&search->build_id, &found) ? BINARY_FINE : BINARY_DIFFERENT;
 	}
-	if (search->inode && inode_matches(search, path))
+	if (search->inode && file_has_inode(path, search->inode, search->generation))
 		return BINARY_FINE;
 	if (root == search->symfs)
 		return BINARY_UNCHECKED;

@@ -2,6 +2,8 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 static bool file_is_regular(const char *path)
@@ -14,6 +16,22 @@ int regular_file_open(const char *path)
 {
 	return file_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 	                             : -1;
+}
+
+/*
+ * A linker replaces its output, often at the same inode number but never the same generation.
+ * An overlay may keep the number of its layer in an inode's upper bits.
+ */
+bool file_has_inode(const char *path, uint64_t inode, uint64_t generation)
+{
+	AUTO_CLOSE int descriptor = regular_file_open(path);
+	struct stat status;
+	if (descriptor < 0 || fstat(descriptor, &status) ||
+	    (uint32_t)status.st_ino != (uint32_t)inode)
+		return false;
+	long found = 0;
+	return !generation || ioctl(descriptor, FS_IOC_GETVERSION, &found) ||
+	       (uint32_t)found == (uint32_t)generation;
 }
 
 char *file_text(const char *path)

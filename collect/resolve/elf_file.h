@@ -14,6 +14,9 @@ static inline const char *path_base_name(const char *path)
 /* -1, without opening or blocking, unless PATH is a regular file. */
 int regular_file_open(const char *path);
 
+/* Whether PATH is the regular file that a mapping named so. A GENERATION of 0 is unknown. */
+bool file_has_inode(const char *path, uint64_t inode, uint64_t generation);
+
 /* Up to the first zero byte; NULL if there is none. Only a file that the user named may be a pipe.
  */
 char *file_text(const char *path);

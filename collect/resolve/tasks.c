@@ -134,10 +134,10 @@ static bool path_is_file(const char *path)
 static char *file_key(const struct perf_mapping *announced, const struct process *process)
 {
 	uint32_t owner = path_is_file(announced->path) || !process ? 0 : process->region;
-	return string_format("%x %x:%x %" PRIx64 " %" PRIx64 " %s", owner, announced->major,
-	                     announced->minor, announced->inode,
-	                     hash_bytes(announced->build_id.bytes, announced->build_id.size),
-	                     announced->path);
+	return string_format(
+		"%x %x:%x %" PRIx64 " %" PRIx64 " %" PRIx64 " %s", owner, announced->major,
+		announced->minor, announced->inode, announced->generation,
+		hash_bytes(announced->build_id.bytes, announced->build_id.size), announced->path);
 }
 
 static char *shared_object_key(const struct mapping *mapping)

@@ -339,8 +339,22 @@ TEST(doctor_finds_the_timer)
 	assert_contains(run_ok("c2cdb doctor | tr -s ' '"), "timer yes");
 }
 
-SUITE(CASE(the_status_is_the_workloads), CASE(the_workload_runs_as_it_would_without_us),
-      CASE(a_failure_to_start_changes_nothing),
+TEST(two_builds_at_one_path_do_not_share_names)
+{
+	need_live_sampling();
+	run_ok("for name in first second; do cc -O2 -g -pthread -Dproduce=$name -o $name "
+	       "\"$SOURCE/samples/false_sharing.c\" || exit; done");
+	run_ok(RECORD "-- sh -c 'mv first program; ./program 0.3; mv program first; ln second "
+	              "program; ./program 0.3; rm program; mv first program'");
+	assert_string_equal(
+		sql("c2c.db",
+	            "SELECT count(DISTINCT pid), count(DISTINCT iif(function IS NULL, NULL, pid)), "
+	            "max(function = 'first') FROM samples WHERE binary LIKE '%%/program'"),
+		"2|1|1");
+}
+
+SUITE(CASE(two_builds_at_one_path_do_not_share_names), CASE(the_status_is_the_workloads),
+      CASE(the_workload_runs_as_it_would_without_us), CASE(a_failure_to_start_changes_nothing),
       CASE(a_duration_ends_the_workload_even_a_stopped_one),
       CASE(a_signal_ends_the_recording_with_a_database),
       CASE(ctrl_c_on_a_terminal_reaches_the_workload_once),

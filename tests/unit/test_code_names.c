@@ -300,7 +300,41 @@ TEST(all_unusable_binaries_share_one_warning)
 	                         recorded.mapping.path));
 }
 
-SUITE(CASE(a_hardware_sample_learns_its_size_and_field_from_the_instruction),
+TEST(of_two_builds_listed_for_a_path_the_inode_decides)
+{
+	struct recorded recorded = program_record("");
+	const struct build_id ids[] = {recorded.mapping.build_id, {.size = 1, .bytes = {7}}};
+	struct stat status;
+	assert_int_equal(stat("program", &status), 0);
+	recorded.mapping.build_id.size = 0;
+	for (uint64_t other = 0; other <= 1; other++) {
+		AUTO_STAGE struct stage stage = {0};
+		for (size_t i = 0; i < ARRAY_COUNT(ids); i++)
+			vector_push(&stage.header.binaries,
+			            {string_copy(recorded.mapping.path), ids[i], false});
+		recorded.mapping.inode = status.st_ino + other;
+		stage_map(&stage, recorded.mapping);
+		assert_string_equal(stage_answer(&stage, recorded.ip),
+		                    other ? unnamed(&recorded, "not the build that was recorded")
+		                          : NAMED);
+	}
+}
+
+TEST(a_reused_inode_is_another_file)
+{
+	AUTO_STAGE struct stage stage = {0};
+	for (uint64_t i = 1; i <= 2; i++)
+		stage_map(&stage, (struct perf_mapping){.start = i << 20,
+		                                        .size = 4096,
+		                                        .inode = 5,
+		                                        .generation = i,
+		                                        .path = "/program"});
+	assert_int_not_equal(stage_place(&stage, 1 << 20).mapping->file,
+	                     stage_place(&stage, 2 << 20).mapping->file);
+}
+
+SUITE(CASE(a_reused_inode_is_another_file), CASE(of_two_builds_listed_for_a_path_the_inode_decides),
+      CASE(a_hardware_sample_learns_its_size_and_field_from_the_instruction),
       CASE(names_are_demangled), CASE(inlined_library_code_has_the_users_line),
       CASE(a_debug_link_is_followed_to_the_right_file_only),
       CASE(a_debug_file_is_found_by_build_id),
