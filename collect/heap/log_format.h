@@ -46,7 +46,8 @@ struct heap_log_header {
 	uint32_t lost_frames;   /* nonzero if a process had too many distinct call chains */
 	uint32_t lost_blocks;   /* nonzero if a process had no memory for its index of blocks */
 	int64_t clock_lead_ns;  /* of the samples' clock over CLOCK_MONOTONIC */
-	uint8_t unused[24];
+	uint64_t recording;     /* the fingerprint of the one that it belongs to */
+	uint8_t unused[16];
 };
 
 struct heap_log_file {

@@ -21,10 +21,10 @@ char *side_file_path(const char *recording)
 }
 
 /*
- * Of the first event and its first id, which the kernel gives out only once. Both are at the start
- * from the first moment, and stay as they are even in a cut file.
+ * Of the first event and its first id, which record picks at random. Both are at the start from
+ * the first moment, and stay as they are even in a cut file.
  */
-static uint64_t recording_fingerprint(const char *recording)
+uint64_t recording_fingerprint(const char *recording)
 {
 	struct {
 		uint64_t attr[WRITTEN_ATTR_BYTES / sizeof(uint64_t)], ids_offset;

@@ -40,6 +40,9 @@ struct side_file {
 /* RECORDING is the path of the perf.data. */
 char *side_file_path(const char *recording);
 
+/* By this the files beside a recording are told from those that another one left. */
+uint64_t recording_fingerprint(const char *recording);
+
 /* Leaves the empty SIDE so if there is no side file, or one that an earlier recording left. */
 MUST_CHECK struct error *side_file_read(const char *recording, struct side_file *side);
 

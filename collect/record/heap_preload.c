@@ -6,6 +6,7 @@
 
 #include "c2cdb/text.h"
 #include "collect/heap/log_format.h"
+#include "collect/perfdata/side_file.h"
 
 static struct error *library_find_directory(char **directory)
 {
@@ -26,14 +27,14 @@ static struct error *library_find_directory(char **directory)
 }
 
 /* The space is reserved now, since a full disk would kill a workload that wrote to a hole. */
-static struct error *log_create(const char *path, int64_t clock_lead_ns)
+static struct error *log_create(const char *path, uint64_t fingerprint, int64_t clock_lead_ns)
 {
 	unlink(path);
 	AUTO_CLOSE int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (file < 0)
 		return error_errno("creating %s", path);
-	const struct heap_log_header header = {.magic = HEAP_LOG_MAGIC,
-	                                       .clock_lead_ns = clock_lead_ns};
+	const struct heap_log_header header = {
+		.magic = HEAP_LOG_MAGIC, .clock_lead_ns = clock_lead_ns, .recording = fingerprint};
 	errno = posix_fallocate(file, 0, sizeof(struct heap_log_file));
 	if (!errno && write(file, &header, sizeof(header)) == sizeof(header))
 		return NULL;
@@ -84,7 +85,7 @@ struct error *heap_preload_prepare(const char *recording, int64_t clock_lead_ns,
 		return error_new("the loader cannot preload from %s, which has a colon in its path",
 		                 directory);
 	AUTO_FREE char *path = string_format("%s" HEAP_LOG_SUFFIX, recording);
-	TRY(log_create(path, clock_lead_ns));
+	TRY(log_create(path, recording_fingerprint(recording), clock_lead_ns));
 	AUTO_FREE char *absolute = realpath(path, NULL);
 	if (!absolute)
 		return error_errno("%s", path);

@@ -1,6 +1,7 @@
 #include "collect/record/output.h"
 
 #include <sys/mman.h>
+#include <sys/random.h>
 
 #include "c2cdb/dictionary.h"
 #include "collect/record/machine.h"
@@ -9,6 +10,8 @@
 struct error *output_create(struct output *output, const struct host *host, const char *path)
 {
 	output->host = host;
+	if (getrandom(&output->nonce, sizeof(output->nonce), 0) < 0)
+		return error_errno("getrandom");
 	machine_describe(host, &output->header);
 	return perf_writer_open(path, &output->writer);
 }
@@ -26,9 +29,9 @@ void output_free(struct output *output)
 	*output = (struct output){0};
 }
 
-static uint64_t event_id(uint32_t event_index)
+static uint64_t event_id(const struct output *output, uint32_t event_index)
 {
-	return (uint64_t)event_index + 1;
+	return (output->nonce >> 2) + event_index + 1;
 }
 
 uint32_t output_add_event(struct output *output, const struct perf_event_attr *attr,
@@ -38,9 +41,9 @@ uint32_t output_add_event(struct output *output, const struct perf_event_attr *a
 	*event = (struct perf_event){*attr, string_copy(name)};
 	vector_push(&output->header.events, event);
 	uint32_t index = perf_writer_add_event(output->writer, attr, name);
-	perf_writer_add_id(output->writer, index, event_id(index));
+	perf_writer_add_id(output->writer, index, event_id(output, index));
 	record_decoder_add_event(&output->decoder, attr);
-	record_decoder_add_id(&output->decoder, index, event_id(index));
+	record_decoder_add_id(&output->decoder, index, event_id(output, index));
 	return index;
 }
 
@@ -115,7 +118,7 @@ static void record_set_id(struct perf_event_header *record, uint64_t id)
 
 void output_record(struct output *output, uint32_t event_index, struct perf_event_header *record)
 {
-	record_set_id(record, event_id(event_index));
+	record_set_id(record, event_id(output, event_index));
 	perf_writer_append(output->writer, record, record->size);
 	struct perf_record decoded;
 	if (record_decode(&output->decoder, record, record->size, &decoded) == DECODE_DONE)

@@ -20,6 +20,7 @@ struct output {
 	struct perf_header header;
 	struct record_decoder decoder;
 	VECTOR(struct output_observer) observers;
+	uint64_t nonce; /* in the ids, so that no two recordings have one fingerprint */
 	uint64_t samples, ticks, lost;
 	struct map forked;                   /* the threads whose creation was recorded */
 	struct map known_paths, known_files; /* hashes of the binaries that were looked at */

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "c2cdb/dictionary.h"
+#include "collect/perfdata/side_file.h"
 #include "collect/resolve/elf_file.h"
 #include "collect/resolve/heap_log.h"
 #include "collect/resolve/heap_site.h"
@@ -69,6 +70,8 @@ struct error *heap_blocks_open(const char *recording, struct tasks *tasks,
 	opened->tasks = tasks;
 	opened->binaries = binaries;
 	TRY(error_wrap(heap_blocks_load(opened, path), "%s", path));
+	if (opened->log.header.recording != recording_fingerprint(recording))
+		return NULL;
 	heap_blocks_warn(opened);
 	*heap = TAKE(opened);
 	return NULL;

@@ -11,7 +11,7 @@ struct heap_block {
 
 struct heap_blocks;
 
-/* RECORDING is the path of the perf.data. *heap is NULL if it has no heap log. */
+/* RECORDING is the path of the perf.data. *heap is NULL if it has no heap log of its own. */
 MUST_CHECK struct error *heap_blocks_open(const char *recording, struct tasks *tasks,
                                           struct binaries *binaries, struct heap_blocks **heap);
 void heap_blocks_close(struct heap_blocks *heap);

@@ -1,5 +1,7 @@
 /* record on this machine's kernel: statuses, signals, limits, and perf as a second opinion. */
+#include "collect/perfdata/side_file.h"
 #include "collect/record/sample_clock.h"
+#include "collect/resolve/heap_blocks.h"
 #include "tests/support/terminal.h"
 
 #define RECORD "c2cdb record --source timer "
@@ -353,7 +355,26 @@ TEST(two_builds_at_one_path_do_not_share_names)
 		"2|1|1");
 }
 
-SUITE(CASE(two_builds_at_one_path_do_not_share_names), CASE(the_status_is_the_workloads),
+TEST(the_files_beside_another_recording_are_not_used)
+{
+	need_live_sampling();
+	run_ok("for name in one two; do " RECORD
+	       "--heap --raw $name -- sh -c \"echo $name\" || exit; done");
+	static const char *const owners[] = {"two", "one"};
+	for (size_t i = 0; i < ARRAY_COUNT(owners); i++) {
+		run_ok("cp two raw && cp %s.c2cdb raw.c2cdb && cp %s.heap raw.heap", owners[i],
+		       owners[i]);
+		CLEANUP(side_file_free) struct side_file side = {0};
+		CLEANUP(heap_blocks_close_at_exit) struct heap_blocks *heap = NULL;
+		assert_ok(side_file_read("raw", &side));
+		assert_ok(heap_blocks_open("raw", NULL, NULL, &heap));
+		assert_string_equal(side.command ?: "none", i ? "none" : "sh -c echo two");
+		assert_int_equal(heap != NULL, !i);
+	}
+}
+
+SUITE(CASE(the_files_beside_another_recording_are_not_used),
+      CASE(two_builds_at_one_path_do_not_share_names), CASE(the_status_is_the_workloads),
       CASE(the_workload_runs_as_it_would_without_us), CASE(a_failure_to_start_changes_nothing),
       CASE(a_duration_ends_the_workload_even_a_stopped_one),
       CASE(a_signal_ends_the_recording_with_a_database),
