@@ -274,6 +274,13 @@ static void raw_remove(const char *path)
 	heap_preload_remove(path);
 }
 
+/* Once the raw file is removed, a crash must not be able to take the database too. */
+static struct error *database_sync(const char *path)
+{
+	AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC);
+	return file < 0 || fsync(file) ? error_errno("cannot write %s", path) : NULL;
+}
+
 static void plan_announce(const struct plan *plan, const struct record_request *request)
 {
 	const char *name = source_names[plan->source];
@@ -291,6 +298,8 @@ static struct error *recording_import(const struct record_options *options, cons
 	const char *database = options->database;
 	struct import_result result = {0};
 	TRY(import_recording(raw, database, &(struct symbol_options){0}, &result));
+	if (!options->raw)
+		TRY(database_sync(database));
 	/* The import does not count a watchpoint's hits, but here they may be what was asked for.
 	 */
 	if (options->request.sampling.triggers.count && !options->request.sampling.wall)

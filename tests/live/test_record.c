@@ -373,7 +373,21 @@ TEST(the_files_beside_another_recording_are_not_used)
 	}
 }
 
-SUITE(CASE(the_files_beside_another_recording_are_not_used),
+TEST(the_raw_file_stays_unless_the_database_is_on_the_disk)
+{
+	need_live_sampling();
+	run_ok("printf '#include <errno.h>\\nint fsync(int file) { errno = EIO; return -1; }' | cc "
+	       "-shared -fPIC -o failing.so -x c -");
+	struct run failed = run(
+		"ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD=./failing.so " RECORD "-- true");
+	assert_int_equal(failed.status, STATUS_RECORDER_FAILED);
+	assert_contains(failed.err,
+	                "cannot write c2c.db: Input/output error; 'c2cdb import c2c.db.perf.data'");
+	run_ok("c2cdb import c2c.db.perf.data");
+}
+
+SUITE(CASE(the_raw_file_stays_unless_the_database_is_on_the_disk),
+      CASE(the_files_beside_another_recording_are_not_used),
       CASE(two_builds_at_one_path_do_not_share_names), CASE(the_status_is_the_workloads),
       CASE(the_workload_runs_as_it_would_without_us), CASE(a_failure_to_start_changes_nothing),
       CASE(a_duration_ends_the_workload_even_a_stopped_one),
