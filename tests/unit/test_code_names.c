@@ -317,6 +317,7 @@ TEST(of_two_builds_listed_for_a_path_the_inode_decides)
 		assert_string_equal(stage_answer(&stage, recorded.ip),
 		                    other ? unnamed(&recorded, "not the build that was recorded")
 		                          : NAMED);
+		perf_header_free(&stage.header);
 	}
 }
 
