@@ -22,7 +22,6 @@ struct perf_writer {
 	int descriptor;
 	struct error *failure; /* of the first write that failed */
 	VECTOR(struct written_event) events;
-	bool events_changed;
 	struct sink pending;
 	uint64_t data_offset, end_offset; /* end_offset is where pending goes */
 };
@@ -65,14 +64,12 @@ uint32_t perf_writer_add_event(struct perf_writer *writer, const struct perf_eve
                                const char *name)
 {
 	vector_push(&writer->events, {.attr = *attr, .name = string_copy(name ? name : "")});
-	writer->events_changed = true;
 	return (uint32_t)writer->events.count - 1;
 }
 
 void perf_writer_add_id(struct perf_writer *writer, uint32_t event_index, uint64_t id)
 {
 	vector_push(&writer->events.items[event_index].ids, id);
-	writer->events_changed = true;
 }
 
 static void writer_store(struct perf_writer *writer, const struct sink *sink, uint64_t offset)
@@ -136,9 +133,6 @@ static void writer_store_head(struct perf_writer *writer, uint64_t attr_offset, 
 
 static void writer_drain(struct perf_writer *writer)
 {
-	if (writer->events_changed && attr_table_fits(writer))
-		writer_store_head(writer, FILE_HEADER_BYTES, 0, 0);
-	writer->events_changed = false;
 	writer_store(writer, &writer->pending, writer->end_offset);
 	writer->end_offset += writer->pending.count;
 	writer->pending.count = 0;
@@ -178,12 +172,11 @@ static void writer_announce(struct perf_writer *writer, const struct perf_header
 		sink_record_end(sink, start);
 }
 
-void perf_writer_start(struct perf_writer *writer, const struct perf_header *machine,
-                       size_t spare_bytes)
+void perf_writer_start(struct perf_writer *writer, const struct perf_header *machine)
 {
-	writer->data_offset = FILE_HEADER_BYTES + attr_table_size(writer) + spare_bytes / 8 * 8;
+	writer->data_offset = FILE_HEADER_BYTES + attr_table_size(writer);
 	writer->end_offset = writer->data_offset;
-	writer->events_changed = true;
+	writer_store_head(writer, FILE_HEADER_BYTES, 0, 0);
 	for (enum feature feature = FEATURE_HOSTNAME; feature < FEATURE_KNOWN_LIMIT; feature++)
 		writer_announce(writer, machine, feature);
 	/* A data size of 0 would mean an unfinished file, so there is always a record. */
@@ -247,17 +240,16 @@ void perf_writer_time_conversion(struct perf_writer *writer, const struct time_c
 void perf_writer_aux(struct perf_writer *writer, const struct aux_chunk *chunk)
 {
 	struct sink *sink = &writer->pending;
-	size_t size = chunk->sizes[0] + chunk->sizes[1], padding = -size % 8;
+	size_t padding = -chunk->size % 8;
 	size_t start = sink_record_begin(sink, RECORD_AUXTRACE, 0);
-	sink_u64(sink, size + padding);
+	sink_u64(sink, chunk->size + padding);
 	sink_u64(sink, chunk->offset);
 	sink_u64(sink, writer->end_offset + start); /* any unique reference */
 	sink_u32(sink, chunk->ring_index);
 	sink_u32(sink, (uint32_t)chunk->tid);
 	sink_u32(sink, (uint32_t)chunk->cpu);
 	sink_record_end(sink, start);
-	sink_bytes(sink, chunk->parts[0], chunk->sizes[0]);
-	sink_bytes(sink, chunk->parts[1], chunk->sizes[1]);
+	sink_bytes(sink, chunk->bytes, chunk->size);
 	sink_zeroes(sink, padding);
 	writer_drain_if_full(writer);
 }

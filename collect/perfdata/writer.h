@@ -31,11 +31,10 @@ void perf_writer_add_id(struct perf_writer *writer, uint32_t event_index, uint64
 
 /*
  * Writes the file's head and a copy of MACHINE (its events are ignored), so that the file can be
- * imported even if it is never finished. SPARE_BYTES is room there for later additions, 8 for an
- * id and 144 for an event; any beyond that are known only to a finished file.
+ * imported even if it is never finished. Events and ids that are added later are known
+ * only to a finished file.
  */
-void perf_writer_start(struct perf_writer *writer, const struct perf_header *machine,
-                       size_t spare_bytes);
+void perf_writer_start(struct perf_writer *writer, const struct perf_header *machine);
 
 /* Appends bytes from a ring. A record may come in two pieces, with nothing else between them. */
 void perf_writer_append(struct perf_writer *writer, const void *bytes, size_t size);
@@ -54,10 +53,10 @@ void perf_writer_round(struct perf_writer *writer);
 void perf_writer_spe_info(struct perf_writer *writer, uint32_t pmu_type);
 void perf_writer_time_conversion(struct perf_writer *writer, const struct time_conversion *clock);
 
-/* A piece of an AUX area; it has two parts where it wraps around. */
+/* A piece of an AUX area. */
 struct aux_chunk {
-	const void *parts[2];
-	size_t sizes[2];
+	const void *bytes;
+	size_t size;
 	uint64_t offset; /* the AUX tail before this chunk */
 	uint32_t ring_index;
 	int32_t tid, cpu; /* -1 for any */

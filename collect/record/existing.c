@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "c2cdb/text.h"
-#include "collect/record/machine.h"
+#include "collect/resolve/elf_file.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -117,7 +117,7 @@ void existing_kernel_describe(struct output *output)
 	AUTO_FREE char *modules = host_read(output->host, "/proc/modules");
 	for (char *rest = modules; rest;)
 		module_describe(output, strsep(&rest, "\n"));
-	struct build_id id = machine_kernel_build_id(output->host);
+	struct build_id id = running_kernel_build_id(output->host->root);
 	if (id.size)
 		vector_push(&output->header.binaries,
 		            {.path = string_copy(KERNEL_NAME), .build_id = id, .kernel = true});

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "c2cdb/file.h"
 #include "c2cdb/text.h"
 
 static int event_open(const struct perf_event_attr *attr, struct event_place place, int leader)
@@ -37,23 +38,14 @@ const struct host this_host = {"", event_open, event_control, event_map};
 		string_format("%s%s", (host)->root, inner);                                        \
 	})
 
-static char *file_text(const char *path)
-{
-	AUTO_FILE FILE *file = fopen(path, "re");
-	AUTO_FREE char *text = NULL;
-	size_t capacity = 0;
-	ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
-	if (length <= 0)
-		return NULL;
-	if (text[length - 1] == '\n')
-		text[length - 1] = '\0';
-	return TAKE(text);
-}
-
 char *host_read(const struct host *host, const char *path, ...)
 {
 	AUTO_FREE char *rooted = ROOTED(host, path);
-	return file_text(rooted);
+	char *text = file_text(rooted);
+	size_t length = text ? strlen(text) : 0;
+	if (length && text[length - 1] == '\n')
+		text[length - 1] = '\0';
+	return text;
 }
 
 int64_t host_number(const struct host *host, int64_t absent, const char *path, ...)

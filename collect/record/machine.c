@@ -113,31 +113,6 @@ void machine_describe(const struct host *host, struct perf_header *machine)
 	}
 }
 
-static size_t note_padded(size_t size)
-{
-	return (size + 3) / 4 * 4;
-}
-
-struct build_id machine_kernel_build_id(const struct host *host)
-{
-	AUTO_FREE char *path = string_format("%s/sys/kernel/notes", host->root);
-	AUTO_FILE FILE *notes = fopen(path, "re");
-	Elf64_Nhdr note;
-	char body[512];
-	while (notes && fread(&note, sizeof(note), 1, notes)) {
-		size_t size = note_padded(note.n_namesz) + note_padded(note.n_descsz);
-		if (size > sizeof(body) || fread(body, 1, size, notes) != size)
-			break;
-		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof(ELF_NOTE_GNU) ||
-		    memcmp(body, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) != 0)
-			continue;
-		struct build_id id = {.size = (uint8_t)MINIMUM(note.n_descsz, BUILD_ID_BYTES)};
-		memcpy(id.bytes, body + sizeof(ELF_NOTE_GNU), id.size);
-		return id;
-	}
-	return (struct build_id){0};
-}
-
 struct build_id machine_file_build_id(const struct host *host, int32_t pid,
                                       const struct perf_mapping *mapping)
 {

@@ -7,9 +7,6 @@
 /* Fills the empty MACHINE with names, topology, PMUs and the line size. */
 void machine_describe(const struct host *host, struct perf_header *machine);
 
-/* Of the running kernel; its size is 0 if unknown. */
-struct build_id machine_kernel_build_id(const struct host *host);
-
-/* Of the file that PID has mapped, if that is still at its path; likewise. */
+/* Of the file that PID has mapped, if that is still at its path; else its size is 0. */
 struct build_id machine_file_build_id(const struct host *host, int32_t pid,
                                       const struct perf_mapping *mapping);

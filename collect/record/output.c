@@ -49,7 +49,7 @@ uint32_t output_add_event(struct output *output, const struct perf_event_attr *a
 
 void output_start(struct output *output)
 {
-	perf_writer_start(output->writer, &output->header, 0);
+	perf_writer_start(output->writer, &output->header);
 }
 
 /* The header lists ids by path, so the builds that share one are left to be told by inode. */

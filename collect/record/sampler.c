@@ -278,8 +278,8 @@ static struct error *trace_drain(struct sampler *sampler, struct cpu_ring *ring)
 	if (sampler->aux.count)
 		perf_writer_aux(sampler->output->writer,
 		                &(struct aux_chunk){
-					.parts = {sampler->aux.items},
-					.sizes = {sampler->aux.count},
+					.bytes = sampler->aux.items,
+					.size = sampler->aux.count,
 					.offset = offset,
 					.ring_index = (uint32_t)(ring - sampler->rings.items),
 					.tid = -1,

@@ -4,6 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <libgen.h>
 #include <sys/utsname.h>
+#include <zlib.h>
 
 bool recorded_on_this_host(const struct perf_header *header)
 {
@@ -171,13 +172,7 @@ static uint32_t elf_checksum_whole(Elf *elf)
 {
 	size_t size = 0;
 	const uint8_t *bytes = (const uint8_t *)elf_rawfile(elf, &size);
-	uint32_t sum = UINT32_MAX;
-	for (size_t i = 0; i < size; i++) {
-		sum ^= bytes[i];
-		for (int bit = 0; bit < 8; bit++)
-			sum = sum >> 1 ^ (sum & 1 ? 0xedb88320 : 0);
-	}
-	return ~sum;
+	return (uint32_t)crc32_z(0, bytes, size);
 }
 
 static Elf *search_debug_link(struct binary_search *search, Elf *binary, const struct build_id *id)

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
+#include "c2cdb/file.h"
+
 static bool file_is_regular(const char *path)
 {
 	struct stat status;
@@ -34,14 +36,6 @@ bool file_has_inode(const char *path, uint64_t inode, uint64_t generation)
 	       (uint32_t)found == (uint32_t)generation;
 }
 
-char *file_text(const char *path)
-{
-	AUTO_FILE FILE *file = fopen(path, "re");
-	AUTO_FREE char *text = NULL;
-	size_t capacity = 0;
-	return file && getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
-}
-
 char *regular_file_text(const char *path)
 {
 	return file_is_regular(path) ? file_text(path) : NULL;
@@ -65,6 +59,23 @@ struct build_id elf_build_id(Elf *elf)
 	const void *bytes = NULL;
 	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
 	return size > 0 ? build_id_make(bytes, (size_t)size) : (struct build_id){0};
+}
+
+struct build_id running_kernel_build_id(const char *root)
+{
+	AUTO_FREE char *path = string_format("%s/sys/kernel/notes", root);
+	AUTO_FILE FILE *notes = fopen(path, "re");
+	Elf32_Nhdr note;
+	char body[512];
+	while (notes && fread(&note, sizeof(note), 1, notes) == 1) {
+		size_t name_size = (note.n_namesz + 3UL) & ~3UL;
+		size_t size = name_size + ((note.n_descsz + 3UL) & ~3UL);
+		if (size > sizeof(body) || fread(body, 1, size, notes) != size)
+			break;
+		if (note.n_type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(body, "GNU", 4))
+			return build_id_make(body + name_size, note.n_descsz);
+	}
+	return (struct build_id){0};
 }
 
 Elf_Scn *elf_section(Elf *elf, const char *name)

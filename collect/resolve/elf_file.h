@@ -17,9 +17,7 @@ int regular_file_open(const char *path);
 /* Whether PATH is the regular file that a mapping named so. A GENERATION of 0 is unknown. */
 bool file_has_inode(const char *path, uint64_t inode, uint64_t generation);
 
-/* Up to the first zero byte; NULL if there is none. Only a file that the user named may be a pipe.
- */
-char *file_text(const char *path);
+/* As file_text, but never of a pipe or a device. */
 char *regular_file_text(const char *path);
 
 /* NULL unless PATH is an ELF file. It holds no descriptor. */
@@ -27,6 +25,9 @@ Elf *elf_file_open(const char *path);
 DEFINE_CLEANUP(Elf, elf_end)
 
 struct build_id elf_build_id(Elf *elf);
+
+/* From the sysfs under ROOT; its size is 0 if unknown. */
+struct build_id running_kernel_build_id(const char *root);
 
 /* NULL unless there is a section of that name with contents. */
 Elf_Scn *elf_section(Elf *elf, const char *name);

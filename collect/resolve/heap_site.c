@@ -6,6 +6,7 @@
 #include "collect/heap/log_format.h"
 #include "collect/resolve/binary.h"
 #include "collect/resolve/elf_file.h"
+#include "collect/resolve/type_names.h"
 #include "collect/resolve/units.h"
 
 /* From the least use as a site to the most. */
@@ -39,11 +40,9 @@ static bool name_is_wrapper(const char *function)
 }
 
 /* Finds an entry's type, past typedefs and qualifiers; false for void. */
-static bool entry_type(Dwarf_Die *entry, Dwarf_Die *type)
+static bool entry_plain_type(Dwarf_Die *entry, Dwarf_Die *type)
 {
-	Dwarf_Attribute attribute;
-	return dwarf_formref_die(dwarf_attr_integrate(entry, DW_AT_type, &attribute), type) &&
-	       !dwarf_peel_type(type, type);
+	return entry_type(entry, type) && !dwarf_peel_type(type, type);
 }
 
 enum result_kind {
@@ -55,13 +54,13 @@ enum result_kind {
 static enum result_kind function_result(Dwarf_Die *function)
 {
 	Dwarf_Die result, target;
-	if (!entry_type(function, &result) || dwarf_tag(&result) != DW_TAG_pointer_type)
+	if (!entry_plain_type(function, &result) || dwarf_tag(&result) != DW_TAG_pointer_type)
 		return RESULT_UNCLEAR;
-	if (entry_type(&result, &target))
+	if (entry_plain_type(&result, &target))
 		return dwarf_tag(&target) == DW_TAG_structure_type ? RESULT_OBJECT : RESULT_UNCLEAR;
 	entry_for_each_child(child, function) {
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter && entry_type(&child, &target) &&
-		    dwarf_tag(&target) == DW_TAG_base_type)
+		if (dwarf_tag(&child) == DW_TAG_formal_parameter &&
+		    entry_plain_type(&child, &target) && dwarf_tag(&target) == DW_TAG_base_type)
 			return RESULT_RAW_MEMORY;
 	}
 	return RESULT_UNCLEAR;

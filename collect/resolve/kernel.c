@@ -4,6 +4,7 @@
 #include <sys/auxv.h>
 #include <sys/utsname.h>
 
+#include "c2cdb/file.h"
 #include "c2cdb/text.h"
 
 static const char image_name[] = "[kernel.kallsyms]";
@@ -35,22 +36,6 @@ static struct build_id recorded_build_id(const struct kernel *kernel, const stru
 	return (struct build_id){0};
 }
 
-static struct build_id running_build_id(void)
-{
-	AUTO_FILE FILE *notes = fopen("/sys/kernel/notes", "re");
-	Elf32_Nhdr note;
-	char body[512];
-	while (notes && fread(&note, sizeof(note), 1, notes) == 1) {
-		size_t name_size = (note.n_namesz + 3UL) & ~3UL;
-		size_t size = name_size + ((note.n_descsz + 3UL) & ~3UL);
-		if (size > sizeof(body) || fread(body, 1, size, notes) != size)
-			break;
-		if (note.n_type == NT_GNU_BUILD_ID && name_size == 4 && !memcmp(body, "GNU", 4))
-			return build_id_make(body + name_size, note.n_descsz);
-	}
-	return (struct build_id){0};
-}
-
 static bool release_is_running(const struct kernel *kernel)
 {
 	struct utsname running;
@@ -60,7 +45,7 @@ static bool release_is_running(const struct kernel *kernel)
 
 static bool kernel_is_running(const struct kernel *kernel, const struct build_id *recorded)
 {
-	struct build_id running = running_build_id();
+	struct build_id running = running_kernel_build_id("");
 	return recorded->size ? build_id_equal(recorded, &running) : release_is_running(kernel);
 }
 

@@ -3,6 +3,7 @@
 #include <endian.h>
 
 #include "c2cdb/map.h"
+#include "collect/perfdata/format.h"
 #include "collect/resolve/unwind_rule.h"
 
 enum {
@@ -203,8 +204,8 @@ static struct chain_part chain_user_part(const struct perf_sample *sample)
 static void callers_add_chain(struct unwinder *unwinder, const uint64_t *words, size_t count)
 {
 	vector_reserve(&unwinder->callers, unwinder->callers.count + count);
-	/* The cookie after the marker of a deferred chain, -640, is no address. */
-	for (size_t i = 0; i < count && words[i] != (uint64_t)-640; i++)
+	/* The cookie after the marker of a deferred chain is no address. */
+	for (size_t i = 0; i < count && words[i] != CONTEXT_USER_DEFERRED; i++)
 		if (words[i] && !word_is_marker(words[i]))
 			unwinder->callers.items[unwinder->callers.count++] = words[i];
 }

@@ -1,4 +1,4 @@
-/* Whole reads and writes at an offset. The errors name the cause; callers add the file. */
+/* Whole reads and writes. The errors name the cause; callers add the file. */
 #pragma once
 
 #include <stdint.h>
@@ -29,4 +29,13 @@ MUST_CHECK static inline struct error *file_read_at(int descriptor, void *bytes,
 		done += (size_t)count;
 	}
 	return NULL;
+}
+
+/* Up to the first zero byte; NULL if the file is empty or cannot be read. */
+static inline char *file_text(const char *path)
+{
+	AUTO_FILE FILE *file = fopen(path, "re");
+	AUTO_FREE char *text = NULL;
+	size_t capacity = 0;
+	return file && getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
 }

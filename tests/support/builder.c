@@ -85,7 +85,7 @@ struct perf_writer *builder_writer(struct builder *builder)
 	if (builder->started)
 		return builder->writer;
 	builder->started = true;
-	perf_writer_start(builder->writer, &builder->header, 0);
+	perf_writer_start(builder->writer, &builder->header);
 	if (builder->spec.source == SOURCE_SPE) {
 		struct time_conversion nanoseconds = {.multiplier = 1, .has_zero = true};
 		perf_writer_time_conversion(builder->writer, &nanoseconds);
@@ -99,8 +99,8 @@ static void builder_write_packets(struct builder *builder)
 	struct perf_writer *writer = builder_writer(builder);
 	for (uint32_t cpu = 0; cpu < builder->spec.cpus; cpu++) {
 		struct sink *packets = &builder->spe_packets[cpu];
-		struct aux_chunk chunk = {.parts = {packets->items},
-		                          .sizes = {packets->count},
+		struct aux_chunk chunk = {.bytes = packets->items,
+		                          .size = packets->count,
 		                          .offset = builder->aux_offset,
 		                          .ring_index = cpu,
 		                          .tid = -1,

@@ -113,7 +113,7 @@ TEST(unknown_records_and_features_are_passed_over)
 	words_append(builder, RECORD_TRACING_DATA, &(uint64_t){htole64(12)}, 4);
 	perf_writer_append(builder_writer(builder), (uint8_t[12]){0}, 12);
 	perf_writer_aux(builder_writer(builder),
-	                &(struct aux_chunk){.parts = {(uint8_t[64]){0}}, .sizes = {64}});
+	                &(struct aux_chunk){.bytes = (uint8_t[64]){0}, .size = 64});
 	builder_sample(builder, .address = 0x2000);
 	builder_finish(builder);
 	last_section_rename(63);

@@ -186,7 +186,7 @@ static void recording_invent(struct invention *made, bool swapped)
 		perf_writer_add_event(writer, &made->attrs[i], NULL);
 		perf_writer_add_id(writer, i, random_next(&seed));
 	}
-	perf_writer_start(writer, &(struct perf_header){0}, 0);
+	perf_writer_start(writer, &(struct perf_header){0});
 	for (uint64_t i = 0; i < RECORD_COUNT; i++) {
 		uint32_t event = (uint32_t)below(made->event_count);
 		made->records[i] = record_invent(&made->attrs[event], &made->noise);

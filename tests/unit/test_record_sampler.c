@@ -329,8 +329,7 @@ TEST(a_fork_that_is_drained_after_its_exec_does_not_undo_it)
 	         .pid = 200,
 	         .tid = 200,
 	         .time_ns = 10,
-	         .parent_pid = 100,
-	         .parent_tid = 100},
+	         .task = {100, 100}},
 	};
 	for (size_t first_round = 2; first_round <= 3; first_round++) {
 		struct perf_header header = {0};

@@ -12,7 +12,7 @@ static void recording_make(uint64_t id)
 	assert_ok(perf_writer_open("raw", &writer));
 	perf_writer_add_id(writer,
 	                   perf_writer_add_event(writer, &(struct perf_event_attr){0}, NULL), id);
-	perf_writer_start(writer, &(struct perf_header){0}, 0);
+	perf_writer_start(writer, &(struct perf_header){0});
 }
 
 TEST(all_of_it_comes_back)

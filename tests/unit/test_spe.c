@@ -15,9 +15,9 @@
 
 static void packets_write(struct builder *builder, int32_t cpu, const char *bytes, size_t size)
 {
-	perf_writer_aux(builder_writer(builder),
-	                &(struct aux_chunk){
-				.parts = {bytes}, .sizes = {size}, .tid = DEFAULT_PID, .cpu = cpu});
+	perf_writer_aux(
+		builder_writer(builder),
+		&(struct aux_chunk){.bytes = bytes, .size = size, .tid = DEFAULT_PID, .cpu = cpu});
 }
 
 static struct builder *arm(const char *cpu_id)
@@ -77,14 +77,14 @@ static const char *levels_of_sources(const char *cpu_id, const char *sources, si
 {
 	struct builder *builder = arm(cpu_id);
 	for (size_t i = 0; i < count; i++) {
+		static const char start[] = PC LOAD DATA_ADDRESS "\x52\x0e\x01";
 		char packets[] = SOURCE("?") TIMESTAMP("?");
 		packets[1] = sources[i];
 		packets[4] = (char)(i + 1);
-		static const char start[] = PC LOAD DATA_ADDRESS "\x52\x0e\x01";
-		perf_writer_aux(
-			builder_writer(builder),
-			&(struct aux_chunk){.parts = {start, packets},
-		                            .sizes = {sizeof(start) - 1, sizeof(packets) - 1}});
+		char whole[sizeof(start) - 1 + sizeof(packets) - 1];
+		memcpy(mempcpy(whole, start, sizeof(start) - 1), packets, sizeof(packets) - 1);
+		perf_writer_aux(builder_writer(builder),
+		                &(struct aux_chunk){.bytes = whole, .size = sizeof(whole)});
 	}
 	return imported(builder, "level || iif(remote, ' remote', '')");
 }
