@@ -74,7 +74,7 @@ targets (target, part, whole, needed) AS (
   SELECT 'negative runs not called contended', sum(runs - alarms), sum(runs), 1
   FROM cases WHERE NOT positive
   UNION ALL
-  SELECT 'negatives with overlap and 90% of addresses, clean 9 times in 10', sum(hits >= 0.9 * runs), count(*), 1
+  SELECT 'overlapping, 90% recovered: clean 9 times in 10', sum(hits >= 0.9 * runs), count(*), 1
   FROM cases WHERE expected = 'clean' AND recovered >= 0.9 * at_access
   UNION ALL
   SELECT 'positive runs with the right verdict and line', sum(hits), sum(runs), 0.95

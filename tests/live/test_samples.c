@@ -3,7 +3,7 @@
 
 static const char *sample_report(const char *name)
 {
-	run_ok("c2cdb record --source timer -- \"$BUILD/samples/%s\" 0.4", name);
+	run_ok("c2cdb record --source timer -- \"$BUILD/samples/%s\" 0.6", name);
 	return run_ok("c2cdb report --format json");
 }
 
