@@ -56,15 +56,14 @@ static bool word_is_help(const char *word)
 	return !strcmp(word, "--help") || !strcmp(word, "-h");
 }
 
-/* Options end at "--" and, for record, at the workload's name. */
+/* Options end at "--" and, for record, at any word that could be the workload's name. */
 static bool invocation_asks_for_help(const struct command *command,
                                      const struct invocation *invocation)
 {
 	for (int i = 1; i < invocation->argc && strcmp(invocation->argv[i], "--") != 0; i++) {
 		if (word_is_help(invocation->argv[i]))
 			return true;
-		if (command == &record_command && invocation->argv[i][0] != '-' &&
-		    invocation->argv[i - 1][0] != '-')
+		if (command == &record_command && invocation->argv[i][0] != '-')
 			break;
 	}
 	return false;

@@ -70,9 +70,30 @@ static void value_bind(sqlite3_stmt *statement, int index, const char *value)
 		sqlite3_bind_text(statement, index, value, -1, SQLITE_STATIC);
 }
 
+/* Users of perf know a line by its address. */
+static struct error *line_bind(sqlite3_stmt *statement, int index, const char *value)
+{
+	uint64_t number = 0;
+	TRY(option_integer("line", value, 1, UINT64_MAX, &number));
+	AUTO_STMT sqlite3_stmt *lines = NULL;
+	TRY(db_prepare(sqlite3_db_handle(statement),
+	               strncasecmp(value, "0x", 2)
+	                       ? "SELECT line_id FROM cachelines WHERE line_id = ?"
+	                       : "SELECT line_id FROM cachelines WHERE address = printf('0x%x', ? "
+	                         "& -(SELECT line_size FROM recording))",
+	               &lines));
+	db_bind(lines, "i", number);
+	struct error *error = NULL;
+	if (!db_next(lines, &error))
+		return error ? error : error_new("no sampled line has the id or address %s", value);
+	sqlite3_bind_int64(statement, index, sqlite3_column_int64(lines, 0));
+	if (db_next(lines, &error))
+		return error_new("several processes have a line at %s; give its line_id", value);
+	return error;
+}
+
 /* A named query's parameters have defaults; in the user's own SQL, one left out is a slip. */
-static struct error *parameters_bind(sqlite3_stmt *statement, char *const *settings,
-                                     bool all_needed)
+static struct error *parameters_bind(sqlite3_stmt *statement, char *const *settings, bool is_named)
 {
 	int count = sqlite3_bind_parameter_count(statement);
 	AUTO_FREE bool *bound = memory_zeroed((size_t)count + 1, sizeof(*bound));
@@ -83,10 +104,13 @@ static struct error *parameters_bind(sqlite3_stmt *statement, char *const *setti
 		int index = sqlite3_bind_parameter_index(statement, name);
 		if (!index)
 			return error_usage("the query has no parameter '%s'", name + 1);
-		value_bind(statement, index, *settings + length + 1);
+		if (is_named && !strcmp(name, ":line"))
+			TRY(line_bind(statement, index, *settings + length + 1));
+		else
+			value_bind(statement, index, *settings + length + 1);
 		bound[index] = true;
 	}
-	for (int index = 1; all_needed && index <= count; index++) {
+	for (int index = 1; !is_named && index <= count; index++) {
 		const char *name = sqlite3_bind_parameter_name(statement, index);
 		if (!bound[index])
 			return error_usage(
@@ -153,7 +177,7 @@ static struct error *sql_run(struct invocation *invocation, const char *input,
 	TRY(invocation->open_input(input, NULL, &db));
 	AUTO_STMT sqlite3_stmt *statement = NULL;
 	TRY(statement_prepare(db, sql ? sql : wanted, &statement));
-	TRY(parameters_bind(statement, &invocation->argv[optind + 1], !sql));
+	TRY(parameters_bind(statement, &invocation->argv[optind + 1], sql != NULL));
 	AUTO_TABLE struct table *table = table_create(NULL, 0);
 	columns_add(table, statement);
 	return render_rows(table, row_add, statement, output);

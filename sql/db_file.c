@@ -96,12 +96,25 @@ static struct error *format_check(sqlite3 *db)
 		return error_new("written by a newer c2cdb (format %lld; this one reads up to %d): "
 		                 "upgrade c2cdb",
 		                 (long long)version, FORMAT_VERSION);
-	/* A view in a table's place could run for ever. */
-	TRY(integer_select(db,
-	                   "SELECT count(*) FROM pragma_table_list WHERE type <> 'table' AND "
-	                   "(name LIKE '%\\_row' ESCAPE '\\' OR name LIKE '%\\_rows' ESCAPE '\\')",
-	                   &disguised));
+	/* A view or a virtual table in a table's place could run for ever. */
+	TRY(integer_select(
+		db,
+		"SELECT count(*) FROM sqlite_master WHERE (type <> 'table' OR NOT rootpage) AND "
+		"(name LIKE '%\\_row' ESCAPE '\\' OR name LIKE '%\\_rows' ESCAPE '\\')",
+		&disguised));
 	return disguised ? error_new("damaged: one of its tables is not a table") : NULL;
+}
+
+/* Ours hide the file's, which may be an older release's or not to be trusted. */
+static struct error *views_renew(sqlite3 *db)
+{
+	static const char create[] = "\nCREATE ";
+	AUTO_FREE char *temporary = NULL;
+	const char *rest = views_sql;
+	for (const char *next; (next = strstr(rest, create)); rest = next + strlen(create))
+		string_append(&temporary, "%.*s%sTEMP ", (int)(next - rest), rest, create);
+	string_append(&temporary, "%s", rest);
+	return db_execute(db, temporary);
 }
 
 static struct error *connection_open_defensively(const char *path, sqlite3 **db)
@@ -110,8 +123,10 @@ static struct error *connection_open_defensively(const char *path, sqlite3 **db)
 	sqlite3_db_config(*db, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
 	sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
-	TRY(db_execute(*db, "PRAGMA cell_size_check = ON; PRAGMA query_only = ON"));
-	return format_check(*db);
+	TRY(db_execute(*db, "PRAGMA cell_size_check = ON"));
+	TRY(format_check(*db));
+	TRY(views_renew(*db));
+	return db_execute(*db, "PRAGMA query_only = ON");
 }
 
 struct error *db_open(const char *path, sqlite3 **db)

@@ -54,6 +54,7 @@ CREATE TABLE code_rows (
   id INTEGER PRIMARY KEY, ip INTEGER,
   object TEXT, object_offset INTEGER,  -- the binary, and the place in its file
   function TEXT, location TEXT,        -- the user's own, where library code was inlined
+  source_file TEXT,                    -- the path of that file, as the compiler knew it
   inlined TEXT,                        -- the inlined functions that lead from there to the access
   instruction TEXT, kernel INTEGER
 );

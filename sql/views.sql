@@ -3,10 +3,10 @@
 
 -- Private: samples and sightings together. The second use of line_rows is NULL for the samples
 -- with no address, in a way that still lets "line_id = N" go straight to the line.
-CREATE VIEW all_accesses AS
+CREATE VIEW private_accesses AS
 SELECT class.kind AS kind_number,
        (SELECT word FROM word_rows WHERE topic = 'kind' AND number = class.kind) AS kind,
-       s.time_ns,
+       s.id AS sample_id, s.thread AS thread_id, s.time_ns,
        (SELECT pid FROM thread_rows WHERE id = s.thread) AS pid,
        (SELECT tid FROM thread_rows WHERE id = s.thread) AS tid,
        (SELECT comm FROM thread_rows WHERE id = s.thread) AS comm,
@@ -15,6 +15,8 @@ SELECT class.kind AS kind_number,
        s.period,
        (SELECT function FROM code_rows WHERE id = s.code) AS function,
        (SELECT location FROM code_rows WHERE id = s.code) AS location,
+       (SELECT source_file FROM code_rows WHERE id = s.code) AS source_file,
+       (SELECT inlined FROM code_rows WHERE id = s.code) AS inlined,
        (SELECT object FROM code_rows WHERE id = s.code) AS binary,
        (SELECT instruction FROM code_rows WHERE id = s.code) AS instruction,
        (SELECT printf('0x%x', ip) FROM code_rows WHERE id = s.code) AS ip,
@@ -84,7 +86,11 @@ CREATE VIEW samples (
   prefetch,          -- 1 for a software prefetch
   blocked,           -- 1 if an earlier store held it up
   pending_miss,      -- 1 if it joined a miss already under way
-  in_burst           -- 1 for a tick while watchpoints were armed, which carries no cost
+  in_burst,          -- 1 for a tick while watchpoints were armed, which carries no cost
+  sample_id,         -- its own number, in no useful order
+  thread_id,         -- as in threads
+  source_file,       -- the path of location's file, as the compiler knew it
+  inlined            -- the library functions inlined from function down to the access
 ) AS
 SELECT kind, time_ns, pid, tid, comm, cpu, node, period, function, location, binary, instruction,
        ip, address, physical_address, line_id, offset, size, field, home_node, op,
@@ -94,8 +100,8 @@ SELECT kind, time_ns, pid, tid, comm, cpu, node, period, function, location, bin
        hardware_flags >> 6 & 1, hardware_flags >> 7 & 1, hardware_flags >> 8 & 1,
        hardware_flags >> 9 & 1, hardware_flags >> 10 & 1, hardware_flags >> 11 & 1,
        hardware_flags >> 12 & 1, (hardware_flags >> 13 & 3) > 0, hardware_flags >> 15 & 1,
-       flags >> 16 & 1
-FROM all_accesses WHERE kind_number <> 4;
+       flags >> 16 & 1, sample_id, thread_id, source_file, inlined
+FROM private_accesses WHERE kind_number <> 4;
 
 CREATE VIEW sightings (
   time_ns,    -- of the tick beside whose instruction this access was seen; it carries no cost
@@ -113,11 +119,12 @@ CREATE VIEW sightings (
   size,       -- bytes accessed
   field,      -- the variable or member there
   op,         -- load, store or rmw
-  contended   -- 1 if it was judged part of a fight over the line
+  contended,  -- 1 if it was judged part of a fight over the line
+  thread_id   -- as in threads
 ) AS
 SELECT time_ns, pid, tid, comm, cpu, node, function, location, ip, address, line_id, offset, size,
-       field, op, contended
-FROM all_accesses WHERE kind_number = 4;
+       field, op, contended, thread_id
+FROM private_accesses WHERE kind_number = 4;
 
 CREATE VIEW cachelines (
   line_id,        -- as in samples
@@ -214,13 +221,14 @@ SELECT id, pid, time_ns, printf('0x%x', start), printf('0x%x', start + size), si
 FROM mapping_rows;
 
 CREATE VIEW threads (
+  thread_id,     -- as in samples; join on this, since a tid can have several rows
   pid,           -- the process
   tid,           -- the thread; it has a new row after each exec
   comm,          -- its last name
   running_ns,    -- time on a CPU; this and the next two need record --wall
   asleep_ns,     -- time blocked
   preempted_ns   -- time waiting for a CPU
-) AS SELECT pid, tid, comm, running_ns, asleep_ns, preempted_ns FROM thread_rows;
+) AS SELECT id, pid, tid, comm, running_ns, asleep_ns, preempted_ns FROM thread_rows;
 
 CREATE VIEW cpus (
   cpu,    -- the kernel's number for it

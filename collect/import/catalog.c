@@ -119,16 +119,18 @@ uint32_t catalog_call_path(struct catalog *catalog, const struct process *proces
 static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO code_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", &insert));
+	TRY(db_prepare(db, "INSERT INTO code_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	               &insert));
 	vector_for_each(code, &catalog->codes) {
 		const struct instruction *instruction =
 			&catalog->instructions.items[code->instruction];
 		const struct mapping *mapping = code->place.mapping;
-		TRY(db_run(insert, "itittttu", code->place.ip,
+		TRY(db_run(insert, "ititttttu", code->place.ip,
 		           mapping ? mapping->announced.path : NULL,
 		           mapping ? mapping_file_offset(mapping, code->place.ip) : code->place.ip,
 		           instruction->name.function, instruction->name.location,
-		           instruction->name.inlined, instruction->text, code->kernel));
+		           instruction->name.file, instruction->name.inlined, instruction->text,
+		           code->kernel));
 	}
 	return NULL;
 }

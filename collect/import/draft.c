@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdbool.h>
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
 
@@ -51,10 +52,15 @@ struct error *draft_create(const char *beside, struct draft *draft)
 struct error *draft_publish(struct draft *draft, const char *path)
 {
 	AUTO_FREE char *old = string_format("%s.old", path);
-	if (rename(path, old) && errno != ENOENT)
+	bool replaces = !rename(path, old);
+	if (!replaces && errno != ENOENT)
 		return error_errno("cannot rename %s to %s", path, old);
-	if (rename(draft->path, path))
-		return error_errno("cannot write %s", path);
+	if (rename(draft->path, path)) {
+		struct error *error = error_errno("cannot write %s", path);
+		if (replaces)
+			rename(old, path);
+		return error;
+	}
 	draft_release(draft);
 	return NULL;
 }

@@ -17,6 +17,9 @@ void importer_learn_events(struct importer *importer)
 	for (uint32_t i = 0; i < importer->header->events.count; i++) {
 		struct event_traits traits = event_traits_of(importer->header, i);
 		vector_push(&importer->events, traits);
+		importer->samples_memory |= traits.role == ROLE_MEMORY &&
+		                            traits.source != SOURCE_OTHER &&
+		                            traits.source != SOURCE_TIMER;
 		if (traits.role == ROLE_TICK)
 			importer->tick_rate_hz +=
 				tick_rate(&importer->header->events.items[i]->attr);

@@ -3,6 +3,7 @@
 
 #include <sys/stat.h>
 
+#include "c2cdb/file.h"
 #include "c2cdb/message.h"
 #include "collect/import/draft.h"
 #include "collect/import/importer.h"
@@ -121,10 +122,7 @@ struct error *import_recording(const char *input, const char *output,
 struct error *import_temporarily(const char *input, const struct symbol_options *symbols,
                                  sqlite3 **db)
 {
-	/* Not /tmp, which is often kept in memory. */
-	const char *folder = getenv("TMPDIR");
-	AUTO_FREE char *output =
-		string_format("%s/%s", folder && *folder ? folder : "/var/tmp", DEFAULT_DATABASE);
+	AUTO_FREE char *output = string_format("%s/%s", file_temporary_folder(), DEFAULT_DATABASE);
 	AUTO_DRAFT struct draft draft = {0};
 	TRY(draft_import(input, output, symbols, &draft, &(struct import_result){0}));
 	return db_open(draft.path, db);

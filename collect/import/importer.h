@@ -30,6 +30,7 @@ struct importer {
 	struct side_file side;
 	VECTOR(struct event_traits) events; /* as in the header */
 	double tick_rate_hz;
+	bool samples_memory; /* in hardware */
 	struct tasks *tasks;
 	struct binaries *binaries;
 	struct tick_resolver *resolver;
@@ -56,7 +57,7 @@ MUST_CHECK struct error *importer_store_lines(struct importer *importer, sqlite3
 /* Fills all the other tables. */
 MUST_CHECK struct error *importer_store_facts(const struct importer *importer, sqlite3 *db);
 
-/* Brings events and tick_rate_hz up to date with the header. */
+/* Brings events, and what follows from them, up to date with the header. */
 void importer_learn_events(struct importer *importer);
 
 struct judge_rules importer_rules(const struct importer *importer);

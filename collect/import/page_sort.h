@@ -18,7 +18,7 @@ struct page_batch {
 
 struct page_sort;
 
-/* It sorts on a thread of its own, so SPOOL and TASKS must not change until it is freed. */
+/* It sorts on a thread of its own: until it is freed, nothing may be added to SPOOL or TASKS. */
 struct page_sort *page_sort_start(const struct spool *spool, const struct tasks *tasks,
                                   uint32_t line_size);
 void page_sort_free(struct page_sort *sort);

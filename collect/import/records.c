@@ -1,11 +1,12 @@
 /* The first step of an import: records become spooled samples. */
 #include <linux/hw_breakpoint.h>
 
+#include "analyze/contention/thresholds.h"
 #include "c2cdb/message.h"
 #include "collect/import/importer.h"
 
 enum {
-	WINDOW_NS = 5000000,
+	X86_LINE_BYTES = 64,
 	RECORDS_PER_PROGRESS = 1 << 19,
 	MISC_LOST_BY_FILTER = 1 << 15,
 };
@@ -13,6 +14,7 @@ enum {
 struct reading {
 	struct importer *importer;
 	size_t next_burst;
+	uint64_t straddling_ticks;
 	bool sampled; /* whether a sample has been seen */
 	/* The current window of time, and the first thread seen in it. */
 	uint64_t window;
@@ -104,6 +106,23 @@ static struct error *recovered_spool(struct importer *importer, const struct mom
 	return importer_spool(importer, moment->thread, &sample);
 }
 
+/* Either line of an access that straddles two may have stalled it, so each gets half the ticks. */
+static struct error *straddling_spool(struct reading *reading, const struct moment *moment,
+                                      const struct recovered_access *access, enum access_kind kind,
+                                      uint32_t flags)
+{
+	uint64_t room = X86_LINE_BYTES - access->address % X86_LINE_BYTES;
+	if (!access->address || access->size <= room)
+		return recovered_spool(reading->importer, moment, access, kind, flags);
+	struct recovered_access parts[] = {*access, *access};
+	parts[0].size = (uint8_t)room;
+	parts[1].size = (uint8_t)(access->size - room);
+	parts[1].address += room;
+	size_t chosen = kind == KIND_TICK && hash_mix(++reading->straddling_ticks) >> 63;
+	TRY(recovered_spool(reading->importer, moment, &parts[chosen], kind, flags));
+	return recovered_spool(reading->importer, moment, &parts[!chosen], KIND_SIGHTING, 0);
+}
+
 static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
 {
 	const struct side_file *side = &reading->importer->side;
@@ -133,9 +152,10 @@ static struct error *tick_read(struct reading *reading, const struct moment *mom
 		tick.stalled = (struct recovered_access){0};
 
 	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
-	TRY(recovered_spool(importer, moment, &tick.stalled, KIND_TICK, flags));
+	flags |= importer->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
+	TRY(straddling_spool(reading, moment, &tick.stalled, KIND_TICK, flags));
 	for (size_t i = 0; i < tick.sighting_count; i++)
-		TRY(recovered_spool(importer, moment, &tick.sightings[i], KIND_SIGHTING, 0));
+		TRY(straddling_spool(reading, moment, &tick.sightings[i], KIND_SIGHTING, 0));
 	return NULL;
 }
 

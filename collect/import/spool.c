@@ -1,7 +1,5 @@
 #include "collect/import/spool.h"
 
-#include <fcntl.h>
-
 #include "c2cdb/file.h"
 #include "c2cdb/vector.h"
 
@@ -25,11 +23,8 @@ struct spool {
 
 struct error *spool_open(const char *beside, struct spool **spool)
 {
-	AUTO_FREE char *path = string_format("%s-XXXXXX", beside);
-	int descriptor = mkostemp(path, O_CLOEXEC);
-	if (descriptor < 0)
-		return error_new("%m");
-	unlink(path);
+	int descriptor = -1;
+	TRY(file_open_unnamed(beside, &descriptor));
 	*spool = memory_zeroed(1, sizeof(**spool));
 	(*spool)->descriptor = descriptor;
 	(*spool)->tails = memory_resize(NULL, ARRAY_COUNT((*spool)->bins), CHUNK_BYTES);

@@ -1,7 +1,5 @@
 #include "collect/perfdata/stream.h"
 
-#include <fcntl.h>
-
 uint8_t *stream_make_room(struct stream *stream)
 {
 	if (!stream->buffer)
@@ -65,14 +63,10 @@ void stream_free(struct stream *stream)
 
 struct error *temporary_open(int *descriptor)
 {
-	/* Not /tmp, which is often kept in memory. */
-	const char *folder = getenv("TMPDIR");
-	folder = folder && *folder ? folder : "/var/tmp";
-	AUTO_FREE char *path = string_format("%s/c2cdb-XXXXXX", folder);
-	*descriptor = mkostemp(path, O_CLOEXEC);
-	if (*descriptor < 0 || unlink(path))
-		return error_errno("cannot create a temporary file in %s (set TMPDIR)", folder);
-	return NULL;
+	AUTO_FREE char *path = string_format("%s/c2cdb", file_temporary_folder());
+	return error_wrap(file_open_unnamed(path, descriptor),
+	                  "cannot create a temporary file in %s (set TMPDIR)",
+	                  file_temporary_folder());
 }
 
 struct error *temporary_append(int descriptor, uint64_t *size, const uint8_t *bytes, size_t count)

@@ -37,7 +37,7 @@ struct code_name {
 	char *inlined;  /* the inlined functions from there to the instruction, joined by " > " */
 	/* Part of a library's mutex, rwlock, spinlock, condition or the like. */
 	bool is_lock_function;
-	bool is_library; /* none of the user's code is at the instruction, inlined or not */
+	const char *file; /* the path of location's file; it lives as long as the binaries */
 };
 
 void binaries_name_code(struct binaries *binaries, const struct code_place *place,
@@ -58,7 +58,8 @@ struct binary *binaries_peek_at(struct binaries *binaries, const struct code_pla
 /* One function of those inlined into each other at an instruction. Unknown text is NULL. */
 struct code_frame {
 	char *function, *location;
-	bool is_library; /* of the language's runtime, a system header or a Rust dependency */
+	bool is_library;  /* of the language's runtime, a system header or a Rust dependency */
+	const char *file; /* as in code_name */
 };
 
 typedef VECTOR(struct code_frame) code_frames;

@@ -30,13 +30,14 @@ static void frames_from_dwarf(struct units *units, uint64_t address, code_frames
 		const char *home = entry_declared_at(scope).file;
 		bool is_library = is_library_source(home ? home : place.file);
 		bool misplaced = !is_library && is_library_source(place.file);
-		vector_push(frames, {function_name(scope),
-		                     misplaced ? NULL : source_place_text(place), is_library});
+		vector_push(frames,
+		            {function_name(scope), misplaced ? NULL : source_place_text(place),
+		             is_library, place.file});
 		place = entry_called_at(scope);
 	}
 	if (!scopes.count)
-		vector_push(frames,
-		            {NULL, source_place_text(place), is_library_source(place.file)});
+		vector_push(frames, {NULL, source_place_text(place), is_library_source(place.file),
+		                     place.file});
 }
 
 void binaries_frames(struct binaries *binaries, const struct code_place *place, code_frames *frames)
@@ -87,7 +88,7 @@ void binaries_name_code(struct binaries *binaries, const struct code_place *plac
 		if (i < own && function)
 			string_append(&name->inlined, "%s%s", name->inlined ? " > " : "", function);
 	}
-	name->is_library = frames.items[own].is_library;
+	name->file = frames.items[own].location ? frames.items[own].file : NULL;
 	name->function = TAKE(frames.items[own].function);
 	name->location = TAKE(frames.items[own].location);
 }

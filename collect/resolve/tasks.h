@@ -6,7 +6,8 @@
 
 struct binary;
 
-/* One mapping as it was announced. It lives, unchanged, as long as the tasks do. */
+/* One mapping as it was announced. It lives as long as the tasks do; only its binary is set later.
+ */
 struct mapping {
 	uint32_t id; /* from 1 */
 	int32_t pid;

@@ -92,8 +92,9 @@ enum access_flag {
 	FLAG_PREFETCH = 1 << 12,
 	FLAG_BLOCKED_DATA = 1 << 13,
 	FLAG_BLOCKED_ADDRESS = 1 << 14,
-	FLAG_PENDING_MISS = 1 << 15, /* joined a miss already under way */
-	FLAG_IN_BURST = 1 << 16,     /* a tick while watchpoints were armed; it has no cost */
+	FLAG_PENDING_MISS = 1 << 15,    /* joined a miss already under way */
+	FLAG_IN_BURST = 1 << 16,        /* a tick while watchpoints were armed; it has no cost */
+	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
 };
 
 enum {
@@ -142,7 +143,9 @@ static inline bool access_is_transfer(const struct access *access)
 static inline double access_cost(const struct access *access)
 {
 	if (access->kind == KIND_TICK)
-		return access->flags & FLAG_IN_BURST ? 0 : (double)access->period;
+		return access->flags & (FLAG_IN_BURST | FLAG_BESIDE_HARDWARE)
+		               ? 0
+		               : (double)access->period;
 	if (access->kind == KIND_HARDWARE && access->flags & FLAG_SAMPLED_LOAD)
 		return (double)access->period * access->latency;
 	return 0;

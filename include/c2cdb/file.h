@@ -1,6 +1,7 @@
-/* Whole reads and writes. The errors name the cause; callers add the file. */
+/* Whole reads and writes, and temporary files. Errors name the cause; callers add the file. */
 #pragma once
 
+#include <fcntl.h>
 #include <stdint.h>
 
 #include "c2cdb/error.h"
@@ -38,4 +39,19 @@ static inline char *file_text(const char *path)
 	AUTO_FREE char *text = NULL;
 	size_t capacity = 0;
 	return file && getdelim(&text, &capacity, '\0', file) > 0 ? TAKE(text) : NULL;
+}
+
+/* For big temporary files. Not /tmp, which is often kept in memory. */
+static inline const char *file_temporary_folder(void)
+{
+	const char *folder = getenv("TMPDIR");
+	return folder && *folder ? folder : "/var/tmp";
+}
+
+/* A new file with no name, on the file system of the path BESIDE. */
+MUST_CHECK static inline struct error *file_open_unnamed(const char *beside, int *descriptor)
+{
+	AUTO_FREE char *path = string_format("%s-XXXXXX", beside);
+	*descriptor = mkostemp(path, O_CLOEXEC);
+	return *descriptor < 0 || unlink(path) ? error_new("%m") : NULL;
 }

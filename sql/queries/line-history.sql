@@ -1,5 +1,5 @@
 -- line-history: a line's samples in order of time
--- line: its line_id (default: the hottest)
+-- line: its line_id or 0x address (default: the hottest)
 -- top: how many (default 50)
 SELECT round((time_ns - (SELECT start_ns FROM recording)) / 1e6, 3) AS time_ms, tid, cpu, op,
        offset, field, level, latency, function

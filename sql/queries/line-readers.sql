@@ -1,5 +1,5 @@
 -- line-readers: who reads a line, and how long they wait
--- line: its line_id (default: the hottest)
+-- line: its line_id or 0x address (default: the hottest)
 SELECT offset, field, tid, comm, function, location, count(*) AS samples,
        sum(contended) AS contended, round(avg(latency)) AS mean_latency
 FROM samples

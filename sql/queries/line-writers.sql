@@ -1,5 +1,5 @@
 -- line-writers: who writes a line, and from where
--- line: its line_id (default: the hottest)
+-- line: its line_id or 0x address (default: the hottest)
 SELECT offset, field, tid, comm, function, location, count(*) AS seen
 FROM (SELECT offset, field, tid, comm, function, location, op FROM samples
       WHERE line_id = coalesce(:line, (SELECT line_id FROM hottest_line))

@@ -16,10 +16,19 @@ TEST(the_demo_finds_false_sharing_and_its_last_hint_works)
 	assert_contains(shown, "FALSE SHARING");
 	assert_contains(shown, "stats.consumed");
 	assert_lacks(shown, "pre-recorded");
+	assert_contains(sql("b/demo.db", "SELECT source_file FROM samples WHERE contended"),
+	                "samples/false_sharing.c");
 	const char *example = run_ok("tail -2 shown | sh -e");
 	assert_contains(example, "[synthetic]");
 	assert_contains(example, "settings.reloads");
 	assert_contains(example, "4 nodes");
+}
+
+TEST(a_help_option_after_the_command_is_the_commands)
+{
+	need_live_sampling();
+	assert_contains(run_ok("c2cdb record -g echo -h"), "-h\n");
+	assert_contains(run_ok("c2cdb record -g -h"), "usage: c2cdb record");
 }
 
 /* As a container's profile does. */
@@ -53,5 +62,6 @@ TEST(a_refused_demo_says_why_and_shows_an_earlier_recording)
 	assert_contains(shown, "FALSE SHARING");
 }
 
-SUITE(CASE(the_demo_finds_false_sharing_and_its_last_hint_works),
+SUITE(CASE(a_help_option_after_the_command_is_the_commands),
+      CASE(the_demo_finds_false_sharing_and_its_last_hint_works),
       CASE(a_refused_demo_says_why_and_shows_an_earlier_recording))

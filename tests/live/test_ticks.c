@@ -37,6 +37,8 @@ static void logged_check(const char *level)
 	for (size_t i = 0; i < ARRAY_COUNT(recoverable); i++)
 		assert_true(ticks_in(recoverable[i], "address NOT NULL") >
 		            9 * ticks_in(recoverable[i], "address IS NULL"));
+	assert_true(ticks_in("straddler", "offset = 61 AND size = 3") > 0);
+	assert_true(ticks_in("straddler", "offset = 0 AND size = 5") > 0);
 	assert_true(ticks_in("chase", "address IS NULL") > 0);
 	assert_contains(run_ok("c2cdb report --section stalls | grep through_chase"), "logged.c:");
 }

@@ -24,9 +24,15 @@ struct node {
 	long padding[6];
 };
 
+struct __attribute__((packed)) straddler {
+	char before[61];
+	volatile long value;
+};
+
 struct worker {
 	struct node *volatile fixed, *volatile phased, *volatile toggled;
 	struct node nodes[NODES], ring[NODES];
+	_Alignas(64) struct straddler straddler;
 };
 
 KERNEL long through_argument(const struct node *node)
@@ -72,6 +78,14 @@ KERNEL long through_toggled(struct worker *worker)
 	return sum;
 }
 
+KERNEL long through_straddler(const struct straddler *straddler)
+{
+	long sum = 0;
+	for (int i = 0; i < ITERATIONS; i++)
+		sum += straddler->value;
+	return sum;
+}
+
 KERNEL long through_chase(const struct node *node)
 {
 	for (int i = 0; i < ITERATIONS / 2; i++)
@@ -102,7 +116,8 @@ static void phase_run(struct worker *worker, int phase)
 	while (now_ns() - start_ns < PHASE_NS)
 		worker->ring[0].value = through_argument(node) + through_index(worker, 1 + phase) +
 		                        through_fixed(worker) + through_phased(worker) +
-		                        through_toggled(worker) + through_chase(worker->ring);
+		                        through_toggled(worker) + through_chase(worker->ring) +
+		                        through_straddler(&worker->straddler);
 	range_log("argument", start_ns, &node->value, 1);
 	range_log("index", start_ns, &node->value, 1);
 	range_log("fixed", start_ns, &worker->fixed, 1);
@@ -111,6 +126,7 @@ static void phase_run(struct worker *worker, int phase)
 	range_log("phased", start_ns, node, 2 * sizeof(long));
 	range_log("toggled", start_ns, &worker->toggled, 1);
 	range_log("toggled", start_ns, &worker->nodes[NODES - 1], 2 * sizeof(long));
+	range_log("straddler", start_ns, &worker->straddler, sizeof(worker->straddler));
 	range_log("chase", start_ns, worker->ring, sizeof(worker->ring));
 	range_log("%", start_ns, (char *)__builtin_frame_address(0) - FRAME_REACH, FRAME_REACH);
 }

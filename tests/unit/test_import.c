@@ -154,7 +154,47 @@ TEST(drops_that_perf_reports_twice_count_once)
 	assert_string_equal(sql("c2c.db", "SELECT lost FROM recording"), "15");
 }
 
-SUITE(CASE(a_sample_comes_back_whole), CASE(samples_that_outgrow_memory_all_come_back),
+TEST(ticks_beside_memory_samples_do_not_dilute_their_cost)
+{
+	struct builder *builder = builder_new("perf.data");
+	struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
+	                               .config = PERF_COUNT_SW_CPU_CLOCK,
+	                               .sample_period = 1000000};
+	uint32_t clock = builder_event(builder, attr, "cpu-clock");
+	for (int32_t i = 0; i < 200; i++) {
+		struct sample_spec access = {.tid = DEFAULT_PID + i % 2,
+		                             .cpu = i % 2,
+		                             .address = 0x10000 + 8 * (uint64_t)(i % 2),
+		                             .data_src = STORE_L1};
+		builder_add_sample(builder, &access);
+		access.data_src = LOAD_LOCAL_HITM;
+		access.weight = 200;
+		builder_add_sample(builder, &access);
+		builder_sample(builder, .event = clock, .data_src = NO_ACCESS);
+	}
+	builder_finish(builder);
+	assert_string_equal(
+		json(run_ok("c2cdb report --format json"), "$.findings[0].cost_percent"), "100");
+}
+
+TEST(a_thread_that_execs_joins_once_with_each_sample)
+{
+	struct builder *builder = builder_new("perf.data");
+	for (int i = 0; i < 2; i++) {
+		builder_exec(builder, DEFAULT_PID, i ? "after" : "before");
+		builder_sample(builder, .address = 0x10000);
+	}
+	builder_finish(builder);
+	run_ok("c2cdb import");
+	assert_string_equal(
+		sql("c2c.db",
+	            "SELECT t.comm FROM samples JOIN threads t USING (thread_id) ORDER BY time_ns"),
+		"before\nafter");
+}
+
+SUITE(CASE(ticks_beside_memory_samples_do_not_dilute_their_cost),
+      CASE(a_thread_that_execs_joins_once_with_each_sample), CASE(a_sample_comes_back_whole),
+      CASE(samples_that_outgrow_memory_all_come_back),
       CASE(the_database_is_private_and_the_last_one_is_kept),
       CASE(a_failure_names_its_cause_and_changes_nothing),
       CASE(a_full_disk_at_any_point_changes_nothing), CASE(an_interrupted_import_changes_nothing),

@@ -124,9 +124,19 @@ TEST(named_queries_give_the_right_answers)
 	check_rows("by-mapping", "//anon,1,400,1,100\n");
 }
 
-SUITE(CASE(values_keep_their_types), CASE(parameters_are_values_and_never_sql),
-      CASE(sql_as_an_editor_saves_it_runs), CASE(nothing_can_be_written),
-      CASE(a_closed_pipe_is_quiet_and_a_failed_write_is_not),
+TEST(a_line_is_known_by_its_id_or_any_address_in_it)
+{
+	pair_write("perf.data");
+	const char *by_id = run_ok("c2cdb query line-writers line=1");
+	assert_contains(by_id, "right");
+	assert_string_equal(run_ok("c2cdb query line-writers line=0x%x", PAIR_ADDRESS + 8), by_id);
+	assert_contains(run("c2cdb query line-writers line=0x40").err, "no sampled line");
+	assert_contains(run("c2cdb query line-writers line=99").err, "no sampled line");
+}
+
+SUITE(CASE(a_line_is_known_by_its_id_or_any_address_in_it), CASE(values_keep_their_types),
+      CASE(parameters_are_values_and_never_sql), CASE(sql_as_an_editor_saves_it_runs),
+      CASE(nothing_can_be_written), CASE(a_closed_pipe_is_quiet_and_a_failed_write_is_not),
       CASE(a_perf_data_is_imported_and_leaves_nothing_behind),
       CASE(every_named_query_is_listed_and_takes_the_parameters_it_documents),
       CASE(named_queries_give_the_right_answers))

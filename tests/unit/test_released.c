@@ -27,7 +27,7 @@ TEST(format_1_from_the_timer)
 	                    "consumer,stats.consumed,consume,false_sharing.c:22,rmw\n");
 	assert_string_equal(
 		ask(database, "SELECT count(*), sum(period), max(time_ns) FROM samples"),
-		"1181,590500000,2429719494663\n");
+		"592,592000000,202281898058\n");
 }
 
 TEST(format_1_from_hardware)
@@ -53,7 +53,7 @@ static const char *columns(const char *database, const char *type)
 	return sql(
 		database,
 		"SELECT s.name || '.' || c.name FROM sqlite_schema s, pragma_table_info(s.name) c "
-		"WHERE s.type = '%s' AND s.name <> 'all_accesses' ORDER BY 1",
+		"WHERE s.type = '%s' AND s.name <> 'private_accesses' ORDER BY 1",
 		type);
 }
 

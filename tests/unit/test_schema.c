@@ -4,7 +4,7 @@
 
 #define PUBLIC_COLUMNS                                                                             \
 	"FROM sqlite_schema v, pragma_table_info(v.name) c WHERE v.type = 'view' AND "             \
-	"v.name <> 'all_accesses'"
+	"v.name <> 'private_accesses'"
 
 static void pair_import(void)
 {
@@ -91,6 +91,16 @@ TEST(a_foreign_newer_or_cut_database_is_refused)
 	assert_contains(cut.err, "cut.db: database disk image is malformed");
 }
 
+TEST(query_uses_its_own_views_and_not_the_files)
+{
+	pair_import();
+	database_change(
+		"DROP VIEW samples; DROP VIEW threads; CREATE VIEW threads AS SELECT 7 AS tid");
+	assert_contains(run_ok("c2cdb query -i changed.db 'SELECT max(tid), count(*) FROM samples "
+	                       "JOIN threads USING (tid)'"),
+	                "400");
+}
+
 /* Each column of each table in turn gets values that no import would write. */
 TEST(no_stored_value_crashes_or_hangs_a_report)
 {
@@ -115,7 +125,8 @@ TEST(no_stored_value_crashes_or_hangs_a_report)
 	}
 }
 
-SUITE(CASE(every_public_column_has_a_comment_in_the_database),
+SUITE(CASE(query_uses_its_own_views_and_not_the_files),
+      CASE(every_public_column_has_a_comment_in_the_database),
       CASE(the_manual_documents_every_public_column_and_its_examples_run),
       CASE(the_stock_shell_reads_every_view), CASE(one_lines_samples_are_found_without_a_scan),
       CASE(a_foreign_newer_or_cut_database_is_refused),
