@@ -108,8 +108,7 @@ static void callers_count(void *context, const struct line_run *run)
 {
 	struct sleep_survey *survey = context;
 	const struct recording *recording = &survey->analysis->recording;
-	run_for_each(access, run)
-	{
+	run_for_each(access, run) {
 		if (access->kind != KIND_SWITCH)
 			continue;
 		const struct recorded_code *caller = sleep_caller(recording, access);
@@ -201,8 +200,7 @@ static void locks_count(void *context, const struct line_run *run)
 	struct line line = line_of_run(survey->analysis, run);
 	CLEANUP(layout_free) struct layout layout = {0};
 	survey->error = analysis_line_layout(survey->analysis, &line, &layout);
-	run_for_each(access, run)
-	{
+	run_for_each(access, run) {
 		if (access->kind != KIND_SWITCH)
 			continue;
 		int64_t offset = access->page_offset & (survey->analysis->line_size - 1);

@@ -38,9 +38,9 @@ static bool samples_check(struct analysis *analysis)
 	}
 	if (totals->samples && !totals->with_address && !filtered &&
 	    !recording_is_timer(&analysis->recording)) {
-		doubt(analysis, "No sample has a data address. Record with 'c2cdb record -- "
-		                "COMMAND', or with "
-		                "'perf c2c record -- COMMAND' on a machine that samples memory.");
+		doubt(analysis,
+		      "No sample has a data address. Record with 'c2cdb record -- COMMAND', or "
+		      "with 'perf c2c record -- COMMAND' on a machine that samples memory.");
 		return false;
 	}
 	if (totals->samples < ENOUGH_SAMPLES) {
@@ -66,8 +66,8 @@ static void parallelism_check(struct analysis *analysis)
 	         recording->parallel_windows < (sees_transfers ? 1 : ENOUGH_WINDOWS))
 		doubt(analysis,
 		      "Threads %s ran at the same time on different CPUs, so they could not "
-		      "contend. "
-		      "Record while at least two threads are busy, on an otherwise idle machine.",
+		      "contend. Record while at least two threads are busy, on an otherwise idle "
+		      "machine.",
 		      recording->parallel_windows ? "hardly ever" : "never");
 }
 
@@ -81,10 +81,8 @@ static void ticks_check(struct analysis *analysis)
 	if (unreadable > BLIND_PERCENT_LIMIT)
 		doubt(analysis,
 		      "%.0f%% of the ticks are in code that could not be read. The timer source "
-		      "needs "
-		      "x86-64 code that is in a file, which JIT code is not; for a perf.data, pass "
-		      "the "
-		      "binaries to 'c2cdb import --symfs DIR'.",
+		      "needs x86-64 code that is in a file, which JIT code is not; for a "
+		      "perf.data, pass the binaries to 'c2cdb import --symfs DIR'.",
 		      unreadable);
 	else if (percent_of(missed + recording->ticks_unreadable, ticks) > BLIND_PERCENT_LIMIT)
 		doubt(analysis,
@@ -106,9 +104,9 @@ static void source_check(struct analysis *analysis)
 	else if (recording->rules.reports_transfers)
 		return;
 	else if (!recording->samples_stores)
-		doubt(analysis, "This recording has neither stores nor transfers between caches, "
-		                "so it cannot "
-		                "show a writer. Record stores too, as 'c2cdb record' does.");
+		doubt(analysis,
+		      "This recording has neither stores nor transfers between caches, so it "
+		      "cannot show a writer. Record stores too, as 'c2cdb record' does.");
 }
 
 /* Samples taken on another trigger, such as page faults or a watchpoint. */
@@ -148,8 +146,7 @@ static const char *doubt_words(const struct analysis *analysis, enum doubt doubt
 		       "longer";
 	if (recording_is_timer(&analysis->recording))
 		return "its writer was only glimpsed. Record for longer, with watchpoints allowed "
-		       "(no "
-		       "--no-watch)";
+		       "(no --no-watch)";
 	return analysis->recording.samples_stores
 	               ? "no writer was sampled. Record for longer, or all processes with -a"
 	               : "stores were not sampled. Record them too, as 'c2cdb record' does";

@@ -74,8 +74,7 @@ static const char *source_benefit(const struct plan *plan, const struct perf_hea
 		return "addresses and CPU time; no HITM counts, memory levels or latencies";
 	if (!plan_reports_transfers(plan, machine))
 		return "addresses, memory levels and latencies; but this CPU never reports a HITM, "
-		       "so "
-		       "contention is inferred from overlap (--source timer gives CPU time "
+		       "so contention is inferred from overlap (--source timer gives CPU time "
 		       "instead)";
 	return "addresses, memory levels, latencies and transfers between cores";
 }

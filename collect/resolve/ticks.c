@@ -308,15 +308,6 @@ bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thr
 	return number.argument == X86_NO_REGISTER && number.constant == X86_64_FUTEX_CALL;
 }
 
-const struct x86_function *tick_resolver_function(struct tick_resolver *resolver,
-                                                  const struct code_place *place, uint64_t *bias)
-{
-	const struct site *site = find_site(resolver, place);
-	if (site)
-		*bias = place->ip - site_instruction(site)->address;
-	return site ? site->function : NULL;
-}
-
 bool tick_resolver_describe(struct tick_resolver *resolver, const struct code_place *place,
                             struct instruction_facts *facts)
 {

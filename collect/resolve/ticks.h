@@ -58,10 +58,6 @@ bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *threa
 bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thread,
                         const struct perf_sample *sample, uint64_t *address);
 
-/* The decoded function around PLACE, kept as long as the resolver is; NULL if there is none. */
-const struct x86_function *tick_resolver_function(struct tick_resolver *resolver,
-                                                  const struct code_place *place, uint64_t *bias);
-
 /* What one instruction does to memory. */
 struct instruction_facts {
 	char text[96];
