@@ -40,7 +40,8 @@ static void allocation_advise(struct adviser *adviser, const struct layout_objec
 static void false_sharing_advise(struct adviser *adviser, const struct vicinity *vicinity)
 {
 	static void (*const advise[SEAM_KIND_COUNT])(struct adviser *, const seam_list *) = {
-		fields_advise, elements_advise, globals_advise, blocks_advise, bytes_advise};
+		fields_advise, elements_advise, globals_advise,
+		blocks_advise, library_advise,  bytes_advise};
 	AUTO_VECTOR seam_list seams = {0};
 	seams_find(vicinity, adviser->kernel, &seams);
 	if (!seams.count)

@@ -3,6 +3,7 @@
 
 #include "analyze/session/adviser.h"
 #include "analyze/session/paths.h"
+#include "c2cdb/text.h"
 
 enum {
 	SCALAR_ALIGNMENT_LIMIT = 16
@@ -126,7 +127,19 @@ static void growth_say(struct adviser *adviser, struct split *split, const seam_
 	    MAXIMUM(sizes[1], split->size) - split->size);
 }
 
-/* Rust orders fields as it likes, so those that nobody was seen to use could go anywhere. */
+/* A Rust field has no alignment of its own, and nor has a bitfield. */
+static bool seams_need_groups(const struct adviser *adviser, const seam_list *seams)
+{
+	vector_for_each(seam, seams) {
+		const struct layout_member *leaf = seam->after->member;
+		if (leaf->type && text_starts_with(leaf->type, BITFIELD_PREFIX) &&
+		    !leaf->path[member_path_length(leaf->path, seam->fork)])
+			return true;
+	}
+	return adviser->language == LANGUAGE_RUST;
+}
+
+/* Members that nobody was seen to use could go in any group. */
 static bool object_has_idle_members(const struct adviser *adviser, const struct layout_member *leaf)
 {
 	size_t idle = 0;
@@ -160,7 +173,7 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 	/* A heap block's alignment is that of its allocation, and may be less than its type's. */
 	if (object->alignment > (object->kind == OBJECT_HEAP ? SCALAR_ALIGNMENT_LIMIT : 0))
 		split.alignment = object->alignment;
-	split.is_rough = adviser->language == LANGUAGE_RUST &&
+	split.is_rough = seams_need_groups(adviser, seams) &&
 	                 object_has_idle_members(adviser, seam->after->member);
 	if (element) {
 		const struct layout_member *ends[2];
@@ -195,8 +208,7 @@ static void names_add_member(string_list *names, const struct seam *seam, const 
 	vector_push(names, TAKE(name));
 }
 
-/* A Rust field has no alignment of its own. */
-static void rust_groups_say(struct adviser *adviser, const seam_list *seams)
+static void groups_say(struct adviser *adviser, const seam_list *seams)
 {
 	vector_for_each(seam, seams) {
 		CLEANUP(string_list_free) string_list names = {0};
@@ -227,8 +239,8 @@ void fields_advise(struct adviser *adviser, const seam_list *seams)
 	vector_for_each(seam, seams)
 		names_add_member(&names, seam, seam->after);
 	AUTO_FREE char *fields = names_in_words(&names, SIZE_MAX, "`");
-	if (adviser->language == LANGUAGE_RUST)
-		rust_groups_say(adviser, seams);
+	if (seams_need_groups(adviser, seams))
+		groups_say(adviser, seams);
 	else
 		say(adviser, "Start %s%s on a line of its own with %s",
 		    names.count > 1 ? "each of " : "", fields, adviser->align);

@@ -1,4 +1,4 @@
-/* How to keep array elements, globals, heap blocks and unnamed bytes apart. */
+/* How to keep array elements, globals, heap blocks and other bytes apart. */
 #include <inttypes.h>
 
 #include "analyze/session/adviser.h"
@@ -150,6 +150,18 @@ void blocks_advise(struct adviser *adviser, const seam_list *seams)
 		adviser->aligned = block;
 	}
 	say(adviser, "; it grows by %" PRIu64 " bytes.", padded - block->size);
+}
+
+void library_advise(struct adviser *adviser, const seam_list *seams)
+{
+	const char *path = seams->items[0].after->member->path;
+	size_t length = path_root_length(path);
+	while (length < seams->items[0].fork && !path_names_library_member(path + length))
+		length++;
+	say(adviser,
+	    "The threads use different members inside `%.*s`, whose layout is the library's. Give "
+	    "each thread one of its own, or pass work over in batches.",
+	    (int)length, path);
 }
 
 void bytes_advise(struct adviser *adviser, const seam_list *seams)

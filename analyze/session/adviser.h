@@ -56,4 +56,5 @@ void fields_advise(struct adviser *adviser, const seam_list *seams);
 void elements_advise(struct adviser *adviser, const seam_list *seams);
 void globals_advise(struct adviser *adviser, const seam_list *seams);
 void blocks_advise(struct adviser *adviser, const seam_list *seams);
+void library_advise(struct adviser *adviser, const seam_list *seams);
 void bytes_advise(struct adviser *adviser, const seam_list *seams);

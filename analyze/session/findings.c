@@ -102,6 +102,9 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 		AUTO_FREE char *functions = names_in_words(&finding->functions, 2, "");
 		finding->title = string_format("data of %s", functions);
 	}
+	const char *mapped = recording_mapping(&analysis->recording, first->stored.mapping)->path;
+	if (mapped && !strcmp(mapped, "[stack]"))
+		string_append(&finding->title, " (stack)");
 	return advice_make(analysis, finding);
 }
 

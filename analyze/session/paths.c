@@ -19,6 +19,13 @@ size_t paths_fork(const char *first, const char *second)
 	return fork;
 }
 
+/* As libstdc++ and libc++ name theirs. */
+bool path_names_library_member(const char *rest)
+{
+	size_t length = 1 + strcspn(rest + 1, ".[");
+	return !strncmp(rest, "._M_", 4) || (!strncmp(rest, ".__", 3) && rest[length - 1] == '_');
+}
+
 bool path_is_within(const char *path, const char *outer, size_t length)
 {
 	return path && !strncmp(path, outer, length) && strchr(".[", path[length]);

@@ -13,5 +13,8 @@ size_t paths_fork(const char *first, const char *second);
 /* Whether PATH is the first LENGTH bytes of OUTER, or something inside that. */
 bool path_is_within(const char *path, const char *outer, size_t length);
 
+/* Whether the REST of a path, from a separator on, starts with a C++ library's member. */
+bool path_names_library_member(const char *rest);
+
 /* For display: a member's type loses its keyword, namespace and arguments. Allocated. */
 char *path_shortened(const char *path);

@@ -62,7 +62,9 @@ static struct seam seam_between(const struct layout *layout, const struct part *
 	                    ? (size_t)(unnumbered - other->path)
 	                    : paths_fork(one->path, other->path);
 	if (seam.fork)
-		seam.kind = other->path[seam.fork] == '[' ? SEAM_ELEMENTS : SEAM_FIELDS;
+		seam.kind = other->path[seam.fork] == '['                        ? SEAM_ELEMENTS
+		            : path_names_library_member(other->path + seam.fork) ? SEAM_LIBRARY
+		                                                                 : SEAM_FIELDS;
 	return seam;
 }
 

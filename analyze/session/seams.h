@@ -8,8 +8,9 @@ enum seam_kind {
 	SEAM_FIELDS,   /* two members of one struct */
 	SEAM_ELEMENTS, /* two elements of one array */
 	SEAM_GLOBALS,
-	SEAM_BLOCKS, /* two heap blocks, or two instances of a type */
-	SEAM_BYTES,  /* nothing more is known */
+	SEAM_BLOCKS,  /* two heap blocks, or two instances of a type */
+	SEAM_LIBRARY, /* two members of a C++ library's class, which the user cannot change */
+	SEAM_BYTES,   /* nothing more is known */
 	SEAM_KIND_COUNT
 };
 

@@ -9,6 +9,7 @@ struct part {
 	int64_t offset;
 	uint64_t size;
 	uint64_t element_size, element_count, element_index;
+	bool is_bitfield;
 };
 
 struct listing {
@@ -20,11 +21,13 @@ static void part_list(const struct listing *listing, const struct part *part);
 
 static void part_add_leaf(const struct listing *listing, const struct part *part)
 {
-	vector_push(&listing->layout->members,
-	            {(uint32_t)listing->layout->objects.count - 1, string_copy(part->path),
-	             string_copy(part->pattern), string_copy(part->type->name), part->offset,
-	             part->size, part->type->is_lock, part->element_size, part->element_count,
-	             part->element_index});
+	vector_push(
+		&listing->layout->members,
+		{(uint32_t)listing->layout->objects.count - 1, string_copy(part->path),
+	         string_copy(part->pattern),
+	         string_format("%s%s", part->is_bitfield ? BITFIELD_PREFIX : "", part->type->name),
+	         part->offset, part->size, part->type->is_lock, part->element_size,
+	         part->element_count, part->element_index});
 }
 
 static bool part_holds(const struct part *part, const struct line_touch *touch)
@@ -60,7 +63,7 @@ static void elements_list(const struct listing *listing, const struct part *arra
 			subscripted ? string_format("%s[%" PRIu64 "]", array->path, index)
 				    : string_format("%s[]", array->path);
 		part_list(listing, &(struct part){array->type, path, pattern, offset, size, size,
-		                                  count, index});
+		                                  count, index, false});
 	}
 }
 
@@ -96,6 +99,7 @@ static void member_list(const struct listing *listing, const struct part *outer,
 	AUTO_FREE char *path = path_extend(outer->path, member->name);
 	AUTO_FREE char *pattern = path_extend(outer->pattern, member->name);
 	part.type = member->type;
+	part.is_bitfield = member->is_bitfield;
 	part.path = path;
 	part.pattern = pattern;
 	part_list(listing, &part);
@@ -136,7 +140,7 @@ static void union_list(const struct listing *listing, const struct part *part)
 	}
 	struct type whole = {.name = part->type->name};
 	member_list(listing, part,
-	            &(struct type_member){all_named ? names : NULL, &whole, 0, part->size});
+	            &(struct type_member){all_named ? names : NULL, &whole, 0, part->size, false});
 }
 
 static void part_list(const struct listing *listing, const struct part *part)

@@ -119,7 +119,10 @@ static bool array_explains(const struct type *array, uint64_t offset, struct poi
 /* Finds the outermost array in the pointer's type that explains its stride. */
 static struct target target_in_array(struct pointer pointer)
 {
-	AUTO_FREE char *path = string_copy(pointer.type->name);
+	const struct type *named = pointer.type;
+	while (named->kind == TYPE_ARRAY && !named->is_whole)
+		named = named->element;
+	AUTO_FREE char *path = string_copy(named->name);
 	uint64_t offset = (uint64_t)pointer.offset;
 	for (const struct type *type = pointer.type; !type->is_whole;) {
 		const struct type_member *member =

@@ -44,6 +44,7 @@ static void member_narrow(struct type_member *member, Dwarf_Die *entry, uint64_t
 		unit = 8 * (unit ? unit : member->size);
 		first += entry_is_little_endian(entry) ? unit - from_top - bits : from_top;
 	}
+	member->is_bitfield = true;
 	member->offset = first / 8;
 	member->size = (first % 8 + bits + 7) / 8;
 }
@@ -93,11 +94,6 @@ static void members_sort(struct type_member *members, size_t count)
 	}
 }
 
-static bool member_is_bitfield(const struct type_member *member)
-{
-	return member->type->kind == TYPE_SCALAR && member->name;
-}
-
 /* Joins bitfields that share a byte, and cuts a member whose padding the next one uses. */
 static void members_separate(struct type *type)
 {
@@ -105,7 +101,8 @@ static void members_separate(struct type *type)
 	vector_for_each(member, &type->members) {
 		struct type_member *last = kept ? &type->members.items[kept - 1] : NULL;
 		if (last && member->offset - last->offset < last->size) {
-			if (member_is_bitfield(last) && member_is_bitfield(member)) {
+			if (last->is_bitfield && member->is_bitfield && last->name &&
+			    member->name) {
 				string_append(&last->name, "|%s", member->name);
 				last->size = MAXIMUM(last->size,
 				                     member->offset + member->size - last->offset);

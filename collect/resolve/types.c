@@ -103,7 +103,7 @@ static const struct type *alias_read(struct types *types, Dwarf_Die *entry)
 	alias.members = type->members;
 	vector_for_each(member, &target->members)
 		vector_push(&alias.members, {string_copy(member->name), member->type,
-		                             member->offset, member->size});
+		                             member->offset, member->size, member->is_bitfield});
 	*type = alias;
 	type_align(type, entry);
 	return type;

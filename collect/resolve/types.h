@@ -22,6 +22,7 @@ struct type_member {
 	char *name; /* NULL for a base class, an anonymous member and a library's wrapping */
 	const struct type *type;
 	uint64_t offset, size;
+	bool is_bitfield;
 };
 
 struct type {

@@ -27,6 +27,9 @@ struct layout_object {
 	uint32_t alignment; /* the type's, or what the allocation asked for; 0 if unknown */
 };
 
+/* Starts the type of a member that is a bitfield. */
+#define BITFIELD_PREFIX "bits of "
+
 /* A leaf of an object: a scalar, a whole lock or atomic, or all of an object with no type. */
 struct layout_member {
 	uint32_t object; /* index into objects */

@@ -71,6 +71,10 @@ APART void after_head(struct queue *queue, int i)
 	atomic_fetch_add(&queue->tail, 1);
 	queue->slots[i].misses++;
 }
+APART void whole_array(long (*counts)[4], long i)
+{
+	(*counts)[i]++;
+}
 APART void any_scalar(struct queue *queue, long i)
 {
 	queue->large[i]++;
@@ -224,6 +228,7 @@ int main(void)
 	PROBE("?struct queue.large[]", scalar_before(page, three));
 	PROBE("struct slot[].hits", array(page, three));
 	PROBE("long[]", scalars(page, three));
+	PROBE("long[]", whole_array(page, three));
 	PROBE("struct queue.own.id", chain(&workers[1]));
 	PROBE("struct queue.own.hits", by_global());
 	PROBE("struct queue.head", by_global_array(one));

@@ -190,7 +190,30 @@ TEST(a_reference_count_is_not_sharded)
 	assert_contains(advice(), "the reference count `Arc.strong`. Pass references");
 }
 
-SUITE(CASE(unnamed_data_is_told_by_offset_and_code), CASE(fields_are_split),
+TEST(a_library_class_is_never_split)
+{
+	fight_import(16, 48);
+	object_add(1, 0, OBJECT_GLOBAL, "'pool', 'struct pool', NULL, 0, 80");
+	member_add(1, 0, 16, "pool.jobs._M_impl._M_start._M_cur", NULL);
+	member_add(1, 0, 48, "pool.jobs._M_impl._M_finish._M_cur", NULL);
+	assert_contains(advice(), "inside `pool.jobs`, whose layout is the library's");
+	assert_lacks(advice(), "alignas");
+}
+
+TEST(a_bitfield_is_wrapped_since_it_takes_no_alignas)
+{
+	fight_import(0, 8);
+	object_add(1, 0, OBJECT_GLOBAL, "'task', 'struct task', NULL, 0, 16");
+	member_add(1, 0, 0, "task.count", NULL);
+	member_add(1, 0, 8, "task.state", NULL);
+	fixture_edit("UPDATE member_rows SET type = '" BITFIELD_PREFIX "long' WHERE offset = 8");
+	assert_string_equal(
+		advice(),
+		"Move `state` into a struct with alignas(64); struct task grows by 112 bytes.");
+}
+
+SUITE(CASE(a_library_class_is_never_split), CASE(a_bitfield_is_wrapped_since_it_takes_no_alignas),
+      CASE(unnamed_data_is_told_by_offset_and_code), CASE(fields_are_split),
       CASE(a_padded_array_needs_no_parting_from_its_neighbours),
       CASE(a_reference_count_is_not_sharded), CASE(elements_are_padded),
       CASE(elements_of_an_array_with_no_known_start_are_padded),
