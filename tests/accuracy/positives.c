@@ -79,8 +79,8 @@ static void rare_writer(int number, long rounds)
 {
 	uint64_t value = 1;
 	if (number)
-		for (; rounds > 0; rounds -= 16)
-			settings.progress = value = compute(value, 25);
+		for (; rounds > 0; rounds -= 10)
+			settings.progress = value = compute(value, 15);
 	else
 		while (rounds--)
 			value = compute(value * settings.scale + settings.bias, 1);
@@ -267,7 +267,7 @@ static void weights_3_2_1(int number, long rounds)
 
 const struct workload positives[] = {
 	{"atomic_slots", "false", 20000000, atomic_slots, slots_prepare, 0, NULL},
-	{"plain_slots", "false", 30000000, plain_slots, slots_prepare, 0, NULL},
+	{"plain_slots", "false", 100000000, plain_slots, slots_prepare, 0, NULL},
 	{"light_slots", "false", 8000000, light_slots, slots_prepare, 0, NULL},
 	{"lighter_slots", "false", 4000000, lighter_slots, slots_prepare, 0, NULL},
 	{"six_threads", "false", 12000000, atomic_slots, slots_prepare, 6, NULL},
@@ -282,6 +282,6 @@ const struct workload positives[] = {
 	{"histogram", "true", 30000000, histogram, bins_prepare, 0, NULL},
 	{"alternate_elements", "false", 30000000, alternate_elements, bins_prepare, 0, NULL},
 	{"processes", "false", 16000000, processes, boards_prepare, 0, processes_run},
-	{"weights_3_2_1", "false", 14000000, weights_3_2_1, weighted_prepare, 0, NULL},
+	{"weights_3_2_1", "false", 56000000, weights_3_2_1, weighted_prepare, 0, NULL},
 	{0},
 };

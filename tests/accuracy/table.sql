@@ -30,7 +30,7 @@ CREATE TABLE runs AS
 SELECT id, workload, level, truth ->> 'expected' AS expected,
        coalesce((SELECT verdict FROM right_findings WHERE run = files.id AND place = 0),
                 report ->> 'outcome') AS found,
-       (SELECT total(cost) FROM right_findings WHERE run = files.id) AS cost,
+       (SELECT iif(count(*), sum(cost), 0) FROM right_findings WHERE run = files.id) AS cost,
        100 * (1 - fixed_seconds / shared_seconds) AS saving,
        ticks ->> '$[0].ticks_at_access' AS at_access, ticks ->> '$[0].ticks_recovered' AS recovered
 FROM files;
@@ -56,7 +56,7 @@ ALTER TABLE cases ADD COLUMN holds AS (iif(positive, saving >= 15, saving < 3));
 
 .mode column
 SELECT workload, level, expected, found, hits || '/' || runs AS "right",
-       format('%4.0f%%', cost) AS cost,
+       iif(cost IS NULL, '    -', format('%4.0f%%', cost)) AS cost,
        format('%4.0f%%', saving) || iif(holds, '', ' ?') AS saving,
        format('%4.0f%%', 100.0 * recovered / at_access) AS addresses
 FROM cases ORDER BY NOT positive, id;
