@@ -1,5 +1,6 @@
 /* The command table, errors and the exit status. */
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 
 #include "c2cdb/command.h"
@@ -109,6 +110,8 @@ int main(int argc, char **argv)
 {
 	/* The user's locale must not change numbers in JSON and CSV. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	/* Otherwise malloc keeps what a hot line's buffers leave behind as they grow. */
+	mallopt(M_MMAP_THRESHOLD, 1 << 20);
 	if (argc < 2) {
 		help_print(stderr);
 		return STATUS_USAGE;

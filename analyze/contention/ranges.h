@@ -9,7 +9,7 @@ struct range_use {
 	uint32_t party; /* counted from 0 */
 	uint16_t offset;
 	uint8_t size; /* 0 if unknown */
-	bool writes, in_lock;
+	bool writes : 1, in_lock : 1;
 };
 
 typedef VECTOR(struct range_use) range_uses;

@@ -2,6 +2,10 @@
 
 #include "analyze/contention/thresholds.h"
 
+enum {
+	KEPT_SPARE_LIMIT = 1 << 16
+};
+
 static size_t ascent_end(const access_list *list, size_t start)
 {
 	size_t end = MINIMUM(start + 1, list->count);
@@ -36,6 +40,8 @@ static void timeline_sort(struct timeline *timeline)
 		timeline->order.count = count;
 		timeline->spare = from;
 	}
+	if (count > KEPT_SPARE_LIMIT)
+		vector_free(&timeline->spare);
 }
 
 /* The map is never cleared: an entry counts only if it is of this generation. */

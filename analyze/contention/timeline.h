@@ -9,12 +9,12 @@ struct visit {
 	uint32_t first, count; /* its run of timeline.order */
 	uint32_t party;        /* index into timeline.parties */
 	uint16_t cpu;
-	bool writes;
-	bool watched;   /* it is a watchpoint's hit, or a tick that one drew */
-	bool dense;     /* a watchpoint's hit that closely follows others by its party */
-	bool alone;     /* its party had the line to itself, as far as ticks show */
-	bool witness;   /* it is interleaved with another party's visits */
-	bool contended; /* a witness conflicts with it */
+	bool writes : 1;
+	bool watched : 1;   /* it is a watchpoint's hit, or a tick that one drew */
+	bool dense : 1;     /* a watchpoint's hit that closely follows others by its party */
+	bool alone : 1;     /* its party had the line to itself, as far as ticks show */
+	bool witness : 1;   /* it is interleaved with another party's visits */
+	bool contended : 1; /* a witness conflicts with it */
 };
 
 struct party {

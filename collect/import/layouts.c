@@ -1,7 +1,5 @@
 #include "collect/import/layouts.h"
 
-#include "collect/import/page_sort.h"
-
 struct error *layouts_start(struct layouts *layouts, struct importer *importer, sqlite3 *db)
 {
 	*layouts = (struct layouts){.db = db, .importer = importer};
@@ -46,7 +44,7 @@ static void touch_add_callers(struct line_touch *touch, const struct catalog *ca
 }
 
 static void touches_gather(struct layouts *layouts, uint32_t line_size,
-                           const struct spooled_sample *samples, const struct access *accesses,
+                           const struct sample_rest *rests, const struct access *accesses,
                            size_t count)
 {
 	const struct catalog *catalog = &layouts->importer->catalog;
@@ -55,7 +53,7 @@ static void touches_gather(struct layouts *layouts, uint32_t line_size,
 	for (size_t i = 0; i < count; i++) {
 		const struct access *access = &accesses[i];
 		uint16_t offset = (uint16_t)(access->page_offset & (line_size - 1));
-		uint64_t key[] = {(uint64_t)access->code << 16 | offset, samples[i].call_path};
+		uint64_t key[] = {(uint64_t)access->code << 16 | offset, rests[i].call_path};
 		bool added = false;
 		uint32_t number = dictionary_number(&numbers, key, sizeof(key), &added);
 		vector_extend(&layouts->touches, number + 1);
@@ -67,7 +65,7 @@ static void touches_gather(struct layouts *layouts, uint32_t line_size,
 				.size = access->size,
 				.first_ns = access->time_ns,
 			};
-			touch_add_callers(touch, catalog, samples[i].call_path);
+			touch_add_callers(touch, catalog, rests[i].call_path);
 		}
 		touch->count++;
 		touch->last_ns = access->time_ns;
@@ -91,14 +89,15 @@ static struct error *layout_store(struct layouts *layouts, uint32_t line_id,
 }
 
 struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t line_size,
-                          const struct spooled_sample *first, struct access *accesses, size_t count,
-                          bool *marked)
+                          const struct page_batch *batch, size_t first, size_t count, bool *marked)
 {
-	touches_gather(layouts, line_size, first, accesses, count);
+	struct access *accesses = batch->accesses.items + first;
+	struct spooled_sample sample = page_batch_sample(batch, first);
+	touches_gather(layouts, line_size, batch->rests.items + first, accesses, count);
 	struct line_question question = {
-		.process = spooled_process(layouts->importer->tasks, first),
-		.mapping = spooled_place(layouts->importer->tasks, first).mapping,
-		.address = first->address & ~(uint64_t)(line_size - 1),
+		.process = spooled_process(layouts->importer->tasks, &sample),
+		.mapping = spooled_place(layouts->importer->tasks, &sample).mapping,
+		.address = sample.address & ~(uint64_t)(line_size - 1),
 		.size = line_size,
 		.touches = layouts->touches.items,
 		.touch_count = layouts->touches.count,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/import/importer.h"
+#include "collect/import/page_batch.h"
 #include "collect/resolve/data_names.h"
 
 struct layouts {
@@ -19,9 +20,9 @@ MUST_CHECK struct error *layouts_finish(struct layouts *layouts);
 void layouts_free(struct layouts *layouts);
 
 /*
- * Stores the layout of the line that the COUNT ACCESSES touch; FIRST is the first of them as it was
- * spooled. Marks those inside a lock, and sets *marked if any was not marked before.
+ * Stores the layout of the line that BATCH's COUNT accesses from FIRST on touch. Marks those inside
+ * a lock, and sets *marked if any was not marked before.
  */
 MUST_CHECK struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t line_size,
-                                     const struct spooled_sample *first, struct access *accesses,
-                                     size_t count, bool *marked);
+                                     const struct page_batch *batch, size_t first, size_t count,
+                                     bool *marked);

@@ -2,7 +2,6 @@
 #include <sys/mman.h>
 
 #include "c2cdb/message.h"
-#include "collect/import/homes.h"
 #include "collect/import/layouts.h"
 #include "collect/import/line_tables.h"
 #include "collect/import/page_sort.h"
@@ -17,15 +16,15 @@ enum {
 struct line_store {
 	struct importer *importer;
 	struct judge *judge;
-	struct homes homes;
+	struct sample_context context;
 	struct line_tables tables;
 	struct layouts layouts;
 
 	/* The page in hand, or the piece of it. */
-	const struct spooled_sample *samples;
+	const struct page_batch *batch;
+	size_t first;
 	struct page page;
 	uint32_t page_id; /* of the page's first line */
-	VECTOR(struct access) accesses;
 	VECTOR(uint8_t) marks;
 	judged_lines lines, pairs;
 	stored_lines pair_summaries;
@@ -34,38 +33,18 @@ struct line_store {
 static void line_store_free(struct line_store *store)
 {
 	judge_free(store->judge);
-
 	line_tables_free(&store->tables);
 	layouts_free(&store->layouts);
-	vector_free(&store->accesses);
 	vector_free(&store->marks);
 	vector_free(&store->lines);
 	vector_free(&store->pairs);
 	vector_free(&store->pair_summaries);
 }
 
-static struct access access_of(const struct line_store *store, const struct spooled_sample *sample)
+/* By its place in the page in hand. */
+static struct spooled_sample sample_at(const struct line_store *store, size_t index)
 {
-	const struct catalog *catalog = &store->importer->catalog;
-	const struct access_class *class = &catalog->classes.items[sample->class - 1];
-	int32_t pid = spooled_process(store->importer->tasks, sample)->pid;
-	return (struct access){
-		.time_ns = sample->time_ns,
-		.period = sample->period,
-		.thread = sample->thread,
-		.code = sample->code,
-		.stack = sample->stack,
-		.latency = sample->latency,
-		.flags = class->flags,
-		.cpu = sample->cpu,
-		.home_node = homes_find(&store->homes, pid, sample),
-		.page_offset = (uint16_t)(sample->address % PAGE_BYTES),
-		.size = class->size,
-		.kind = class->kind,
-		.op = class->op,
-		.level = class->level,
-		.in_lock = catalog->codes.items[sample->code - 1].in_lock,
-	};
+	return page_batch_sample(store->batch, store->first + index);
 }
 
 static bool mapping_is_read_only(const struct mapping *mapping)
@@ -74,21 +53,18 @@ static bool mapping_is_read_only(const struct mapping *mapping)
 	       !(mapping->announced.protection & PROT_WRITE);
 }
 
-static void page_load(struct line_store *store, const struct spooled_sample *samples, size_t count)
+static void page_load(struct line_store *store, size_t count)
 {
 	const struct tasks *tasks = store->importer->tasks;
-	vector_reserve(&store->accesses, count);
+	struct spooled_sample sample = sample_at(store, 0);
 	vector_reserve(&store->marks, count);
-	store->samples = samples;
-
-	store->page = (struct page){store->accesses.items, count,
-	                            spooled_place(tasks, samples).region == REGION_KERNEL, true};
-	for (size_t i = 0; i < count; i++) {
-		store->accesses.items[i] = access_of(store, &samples[i]);
-		census_add(&store->importer->census, &store->accesses.items[i], true);
-		if (store->page.read_only)
-			store->page.read_only =
-				mapping_is_read_only(spooled_place(tasks, &samples[i]).mapping);
+	store->page = (struct page){store->batch->accesses.items + store->first, count,
+	                            spooled_place(tasks, &sample).region == REGION_KERNEL, true};
+	for (size_t i = 0; i < count; i++)
+		census_add(&store->importer->census, &store->page.accesses[i], true);
+	for (size_t i = 0; i < count && store->page.read_only; i++) {
+		sample = sample_at(store, i);
+		store->page.read_only = mapping_is_read_only(spooled_place(tasks, &sample).mapping);
 	}
 }
 
@@ -96,10 +72,10 @@ static void page_load(struct line_store *store, const struct spooled_sample *sam
 static struct stored_line summary_of(const struct line_store *store, const struct judged_line *line,
                                      uint32_t line_size)
 {
-	const struct spooled_sample *first = &store->samples[line->first];
+	struct spooled_sample first = sample_at(store, line->first);
 	return (struct stored_line){
-		.mapping = first->mapping,
-		.address = first->address & ~(uint64_t)(line_size - 1),
+		.mapping = first.mapping,
+		.address = first.address & ~(uint64_t)(line_size - 1),
 		.kernel = store->page.kernel,
 		.summary = line->summary,
 		.sides = line_sides_find(store->page.accesses + line->first, line->count),
@@ -139,10 +115,8 @@ static struct error *page_name(struct line_store *store)
 	vector_for_each(line, &store->lines) {
 		pair += line->first >= pair->first + pair->count;
 		if (pair->summary.shared || line_deserves_names(store, line))
-			TRY(layouts_add(&store->layouts, id, store->tables.line_size,
-			                &store->samples[line->first],
-			                &store->page.accesses[line->first], line->count,
-			                &found_lock));
+			TRY(layouts_add(&store->layouts, id, store->tables.line_size, store->batch,
+			                store->first + line->first, line->count, &found_lock));
 		id++;
 	}
 	if (found_lock)
@@ -152,13 +126,13 @@ static struct error *page_name(struct line_store *store)
 
 static void line_write(struct line_store *store, const struct judged_line *line)
 {
-	const struct spooled_sample *first = &store->samples[line->first];
-	uint64_t offset = first->address & (store->tables.line_size - 1);
+	struct spooled_sample first = sample_at(store, line->first);
+	uint64_t offset = first.address & (store->tables.line_size - 1);
 	struct line_row row = {
 		.page = store->page_id,
-		.mapping = first->mapping,
-		.address = first->address - offset,
-		.physical_address = first->physical_address ? first->physical_address - offset : 0,
+		.mapping = first.mapping,
+		.address = first.address - offset,
+		.physical_address = first.physical_address ? first.physical_address - offset : 0,
 		.sample_count = line->count,
 		.kernel = store->page.kernel,
 		.read_only = store->page.read_only,
@@ -168,8 +142,8 @@ static void line_write(struct line_store *store, const struct judged_line *line)
 		const struct access *access = &store->page.accesses[i];
 		unsigned marks = store->marks.items[i] | (access->contended ? MARK_CONTENDED : 0U) |
 		                 (access->in_lock ? MARK_IN_LOCK : 0U);
-		line_tables_add_sample(&store->tables, &row, &store->samples[i], access->home_node,
-		                       marks);
+		struct spooled_sample sample = sample_at(store, i);
+		line_tables_add_sample(&store->tables, &row, &sample, access->home_node, marks);
 	}
 }
 
@@ -197,25 +171,25 @@ static void page_write(struct line_store *store)
 
 static struct error *batch_store(struct line_store *store, const struct page_batch *batch)
 {
-	const struct spooled_sample *samples = batch->samples.items;
+	store->batch = batch;
+	store->first = 0;
 	vector_for_each(piece, &batch->pieces) {
 		if (piece->starts_page)
 			store->page_id = line_tables_next_id(&store->tables);
-		page_load(store, samples, piece->count);
+		page_load(store, piece->count);
 		page_judge(store);
 		TRY(page_name(store));
 		page_write(store);
-		samples += piece->count;
+		store->first += piece->count;
 	}
 	return TAKE(store->tables.file.error);
 }
 
 static struct error *pages_store(struct line_store *store)
 {
-	const struct spool *spool = store->importer->spool;
+	struct spool *spool = store->importer->spool;
 	CLEANUP(page_sort_free_at_exit)
-	struct page_sort *sort =
-		page_sort_start(spool, store->importer->tasks, store->tables.line_size);
+	struct page_sort *sort = page_sort_start(spool, &store->context, store->tables.line_size);
 	for (;;) {
 		const struct page_batch *batch = NULL;
 		TRY(page_sort_next(sort, &batch));
@@ -239,7 +213,7 @@ static struct error *addressless_store(struct line_store *store)
 		size_t count = MINIMUM(row.sample_count - done, ARRAY_COUNT(batch));
 		TRY(spool_read(store->importer->spool, SPOOL_NO_ADDRESS, done, count, batch));
 		for (size_t i = 0; i < count; i++) {
-			struct access access = access_of(store, &batch[i]);
+			struct access access = spooled_access(&store->context, &batch[i]);
 			census_add(&store->importer->census, &access, false);
 			line_tables_add_sample(&store->tables, &row, &batch[i], NODE_UNKNOWN, 0);
 		}
@@ -254,8 +228,8 @@ struct error *importer_store_lines(struct importer *importer, sqlite3 *db, int d
 	struct line_store store = {
 		.importer = importer,
 		.judge = judge_new(&rules),
-		.homes = homes_prepare(importer->header, &importer->side),
-
+		.context = {importer->tasks, &importer->catalog,
+	                    homes_prepare(importer->header, &importer->side)},
 		.tables.line_size = rules.recorded_line_size,
 	};
 	TRY(line_tables_start(&store.tables, db, descriptor));

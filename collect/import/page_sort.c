@@ -9,6 +9,7 @@
 
 enum {
 	READ_SAMPLES = 2048,
+	PREFETCH_DISTANCE = 16,
 	PIECE_SAMPLES = 1 << 16,
 	BATCH_SAMPLES = 1 << 17,
 	/* Batches grow rather than have a bin read more often than this. */
@@ -22,8 +23,8 @@ struct sorted_line {
 };
 
 struct page_sort {
-	const struct spool *spool;
-	const struct tasks *tasks;
+	struct spool *spool;
+	const struct sample_context *context;
 	uint32_t line_size;
 
 	/* The bin in hand. */
@@ -50,7 +51,7 @@ static struct error *buffer_fill(struct page_sort *sort, uint64_t first, size_t 
 static uint32_t line_count(struct page_sort *sort, struct dictionary *pages, struct map *numbers,
                            const struct spooled_sample *sample)
 {
-	struct memory_place place = spooled_place(sort->tasks, sample);
+	struct memory_place place = spooled_place(sort->context->tasks, sample);
 	uint64_t page_key[] = {place.region, place.position / PAGE_BYTES};
 	uint32_t page = dictionary_number(pages, page_key, sizeof(page_key), NULL);
 	uint32_t offset = (uint32_t)(sample->address % PAGE_BYTES) & ~(sort->line_size - 1);
@@ -71,6 +72,7 @@ static int line_compare(const void *first, const void *second)
 
 static struct error *bin_start(struct page_sort *sort)
 {
+	spool_advance(sort->spool, sort->bins_started);
 	uint64_t total = spool_count(sort->spool, sort->bins_started++);
 	if (total >= UINT32_MAX)
 		return error_new("more than %u samples on a few pages", UINT32_MAX);
@@ -91,52 +93,65 @@ static struct error *bin_start(struct page_sort *sort)
 	return NULL;
 }
 
-/* Takes lines until the batch is full, and gives each its place. Pairs of lines stay together. */
+/* The piece that starts at the next line, and in *END the line after it. Pairs stay together. */
+static struct page_piece piece_measure(const struct page_sort *sort, size_t *end)
+{
+	const struct sorted_line *lines = sort->lines.items;
+	size_t next = sort->lines_done;
+	struct page_piece piece = {lines[next].count,
+	                           !next || lines[next - 1].page != lines[next].page};
+	for (next++; next < sort->lines.count && lines[next - 1].page == lines[next].page; next++) {
+		if (piece.count >= PIECE_SAMPLES &&
+		    (lines[next - 1].offset ^ lines[next].offset) >= 2 * sort->line_size)
+			break;
+		piece.count += lines[next].count;
+	}
+	*end = next;
+	return piece;
+}
+
+/* Takes pieces while they fit, and gives each of their lines its place. */
 static void batch_lay_out(struct page_sort *sort, struct page_batch *batch)
 {
 	sort->places.count = 0;
 	vector_extend(&sort->places, sort->lines.count);
 	size_t limit = MAXIMUM(BATCH_SAMPLES, sort->line_numbers.count / BATCHES_IN_BIN);
-	struct page_piece *piece = NULL;
-	for (; sort->lines_done < sort->lines.count; sort->lines_done++) {
-		const struct sorted_line *line = &sort->lines.items[sort->lines_done];
-		bool starts_page = !sort->lines_done || line[-1].page != line->page;
-		if (starts_page || !piece ||
-		    (piece->count >= PIECE_SAMPLES &&
-		     (line[-1].offset ^ line->offset) >= 2 * sort->line_size)) {
-			if (batch->samples.count >= limit)
-				break;
-			piece = vector_add(&batch->pieces);
-			piece->starts_page = starts_page;
-		}
-		sort->places.items[line->number] = (uint32_t)batch->samples.count + 1;
-		batch->samples.count += line->count;
-		piece->count += line->count;
-	}
-	vector_reserve(&batch->samples, batch->samples.count);
-}
-
-static int time_compare(const void *first, const void *second)
-{
-	const struct spooled_sample *a = first, *b = second;
-	return COMPARE(a->time_ns, b->time_ns);
-}
-
-/* A record can arrive late, and a sleep is only spooled when it ends. */
-static void line_order_by_time(struct spooled_sample *samples, size_t count)
-{
-	for (size_t i = 1; i < count; i++) {
-		if (samples[i].time_ns < samples[i - 1].time_ns) {
-			qsort(samples, count, sizeof(*samples), time_compare);
-			return;
+	for (size_t end = 0; sort->lines_done < sort->lines.count;) {
+		struct page_piece piece = piece_measure(sort, &end);
+		if (batch->accesses.count && batch->accesses.count + piece.count > limit)
+			break;
+		vector_push(&batch->pieces, piece);
+		for (; sort->lines_done < end; sort->lines_done++) {
+			const struct sorted_line *line = &sort->lines.items[sort->lines_done];
+			sort->places.items[line->number] = (uint32_t)batch->accesses.count + 1;
+			batch->accesses.count += line->count;
 		}
 	}
+	vector_reserve(&batch->accesses, batch->accesses.count);
+	vector_reserve(&batch->rests, batch->accesses.count);
+}
+
+/* Its memory is not kept, and no other batch is held beside it. */
+static bool batch_is_outsize(const struct page_batch *batch)
+{
+	return batch->pieces.count == 1 && batch->accesses.count > BATCH_SAMPLES;
+}
+
+static void place_prefetch(const struct page_sort *sort, const struct page_batch *batch,
+                           size_t sample)
+{
+	uint32_t place = sort->places.items[sort->line_numbers.items[sample]];
+	__builtin_prefetch(&batch->accesses.items[place], 1);
+	__builtin_prefetch(&batch->rests.items[place], 1);
 }
 
 /* It stays empty when no bin is left. */
 static struct error *batch_fill(struct page_sort *sort, struct page_batch *batch)
 {
-	batch->samples.count = batch->pieces.count = 0;
+	if (batch_is_outsize(batch))
+		page_batch_free(batch);
+	batch->accesses.count = batch->pieces.count = 0;
+	dictionary_free(&batch->placements);
 	while (sort->lines_done == sort->lines.count) {
 		if (sort->bins_started == SPOOL_PAGE_BINS)
 			return NULL;
@@ -147,14 +162,17 @@ static struct error *batch_fill(struct page_sort *sort, struct page_batch *batch
 	for (size_t done = 0, count = 0; done < sort->line_numbers.count; done += count) {
 		TRY(buffer_fill(sort, done, &count));
 		for (size_t i = 0; i < count; i++) {
+			if (i + PREFETCH_DISTANCE < count)
+				place_prefetch(sort, batch, done + i + PREFETCH_DISTANCE);
 			uint32_t *place = &sort->places.items[sort->line_numbers.items[done + i]];
 			if (*place)
-				batch->samples.items[(*place)++ - 1] = sort->buffer[i];
+				page_batch_set(batch, (*place)++ - 1, sort->context,
+				               &sort->buffer[i]);
 		}
 	}
-	struct spooled_sample *samples = batch->samples.items;
-	for (size_t i = first_line; i < sort->lines_done; samples += sort->lines.items[i++].count)
-		line_order_by_time(samples, sort->lines.items[i].count);
+	for (size_t i = first_line, first = 0; i < sort->lines_done;
+	     first += sort->lines.items[i++].count)
+		page_batch_order_by_time(batch, first, sort->lines.items[i].count);
 	return NULL;
 }
 
@@ -165,13 +183,11 @@ static void *filling_run(void *argument)
 	return NULL;
 }
 
-static void filling_start(struct page_sort *sort)
+static struct error *filling_start(struct page_sort *sort)
 {
-	sort->filling = &sort->batches[sort->filling == sort->batches];
 	int failure = pthread_create(&sort->thread, NULL, filling_run, sort);
 	sort->thread_runs = !failure;
-	if (failure)
-		sort->error = error_new("cannot start a thread: %s", strerror(failure));
+	return failure ? error_new("cannot start a thread: %s", strerror(failure)) : NULL;
 }
 
 static struct error *filling_finish(struct page_sort *sort)
@@ -182,33 +198,37 @@ static struct error *filling_finish(struct page_sort *sort)
 	return TAKE(sort->error);
 }
 
-struct page_sort *page_sort_start(const struct spool *spool, const struct tasks *tasks,
+struct page_sort *page_sort_start(struct spool *spool, const struct sample_context *context,
                                   uint32_t line_size)
 {
 	struct page_sort *sort = memory_zeroed(1, sizeof(*sort));
 	sort->spool = spool;
-	sort->tasks = tasks;
+	sort->context = context;
 	sort->line_size = line_size;
-	filling_start(sort);
+	sort->filling = sort->batches;
 	return sort;
 }
 
 struct error *page_sort_next(struct page_sort *sort, const struct page_batch **batch)
 {
-	TRY(filling_finish(sort));
+	TRY(sort->thread_runs ? filling_finish(sort) : batch_fill(sort, sort->filling));
 	*batch = sort->filling->pieces.count ? sort->filling : NULL;
-	if (*batch)
-		filling_start(sort);
-	return NULL;
+	if (!*batch)
+		return NULL;
+	struct page_batch *other = &sort->batches[sort->filling == sort->batches];
+	if (batch_is_outsize(*batch)) {
+		page_batch_free(other);
+		return NULL;
+	}
+	sort->filling = other;
+	return filling_start(sort);
 }
 
 void page_sort_free(struct page_sort *sort)
 {
 	error_free(filling_finish(sort));
-	for (size_t i = 0; i < ARRAY_COUNT(sort->batches); i++) {
-		vector_free(&sort->batches[i].samples);
-		vector_free(&sort->batches[i].pieces);
-	}
+	for (size_t i = 0; i < ARRAY_COUNT(sort->batches); i++)
+		page_batch_free(&sort->batches[i]);
 	vector_free(&sort->lines);
 	vector_free(&sort->line_numbers);
 	vector_free(&sort->places);

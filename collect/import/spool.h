@@ -14,13 +14,13 @@ struct spooled_sample {
 
 /* A page's samples all go in one bin; those with no address go in the one after the last. */
 enum {
-	SPOOL_PAGE_BINS = 256,
+	SPOOL_PAGE_BINS = 512,
 	SPOOL_NO_ADDRESS = SPOOL_PAGE_BINS
 };
 
 struct spool;
 
-/* Its file has no name, and is on the file system of the path BESIDE. */
+/* Its files have no names, and are on BESIDE's file system. Close it also after an error. */
 MUST_CHECK struct error *spool_open(const char *beside, struct spool **spool);
 void spool_close(struct spool *spool);
 
@@ -36,3 +36,6 @@ uint64_t spool_total(const struct spool *spool);
 /* Copies COUNT of the bin's samples from number FIRST on, in the order added. Thread-safe. */
 MUST_CHECK struct error *spool_read(const struct spool *spool, unsigned bin, uint64_t first,
                                     size_t count, struct spooled_sample *samples);
+
+/* BIN is read next, then the one after it, and none before it again. */
+void spool_advance(struct spool *spool, unsigned bin);

@@ -69,11 +69,22 @@ peer() {
 	done
 }
 
+# Reading the file first starts both sizes from the page cache.
+scale_round() {
+	for samples in 5000000 50000000; do
+		ln -f $samples.data perf.data
+		cat perf.data >/dev/null
+		import_and_report $samples
+	done
+}
+
 scale() {
 	for samples in 5000000 50000000; do
 		generate --samples $samples
-		repeat import_and_report $samples
+		mv perf.data $samples.data
 	done
+	repeat scale_round
+	rm ./*.data
 	echo "Ten times the samples over the same lines; medians of $rounds"
 	show 5000000 "5 million: import and report"
 	show 50000000 "50 million" 5000000
@@ -103,7 +114,7 @@ shapes() {
 
 live() {
 	echo "Timer recordings of this machine; medians of $rounds"
-	"$c2cdb" record -F 40000 --no-watch --raw perf.data -- "$build/samples/mutex_with_data" 18 2>/dev/null
+	"$c2cdb" record -F 40000 --no-watch --raw perf.data -- "$build/samples/mutex_with_data" 26 2>/dev/null
 	import_row ticks "$(sqlite3 c2c.db 'SELECT samples FROM recording') ticks"
 
 	# One unit that is heavy with templates, linked in many times over.
