@@ -57,6 +57,28 @@ TEST(samples_that_outgrow_memory_all_come_back)
 	                    text("400000|%ju|400000", (uintmax_t)weights));
 }
 
+TEST(very_hot_lines_of_one_page_keep_each_sample_whole_and_in_order)
+{
+	struct builder *builder = builder_new("perf.data");
+	for (uint32_t i = 0; i < 450000; i++) {
+		uint64_t address = 0x100000 + i % 3 * 128 + i % 8 * 8;
+		/* Every thousandth comes too late for the reader to put it in its place. */
+		uint64_t time_ns = 5000000000 + 10 * (uint64_t)i - (i % 1000 ? 0 : 9005);
+		builder_sample(builder, .time_ns = time_ns, .address = address, .period = time_ns,
+		               .physical = i % 5 ? i % 5 * 0x7000 + address % 4096 : 0);
+		if (i % 100 == 0)
+			builder_round(builder);
+	}
+	builder_finish(builder);
+	run_ok("c2cdb import");
+	assert_string_equal(sql("c2c.db",
+	                        "SELECT count(*), count(physical_address), count(DISTINCT "
+	                        "physical_address), sum(period = time_ns), sum(time_ns < earlier) "
+	                        "FROM (SELECT *, lag(time_ns) OVER (PARTITION BY line_id ORDER BY "
+	                        "sample_id) AS earlier FROM samples)"),
+	                    "450000|360000|96|450000|0");
+}
+
 TEST(the_database_is_private_and_the_last_one_is_kept)
 {
 	pair_write("it's a caf\xc3\xa9.data");
@@ -195,6 +217,7 @@ TEST(a_thread_that_execs_joins_once_with_each_sample)
 SUITE(CASE(ticks_beside_memory_samples_do_not_dilute_their_cost),
       CASE(a_thread_that_execs_joins_once_with_each_sample), CASE(a_sample_comes_back_whole),
       CASE(samples_that_outgrow_memory_all_come_back),
+      CASE(very_hot_lines_of_one_page_keep_each_sample_whole_and_in_order),
       CASE(the_database_is_private_and_the_last_one_is_kept),
       CASE(a_failure_names_its_cause_and_changes_nothing),
       CASE(a_full_disk_at_any_point_changes_nothing), CASE(an_interrupted_import_changes_nothing),
