@@ -1,5 +1,5 @@
 # README.md here has the figures. PARTS narrows bench-import, as import.sh explains.
-.PHONY: bench bench-import
+.PHONY: bench bench-import bench-recovery
 
 # One at a time, also under -j: each needs the whole machine.
 bench:
@@ -7,3 +7,6 @@ bench:
 
 bench-import: all samples $(BUILD)/tests/bench/generate
 	@tests/bench/import.sh $(BUILD) $(PARTS)
+
+bench-recovery: all
+	@BUILD=$(BUILD) tests/bench/recovery.sh
