@@ -1,12 +1,16 @@
 # README.md here has the figures. PARTS narrows bench-import, as import.sh explains.
-.PHONY: bench bench-import bench-recovery
+BENCH_PARTS = bench-import bench-timer bench-heap bench-recovery
+
+.PHONY: bench $(BENCH_PARTS)
 
 # One at a time, also under -j: each needs the whole machine.
 bench:
-	@for part in import timer heap recovery; do $(MAKE) -s bench-$$part || exit; done
+	@for part in $(BENCH_PARTS); do $(MAKE) -s $$part || exit; done
 
 bench-import: all samples $(BUILD)/tests/bench/generate
 	@tests/bench/import.sh $(BUILD) $(PARTS)
 
-bench-recovery: all
-	@BUILD=$(BUILD) tests/bench/recovery.sh
+bench-timer: $(BUILD)/tests/record/subject
+
+bench-timer bench-heap bench-recovery: bench-%: all samples
+	@BUILD=$(BUILD) tests/bench/$*.sh

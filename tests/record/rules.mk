@@ -4,11 +4,3 @@ $(BUILD)/tests/record/subject: tests/record/subject.c
 	$(CC) -D_GNU_SOURCE -O1 -g -no-pie -pthread -o $@ $<
 
 test-programs: $(BUILD)/tests/record/subject
-
-.PHONY: bench-timer bench-heap
-
-bench-timer: all samples $(BUILD)/tests/record/subject
-	@BUILD=$(BUILD) tests/bench/timer.sh
-
-bench-heap: all samples
-	@BUILD=$(BUILD) tests/bench/heap.sh
