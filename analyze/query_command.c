@@ -41,6 +41,9 @@ static const char *named_sql(const named_queries *queries, const char *name)
 
 static struct error *statement_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement)
 {
+	/* Pasted text has them, and SQLite takes them for letters. */
+	if (strstr(sql, "\u00a0"))
+		return error_usage("the SQL holds a no-break space; type a space, or char(160)");
 	const char *rest = NULL;
 	if (sqlite3_prepare_v2(db, sql, -1, statement, &rest) != SQLITE_OK)
 		return error_wrap(db_error(db), "bad SQL");

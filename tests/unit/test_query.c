@@ -43,6 +43,8 @@ TEST(sql_as_an_editor_saves_it_runs)
 		"\xef\xbb\xbf-- count\r\nSELECT count(*) n\r\nFROM samples;\r\n-- end\r\n";
 	file_write("q.sql", saved, strlen(saved));
 	assert_string_equal(query_json("- <q.sql"), "[{\"n\":400}]");
+	assert_contains(run("c2cdb query 'SELECT tid FROM samples WHERE\u00a0cpu'").err,
+	                "no-break space");
 }
 
 TEST(nothing_can_be_written)
