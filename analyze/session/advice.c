@@ -11,15 +11,22 @@ static void sentence_start(struct adviser *adviser)
 	say(adviser, "%s", adviser->advice ? " " : "");
 }
 
+/* The array whose elements its remedy changes, or else the variable or type. Allocated. */
+static char *seam_subject(const struct seam *seam)
+{
+	const char *path = seam->after->member->path;
+	size_t length = path_array_length(path, seam->fork + 1);
+	return path_pattern(path, length + (path[length] == '['));
+}
+
 /* Whether one change removes both: they are in one type of struct, or in one array. */
 static bool seams_share_remedy(const struct seam *first, const struct seam *second)
 {
 	if (first->kind != second->kind || !first->fork)
 		return first->kind == second->kind;
-	const char *one = first->after->member->path, *other = second->after->member->path;
-	if (first->kind == SEAM_ELEMENTS)
-		return first->fork == second->fork && path_is_within(other, one, first->fork);
-	return path_is_within(other, one, path_root_length(one));
+	AUTO_FREE char *one = seam_subject(first);
+	AUTO_FREE char *other = seam_subject(second);
+	return !strcmp(one, other);
 }
 
 static void allocation_advise(struct adviser *adviser, const struct layout_object *object)

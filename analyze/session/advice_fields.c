@@ -158,7 +158,8 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 	const char *path = seam->after->member->path;
 	const struct layout_object *object = part_object(adviser, seam->after);
 	size_t root = path_root_length(path);
-	const char *subscript = memrchr(path + root, '[', seam->fork - MINIMUM(root, seam->fork));
+	const char *subscript = path + path_array_length(path, seam->fork);
+	subscript = *subscript == '[' ? subscript : NULL;
 	const struct layout_member *element =
 		subscript ? seam_element(seam, (size_t)(subscript - path)) : NULL;
 	uint64_t size = element ? element->element_size : object->size;

@@ -14,8 +14,7 @@ const struct layout_member *seam_element(const struct seam *seam, size_t subscri
 {
 	const struct layout_member *sides[] = {seam->after->member, seam->before->member};
 	for (size_t i = 0; i < ARRAY_COUNT(sides); i++)
-		if (sides[i]->element_size &&
-		    strrchr(sides[i]->path, '[') == sides[i]->path + subscript)
+		if (sides[i]->element_size && path_element_subscript(sides[i]->path) == subscript)
 			return sides[i];
 	return NULL;
 }
@@ -43,7 +42,8 @@ void elements_advise(struct adviser *adviser, const seam_list *seams)
 	const struct layout_member *element = seam_element(seam, seam->fork);
 	const char *path = seam->after->member->path;
 	uint64_t size = element ? element->element_size : 0, padded = whole_lines(adviser, size);
-	AUTO_FREE char *whole = string_format("%.*s[]", (int)seam->fork, path);
+	AUTO_FREE char *pattern = path_pattern(path, seam->fork);
+	AUTO_FREE char *whole = string_format("%s[]", pattern);
 	AUTO_FREE char *array = path_shortened(whole);
 	if (!size)
 		say(adviser, "Pad each element of `%s` to a multiple of %u bytes, ", array,
@@ -60,7 +60,9 @@ void elements_advise(struct adviser *adviser, const seam_list *seams)
 	if (size && size == padded)
 		say(adviser, "; that costs under %u bytes", adviser->line_size);
 	else if (element && element->element_count)
-		say(adviser, "; the array grows by %" PRIu64 " bytes",
+		say(adviser, "; %s array grows by %" PRIu64 " bytes",
+		    pattern[path_array_length(pattern, strlen(pattern))] == '[' ? "each such"
+		                                                                : "the",
 		    (padded - size) * element->element_count);
 	say(adviser, ".");
 	if (element && element->element_count > LARGE_ARRAY_ELEMENTS)

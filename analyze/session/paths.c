@@ -31,6 +31,33 @@ bool path_is_within(const char *path, const char *outer, size_t length)
 	return path && !strncmp(path, outer, length) && strchr(".[", path[length]);
 }
 
+size_t path_element_subscript(const char *path)
+{
+	size_t last = 0, unnumbered = 0;
+	for (size_t i = path_root_length(path); path[i]; i++) {
+		last = path[i] == '[' ? i : last;
+		unnumbered = path[i] == '[' && path[i + 1] == ']' ? i : unnumbered;
+	}
+	return unnumbered ? unnumbered : last;
+}
+
+size_t path_array_length(const char *path, size_t length)
+{
+	size_t root = path_root_length(path);
+	const char *subscript = memrchr(path + root, '[', length - MINIMUM(root, length));
+	return subscript ? (size_t)(subscript - path) : root;
+}
+
+char *path_pattern(const char *path, size_t length)
+{
+	char *pattern = string_format("%.*s", (int)length, path);
+	for (char *open = pattern + path_root_length(pattern); (open = strchr(open, '[')); open++) {
+		const char *close = strchrnul(open, ']');
+		memmove(open + 1, close, strlen(close) + 1);
+	}
+	return pattern;
+}
+
 char *path_shortened(const char *path)
 {
 	size_t root = path_root_length(path);

@@ -16,5 +16,14 @@ bool path_is_within(const char *path, const char *outer, size_t length);
 /* Whether the REST of a path, from a separator on, starts with a C++ library's member. */
 bool path_names_library_member(const char *rest);
 
+/* The place of the '[' of the array that a member's element_size describes; 0 if there is none. */
+size_t path_element_subscript(const char *path);
+
+/* The place of the last '[' after the root and before LENGTH; the root's length without one. */
+size_t path_array_length(const char *path, size_t length);
+
+/* The first LENGTH bytes of PATH with its subscripts blank. Allocated. */
+char *path_pattern(const char *path, size_t length);
+
 /* For display: a member's type loses its keyword, namespace and arguments. Allocated. */
 char *path_shortened(const char *path);

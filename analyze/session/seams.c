@@ -1,6 +1,7 @@
 #include "analyze/session/seams.h"
 
 #include "analyze/session/paths.h"
+#include "c2cdb/text.h"
 
 enum {
 	/* Parts further apart than this do not come to share a line, wherever their struct starts.
@@ -57,9 +58,10 @@ static struct seam seam_between(const struct layout *layout, const struct part *
 	if (first != second || !one || !other || one == other || !one->path || !other->path)
 		return seam;
 	/* An array whose start is unknown has no subscripts to differ in. */
-	const char *unnumbered = strstr(other->path, "[]");
+	size_t subscript = path_element_subscript(other->path);
+	bool unnumbered = subscript && other->path[subscript + 1] == ']';
 	seam.fork = unnumbered && one->element_index != other->element_index
-	                    ? (size_t)(unnumbered - other->path)
+	                    ? subscript
 	                    : paths_fork(one->path, other->path);
 	if (seam.fork)
 		seam.kind = other->path[seam.fork] == '['                        ? SEAM_ELEMENTS
@@ -99,12 +101,23 @@ static int sides_in_array(const struct seam *seam, const struct seam *elements)
 	       (other && path_is_within(other->path, array, elements->fork));
 }
 
-/* Padding an array's elements parts it from its neighbours; aligning their fields pads them. */
+/* Whether the array of INNER lies in the elements of that of OUTER. */
+static bool arrays_nest(const struct seam *outer, const struct seam *inner)
+{
+	AUTO_FREE char *whole = path_pattern(outer->after->member->path, outer->fork + 1);
+	AUTO_FREE char *part = path_pattern(inner->after->member->path, inner->fork);
+	return text_starts_with(part, whole);
+}
+
+/* Padding an array's elements parts it from its neighbours; aligning what is in them pads them. */
 static bool seam_is_moot(const struct seam *seam, const seam_list *seams)
 {
 	vector_for_each(other, seams) {
 		if (other->kind == SEAM_ELEMENTS && seam->kind != SEAM_ELEMENTS &&
 		    sides_in_array(seam, other) == 1)
+			return true;
+		if (other->kind == SEAM_ELEMENTS && seam->kind == SEAM_ELEMENTS &&
+		    arrays_nest(seam, other))
 			return true;
 		if (other->kind == SEAM_FIELDS && seam->kind == SEAM_ELEMENTS &&
 		    sides_in_array(other, seam) == 2)

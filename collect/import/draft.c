@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE, SIGABRT};
 
 /* For the signal handler; there is one draft at a time. */
 static const char *volatile doomed_path;

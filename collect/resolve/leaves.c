@@ -62,8 +62,14 @@ static void elements_list(const struct listing *listing, const struct part *arra
 		AUTO_FREE char *path =
 			subscripted ? string_format("%s[%" PRIu64 "]", array->path, index)
 				    : string_format("%s[]", array->path);
-		part_list(listing, &(struct part){array->type, path, pattern, offset, size, size,
-		                                  count, index, false});
+		struct part element = {array->type, path,  pattern, offset, size,
+		                       size,        count, index,   false};
+		if (subscripted && strstr(array->path, "[]") && array->element_size) {
+			element.element_size = array->element_size;
+			element.element_count = array->element_count;
+			element.element_index = array->element_index;
+		}
+		part_list(listing, &element);
 	}
 }
 

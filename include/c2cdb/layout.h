@@ -39,7 +39,10 @@ struct layout_member {
 	int64_t offset; /* from the line's first byte */
 	uint64_t size;
 	bool is_lock;
-	/* The innermost array that it is in, also a heap block used as one; else all 0. */
+	/*
+	 * The innermost array that it is in, also a heap block used as one; else all 0. One whose
+	 * start is unknown comes first, since the path cannot tell its elements apart.
+	 */
 	uint64_t element_size, element_count, element_index;
 };
 

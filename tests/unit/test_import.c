@@ -136,6 +136,8 @@ TEST(an_interrupted_import_changes_nothing)
 				"sleep 0.01; done; sleep 0.2";
 	assert_int_equal(run("%s; kill -TERM $!; wait $!", importing).status, 128 + 15);
 	assert_string_equal(run_ok("cksum *"), before);
+	assert_int_equal(run("ulimit -c 0; %s; kill -ABRT $!; wait $!", importing).status, 128 + 6);
+	assert_string_equal(run_ok("cksum *"), before);
 	assert_int_equal(run("%s; kill -KILL $!; wait $!", importing).status, 128 + 9);
 	assert_string_equal(run_ok("cksum c2c.db perf.data"), before);
 }

@@ -190,6 +190,29 @@ TEST(a_reference_count_is_not_sharded)
 	assert_contains(advice(), "the reference count `Arc.strong`. Pass references");
 }
 
+TEST(an_array_inside_an_unnumbered_element_is_told_from_it)
+{
+	fight_import(0, 8);
+	object_add(1, 0, OBJECT_TYPED, "NULL, 'struct slot[]', NULL, 0, 32");
+	member_add(1, 0, 0, "struct slot[].c[0]", "32, 0, 0");
+	member_add(1, 0, 8, "struct slot[].c[1]", "32, 0, 0");
+	assert_contains(advice(), "Pad each element of `slot[].c[]` to a multiple of 64");
+}
+
+TEST(nested_arrays_get_one_remedy)
+{
+	struct builder *builder = fixture_new();
+	fixture_fight(builder, DATA, DATA + 8, 60);
+	fixture_fight(builder, DATA + 16, DATA + 24, 60);
+	fixture_import(builder);
+	object_add(1, 0, OBJECT_GLOBAL, "'g', 'long[2][2]', NULL, 0, 32");
+	for (int i = 0; i < 4; i++)
+		member_add(1, 0, 8 * i, text("g[%d][%d]", i / 2, i % 2), text("8, 2, %d", i % 2));
+	assert_string_equal(advice(),
+	                    "Pad each element of `g[][]` from 8 to 64 bytes, by wrapping it in a "
+	                    "struct with alignas(64); each such array grows by 112 bytes.");
+}
+
 TEST(a_library_class_is_never_split)
 {
 	fight_import(16, 48);
@@ -212,7 +235,9 @@ TEST(a_bitfield_is_wrapped_since_it_takes_no_alignas)
 		"Move `state` into a struct with alignas(64); struct task grows by 112 bytes.");
 }
 
-SUITE(CASE(a_library_class_is_never_split), CASE(a_bitfield_is_wrapped_since_it_takes_no_alignas),
+SUITE(CASE(an_array_inside_an_unnumbered_element_is_told_from_it),
+      CASE(nested_arrays_get_one_remedy), CASE(a_library_class_is_never_split),
+      CASE(a_bitfield_is_wrapped_since_it_takes_no_alignas),
       CASE(unnamed_data_is_told_by_offset_and_code), CASE(fields_are_split),
       CASE(a_padded_array_needs_no_parting_from_its_neighbours),
       CASE(a_reference_count_is_not_sharded), CASE(elements_are_padded),
