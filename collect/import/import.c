@@ -36,9 +36,6 @@ static void importer_free(struct importer *importer)
 
 static struct error *importer_open(struct importer *importer, const struct symbol_options *symbols)
 {
-	if (db_is_sqlite_file(importer->input))
-		return error_new("%s is already a database; 'c2cdb report -i' reads it",
-		                 importer->input);
 	TRY(symbol_options_check(symbols));
 	importer->quiet = symbols->quiet;
 	TRY(perf_reader_open(importer->input, &importer->reader));

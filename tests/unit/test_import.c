@@ -109,7 +109,9 @@ TEST(a_failure_names_its_cause_and_changes_nothing)
 	check_refused("c2cdb import empty", "empty");
 	check_refused("c2cdb import foreign", "foreign");
 	check_refused("c2cdb import cut", "header");
-	check_refused("c2cdb import c2c.db", "already a database");
+	check_refused("c2cdb import c2c.db", "cannot read c2c.db: it is a database");
+	run_ok("printf 'SQLite format 3\\0' >magic");
+	check_refused("c2cdb import magic", "cannot read magic: it is a database");
 	check_refused("c2cdb import -o perf.data", "would replace the recording");
 	check_refused("c2cdb import -o /dev/null", "not a regular file");
 	check_refused("c2cdb import -o nowhere/x.db", "nowhere/x.db: No such file");
