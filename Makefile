@@ -12,9 +12,9 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBR
 
 # Debian's. The optional ones are for the lint, the benchmark and tests that skip without them.
 PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev libzydis-dev \
-	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev sqlite3
+	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
-	libc6-dev-arm64-cross linux-perf dwarves libdebuginfod1 rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
+	libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
 	tmux chromium zsh man-db git time xz-utils procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))

@@ -16,8 +16,7 @@ static void compile(const char *compiler, const char *source, const char *option
 /* A prefix for the workload, not for the recorder, whose sanitizer has an allocator of its own. */
 static const char *preloading(const char *library)
 {
-	if (*run("LD_PRELOAD=%s env true", library).err)
-		skip_because(text("%s is not installed", library));
+	need_library(library);
 	return text("sh -c 'LD_PRELOAD=$LD_PRELOAD:%s exec \"$@\"' -", library);
 }
 

@@ -162,6 +162,12 @@ void need_live_sampling(void)
 		skip_because(text("perf_event_open: %m; 'c2cdb doctor' gives the remedy"));
 }
 
+void need_library(const char *name)
+{
+	if (*run("LD_PRELOAD=%s env true", name).err)
+		skip_because(text("%s is not installed", name));
+}
+
 void need_program(const char *program)
 {
 	if (run("command -v %s", program).status)

@@ -124,6 +124,7 @@ TEST(a_debug_file_is_found_by_build_id)
 
 TEST(debuginfod_is_asked_only_when_a_server_is_named)
 {
+	need_library("libdebuginfod.so.1");
 	struct recorded recorded = program_record("");
 	run_ok("cd=server/buildid/$(echo %s | tr -d /) && install -D program $cd/debuginfo &&"
 	       " strip -o $cd/executable program && rm program",
