@@ -57,6 +57,8 @@ void need_live_sampling(void);
 
 /* Skips the test unless PROGRAM is on PATH. */
 void need_program(const char *program);
+/* Likewise, unless the loader finds the library. */
+void need_library(const char *name);
 
 /* The folder of public recordings that $RECORDINGS names; skips the test without it. */
 const char *need_recordings(void);
