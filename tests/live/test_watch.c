@@ -1,12 +1,34 @@
 /* Watchpoints on the live kernel, with tests/ticks/rare_writer.c. */
 #include "tests/support/harness.h"
 
+enum {
+	TRY_LIMIT = 20
+};
+
 static const char *report_of(const char *options, const char *command)
 {
 	need_live_sampling();
 	run_ok("c2cdb record --source timer %s -- \"$BUILD\"/tests/ticks/rare_writer.%s", options,
 	       command);
 	return run_ok("c2cdb report --format json");
+}
+
+static bool report_has_watched_finding(const char *report)
+{
+	return !strcmp(json(report, "$.outcome"), "contended") &&
+	       !strcmp(json(report, "$.lines[0].evidence"), "watch");
+}
+
+/*
+ * On a shared host there are spells of some seconds in which this sharing does not show, as when
+ * both virtual CPUs are on one core. make accuracy measures how often it does.
+ */
+static const char *contended_report_of(const char *command)
+{
+	const char *report = report_of("", command);
+	for (int tries = 1; tries < TRY_LIMIT && !report_has_watched_finding(report); tries++)
+		report = report_of("", command);
+	return report;
 }
 
 static void writer_check(const char *report)
@@ -33,18 +55,18 @@ static const char *count_of(const char *condition)
 
 TEST(the_writer_that_never_waits_is_named)
 {
-	writer_check(report_of("", "O2"));
-	writer_check(report_of("", "O0"));
+	writer_check(contended_report_of("O2"));
+	writer_check(contended_report_of("O0"));
 }
 
 TEST(so_is_one_in_another_process)
 {
-	writer_check(report_of("", "O2 fork"));
+	writer_check(contended_report_of("O2 fork"));
 }
 
 TEST(ticks_in_a_burst_carry_no_cost)
 {
-	const char *report = report_of("", "O2");
+	const char *report = contended_report_of("O2");
 	assert_string_not_equal(count_of("in_burst AND contended"), "0");
 	const char *error =
 		sql("c2c.db",
