@@ -158,12 +158,11 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 	const char *path = seam->after->member->path;
 	const struct layout_object *object = part_object(adviser, seam->after);
 	size_t root = path_root_length(path);
-	const char *subscript = path + path_array_length(path, seam->fork);
-	subscript = *subscript == '[' ? subscript : NULL;
-	const struct layout_member *element =
-		subscript ? seam_element(seam, (size_t)(subscript - path)) : NULL;
+	size_t subscript = path_array_length(path, seam->fork);
+	bool in_array = path[subscript] == '[';
+	const struct layout_member *element = in_array ? seam_element(seam, subscript) : NULL;
 	uint64_t size = element ? element->element_size : object->size;
-	if ((subscript && !element) || size > UINT32_MAX || !size ||
+	if ((in_array && !element) || size > UINT32_MAX || !size ||
 	    object->offset < -(int64_t)UINT32_MAX || object->offset > PAGE_BYTES) {
 		say(adviser, "; the struct grows by under %zu bytes.",
 		    (seams->count + 1) * adviser->line_size);
@@ -178,9 +177,9 @@ static void growth_state(struct adviser *adviser, const seam_list *seams)
 	                 object_has_idle_members(adviser, seam->after->member);
 	if (element) {
 		const struct layout_member *ends[2];
-		split.path_length = (size_t)(strchrnul(subscript, '.') - path);
+		split.path_length = (size_t)(strchrnul(path + subscript, '.') - path);
 		leaves_around(adviser->layout, element, split.path_length, ends);
-		if (subscript == path + root) {
+		if (subscript == root) {
 			split.start += (int64_t)(uint32_t)(element->element_index * size);
 		} else {
 			split.start = ends[0]->offset;

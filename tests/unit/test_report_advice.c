@@ -1,6 +1,7 @@
 /* Advice, layout tables and grouping, on layouts that are written into the database. */
 #include "tests/support/report_fixture.h"
 
+#include "analyze/session/paths.h"
 #include "c2cdb/layout.h"
 
 #define object_add(line, number, kind, columns)                                                    \
@@ -12,9 +13,7 @@
 /* An 8-byte member; ELEMENT is its array's element size, count and index. */
 static void member_add(int line, int object, int offset, const char *path, const char *element)
 {
-	AUTO_FREE char *pattern = string_copy(path);
-	for (char *open = pattern; (open = strchr(open, '[')); open++)
-		memmove(open + 1, strchr(open, ']'), strlen(strchr(open, ']')) + 1);
+	AUTO_FREE char *pattern = path_pattern(path, strlen(path));
 	fixture_edit("INSERT INTO member_rows (line, object, offset, size, path, pattern, type, "
 	             "is_lock, element_size, element_count, element_index) VALUES (%d, %d, %d, 8, "
 	             "'%s', '%s', 'long', 0, %s)",
