@@ -20,8 +20,10 @@ const char *terminal_command(const char *format, ...)
 void terminal_start(const char *shell)
 {
 	need_program("tmux");
+	/* A history written at exit would race with the removal of the test's folder. */
 	terminal_command("new-session -d -x 80 -y 24 'exec env -u NO_COLOR -u PAGER -u LESS "
-	                 "HOME=\"$PWD\" PS1=\"ready> \" %s' \\; set status off \\; "
+	                 "HISTFILE=/dev/null LESSHISTFILE=- HOME=\"$PWD\" PS1=\"ready> \" %s' \\; "
+	                 "set status off \\; "
 	                 "resize-window -x 80 -y 24",
 	                 shell);
 	terminal_await("ready>");
