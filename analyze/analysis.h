@@ -59,7 +59,8 @@ struct line {
 struct finding {
 	struct line_summary summary; /* the lines' sum: verdict, false share, cost and counts */
 	double cost_percent;         /* NAN if unknown */
-	uint64_t cost_samples;       /* about how many samples that cost rests on */
+	double access_percent;       /* the same, before what trials took off */
+	uint64_t cost_samples;       /* about how many samples that rests on */
 	VECTOR(struct line *) lines; /* costliest first */
 	char *identity; /* its fields, or else its sites, or else its functions, joined */
 	char *title;    /* "stats (struct stats, global)" */
@@ -137,6 +138,12 @@ MUST_CHECK struct error *analysis_line_touches(struct analysis *analysis, const 
 
 /* COST as a share of the whole; NAN when too few samples carry a cost. */
 double analysis_cost_percent(const struct analysis *analysis, double cost);
+
+/* Whether trials took enough off to tell the reader. */
+static inline bool cost_is_discounted(double cost_percent, double access_percent)
+{
+	return access_percent - cost_percent >= 1;
+}
 
 /* The false part of the cost of all false and mixed findings; NAN if it has no known cost. */
 double analysis_false_percent(const struct analysis *analysis);

@@ -34,7 +34,7 @@ static const char help[] =
 	"  -g                   record call chains\n"
 	"      --heap           log allocations, to name heap data by where it was allocated\n"
 	"      --wall           also account for time asleep and preempted\n"
-	"      --no-watch       do not look for writers with hardware watchpoints\n"
+	"      --no-watch       use no hardware watchpoints to find writers or time trials\n"
 	"Output:\n"
 	"  -o, --output DB      the database (default: c2c.db); an earlier one becomes DB.old\n"
 	"      --raw FILE       also keep the perf.data\n"

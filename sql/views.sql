@@ -90,7 +90,8 @@ CREATE VIEW samples (
   sample_id,         -- its own number, in no useful order
   thread_id,         -- as in threads
   source_file,       -- the path of location's file, as the compiler knew it
-  inlined            -- the library functions inlined from function down to the access
+  inlined,           -- the library functions inlined from function down to the access
+  discount_percent   -- how much of a contended tick is no part of the cost, as trials showed
 ) AS
 SELECT kind, time_ns, pid, tid, comm, cpu, node, period, function, location, binary, instruction,
        ip, address, physical_address, line_id, offset, size, field, home_node, op,
@@ -100,7 +101,7 @@ SELECT kind, time_ns, pid, tid, comm, cpu, node, period, function, location, bin
        hardware_flags >> 6 & 1, hardware_flags >> 7 & 1, hardware_flags >> 8 & 1,
        hardware_flags >> 9 & 1, hardware_flags >> 10 & 1, hardware_flags >> 11 & 1,
        hardware_flags >> 12 & 1, (hardware_flags >> 13 & 3) > 0, hardware_flags >> 15 & 1,
-       flags >> 16 & 1, sample_id, thread_id, source_file, inlined
+       flags >> 16 & 1, sample_id, thread_id, source_file, inlined, flags >> 18 & 127
 FROM private_accesses WHERE kind_number <> 4;
 
 CREATE VIEW sightings (

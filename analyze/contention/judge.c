@@ -162,7 +162,7 @@ static uint32_t overlap_mark(struct judge *judge, struct judged_line *line)
 			(*access)->contended = true;
 			marked++;
 			if ((*access)->kind == KIND_TICK)
-				line->summary.cost += access_cost(*access);
+				line->summary.cost += access_discounted_cost(*access);
 		}
 	}
 	return marked;

@@ -53,6 +53,7 @@ static void side_add(struct change_side *side, const struct finding *finding)
 	if (!side->costliest)
 		side->costliest = finding;
 	side->cost_percent += finding->cost_percent;
+	side->access_percent += finding->access_percent;
 	side->cost_samples += finding->cost_samples;
 }
 
@@ -91,14 +92,14 @@ static void leftovers_merge(change_list *changes)
 
 static double side_variance(const struct change_side *side)
 {
-	return side->cost_percent * side->cost_percent * fmax(1 - side->cost_percent / 100, 0) /
-	       (double)MAXIMUM(side->cost_samples, 1);
+	return side->access_percent * side->access_percent *
+	       fmax(1 - side->access_percent / 100, 0) / (double)MAXIMUM(side->cost_samples, 1);
 }
 
 static bool sides_differ(const struct change_side *a, const struct change_side *b)
 {
-	double larger = fmax(a->cost_percent, b->cost_percent);
-	double smaller = fmin(a->cost_percent, b->cost_percent);
+	double larger = fmax(a->access_percent, b->access_percent);
+	double smaller = fmin(a->access_percent, b->access_percent);
 	double gap = larger - smaller;
 	return gap > larger * fmax(noise_part * (1 - smaller / 100), least_part) &&
 	       gap > noise_deviations * sqrt(side_variance(a) + side_variance(b));
@@ -135,7 +136,8 @@ static enum change_kind change_judge(const struct change *change, const struct a
 		                                                           : CHANGE_NEW;
 	if (!comparable || !sides_differ(&change->old, &change->new))
 		return CHANGE_SAME;
-	return change->new.cost_percent < change->old.cost_percent ? CHANGE_BETTER : CHANGE_WORSE;
+	return change->new.access_percent < change->old.access_percent ? CHANGE_BETTER
+	                                                               : CHANGE_WORSE;
 }
 
 /* Code without a symbol is known by its offset, which every build moves. */

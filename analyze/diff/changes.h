@@ -20,6 +20,7 @@ static const char *const change_names[CHANGE_KIND_COUNT] = {"fixed", "new",  "be
 struct change_side {
 	const struct finding *costliest; /* NULL if it has none */
 	double cost_percent;             /* NAN if unknown */
+	double access_percent;           /* is compared, since it varies less and needs no trials */
 	uint64_t cost_samples;
 };
 

@@ -93,6 +93,8 @@ static struct cell side_sentence(const struct change *change, const struct chang
 	if (!isnan(side->cost_percent))
 		string_append(&sentence, ", %.1f%% of %s", side->cost_percent,
 		              analysis_cost_words(analysis));
+	if (cost_is_discounted(side->cost_percent, side->access_percent))
+		string_append(&sentence, " (%.1f%% at its accesses)", side->access_percent);
 	return cell_take_text(sentence);
 }
 

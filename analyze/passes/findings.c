@@ -74,6 +74,16 @@ static struct cell cell_weight(const struct analysis *analysis, const struct fin
 	                   analysis_cost_words(analysis));
 }
 
+static struct cell cell_trials(const struct finding *finding)
+{
+	if (!cost_is_discounted(finding->cost_percent, finding->access_percent))
+		return cell_null();
+	return cell_format(
+		"These accesses take %.0f%% of CPU time. Brief trials of a thread without "
+		"its rivals suggest that a fix saves about %.0f%%.",
+		finding->access_percent, finding->cost_percent);
+}
+
 static struct cell cell_line_ids(const struct finding *finding)
 {
 	AUTO_VECTOR VECTOR(uint32_t) ids = {0};
@@ -88,6 +98,7 @@ static const struct column columns[] = {
 	COLUMN("verdict", NULL, COLUMN_DATA),
 	COLUMN("false_percent", NULL, COLUMN_DATA),
 	COLUMN("cost_percent", NULL, COLUMN_DATA),
+	COLUMN("access_percent", NULL, COLUMN_DATA),
 	COLUMN("evidence", NULL, COLUMN_DATA),
 	COLUMN("title", NULL, COLUMN_HEADLINE),
 	COLUMN("address", NULL, COLUMN_HEADLINE),
@@ -96,6 +107,7 @@ static const struct column columns[] = {
 	COLUMN("sites", NULL, COLUMN_DATA),
 	COLUMN("functions", NULL, COLUMN_DATA),
 	COLUMN("accesses", ""),
+	COLUMN("trials", "Cost", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 	COLUMN("advice", "Fix", COLUMN_PARAGRAPH),
 };
 
@@ -108,6 +120,7 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
 		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
 		          cell_percent(finding->cost_percent),
+		          cell_percent(finding->access_percent),
 		          cell_text(evidence_names[summary->evidence]),
 		          cell_toned(TONE_STRONG, cell_text(finding->title)),
 		          cell_toned(TONE_FAINT,
@@ -116,7 +129,8 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
-		          cell_table(uses_table(analysis, finding)), cell_text(finding->advice));
+		          cell_table(uses_table(analysis, finding)), cell_trials(finding),
+		          cell_text(finding->advice));
 	}
 	return NULL;
 }

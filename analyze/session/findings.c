@@ -81,14 +81,34 @@ static struct error *finding_find_parts(struct analysis *analysis, struct findin
 	return NULL;
 }
 
+/* A finding's lines are accessed by the same code, so those that were read stand for all. */
+static void finding_weigh(const struct analysis *analysis, struct finding *finding,
+                          size_t lines_read)
+{
+	double discounted = 0, undiscounted = 0;
+	for (size_t i = 0; i < lines_read; i++) {
+		vector_for_each(touch, &finding->lines.items[i]->detail->touches) {
+			discounted += touch->tally.cost;
+			undiscounted += touch->tally.undiscounted_cost;
+		}
+	}
+	double cost = finding->summary.cost * (discounted > 0 ? undiscounted / discounted : 1);
+	cost = fmin(cost, analysis->totals.cost);
+	finding->cost_percent = analysis_cost_percent(analysis, finding->summary.cost);
+	finding->access_percent = analysis_cost_percent(analysis, cost);
+	double share = cost > 0 ? cost / analysis->totals.cost : 0;
+	finding->cost_samples = (uint64_t)llround(share * (double)analysis->totals.costed);
+}
+
 static struct error *finding_describe(struct analysis *analysis, struct finding *finding)
 {
 	TRY(finding_find_parts(analysis, finding));
 	const struct line *first = finding->lines.items[0];
 	finding_note_names(finding, &analysis->recording, &finding->parts, first->detail);
-	size_t lines_to_read =
-		first->stored.summary.samples < ENOUGH_SAMPLES ? LINES_READ_LIMIT : 1;
-	for (size_t i = 1; i < MINIMUM(finding->lines.count, lines_to_read); i++) {
+	size_t lines_to_read = first->stored.summary.samples < ENOUGH_SAMPLES
+	                               ? MINIMUM(finding->lines.count, LINES_READ_LIMIT)
+	                               : 1;
+	for (size_t i = 1; i < lines_to_read; i++) {
 		struct line *line = finding->lines.items[i];
 		TRY(analysis_line_detail(analysis, line));
 		CLEANUP(part_list_free) part_list parts = {0};
@@ -96,6 +116,7 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 		           &parts);
 		finding_note_names(finding, &analysis->recording, &parts, line->detail);
 	}
+	finding_weigh(analysis, finding, lines_to_read);
 	finding->identity = finding_identity(finding);
 	finding->title = parts_title(&finding->parts, &first->detail->layout);
 	if (!finding->title) {
@@ -108,15 +129,6 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 	return advice_make(analysis, finding);
 }
 
-static void finding_add(struct analysis *analysis, const struct line_summary *sum)
-{
-	struct finding *finding = vector_add(&analysis->findings);
-	finding->summary = *sum;
-	finding->cost_percent = analysis_cost_percent(analysis, sum->cost);
-	double share = analysis->totals.cost > 0 ? sum->cost / analysis->totals.cost : 0;
-	finding->cost_samples = (uint64_t)llround(fmin(share, 1) * (double)analysis->totals.costed);
-}
-
 struct error *findings_make(struct analysis *analysis, const struct causes *causes)
 {
 	AUTO_MAP struct map numbers = {0}; /* cause -> finding + 1 */
@@ -124,7 +136,7 @@ struct error *findings_make(struct analysis *analysis, const struct causes *caus
 		const struct line_summary *sum = &causes->sums.items[cause];
 		if (!line_summary_is_finding(sum, analysis_cost_percent(analysis, sum->cost)))
 			continue;
-		finding_add(analysis, sum);
+		vector_add(&analysis->findings)->summary = *sum;
 		map_entry(&numbers, cause)->value = analysis->findings.count;
 	}
 	for (size_t i = 0; i < causes->of_line.count; i++) {

@@ -33,8 +33,10 @@ void tally_add(struct tally *tally, const struct access *access)
 		return;
 	tally->samples++;
 	tally->contended_samples += access->contended;
-	if (access->kind != KIND_TICK || access->contended)
-		tally->cost += access_cost(access);
+	if (access->kind != KIND_TICK || access->contended) {
+		tally->cost += access_discounted_cost(access);
+		tally->undiscounted_cost += access_cost(access);
+	}
 	if (access_counts_as_load(access->kind, access->op, access->flags)) {
 		struct served *served = tally_served(tally, access);
 		tally->loads++;

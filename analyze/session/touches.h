@@ -17,7 +17,7 @@ struct tally {
 	uint64_t contended_samples;
 	uint64_t loads, stores, store_l1_hits, store_l1_misses, store_hitm;
 	struct served local_hitm, remote_hitm, local_peer, remote_peer, other_loads;
-	double cost; /* of every load, but only of contended ticks */
+	double cost, undiscounted_cost; /* of every load, but only of contended ticks */
 };
 
 void tally_add(struct tally *tally, const struct access *access);

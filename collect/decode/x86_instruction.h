@@ -38,6 +38,7 @@ enum x86_operation {
 	X86_MOVE_SIGNED,
 	X86_LEA,
 	X86_ADD, /* also inc and dec, with an immediate of 1 or -1 */
+	X86_EXCHANGE_ADD,
 	X86_SUBTRACT,
 	X86_MULTIPLY,
 	X86_AND,

@@ -302,8 +302,9 @@ void x86_trace_run(struct x86_trace *trace, const struct x86_instruction *instru
 		step.access.size = memory->size;
 		step.access.op = memory->op;
 		step.access.in_frame = x86_function_is_frame_access(trace->function, instruction);
-		bool is_modelled =
-			instruction->operation != X86_OTHER && instruction->operation != X86_STRING;
+		bool is_modelled = instruction->operation != X86_OTHER &&
+		                   instruction->operation != X86_STRING &&
+		                   instruction->operation != X86_EXCHANGE_ADD;
 		step.access.value =
 			memory->op == OP_LOAD || (memory->op == OP_RMW && is_modelled)
 				? load(trace, &step.access)

@@ -47,6 +47,7 @@ static struct error *importer_open(struct importer *importer, const struct symbo
 	tick_resolver_use_memory(importer->resolver, tick_memory_from(&importer->side.words));
 	importer->unwinder = unwinder_new(importer->binaries, importer->tasks);
 	importer->catalog = (struct catalog){.tasks = importer->tasks,
+	                                     .discounts = &importer->side.discounts,
 	                                     .binaries = importer->binaries,
 	                                     .resolver = importer->resolver};
 	return NULL;

@@ -100,8 +100,13 @@ static struct error *recovered_spool(struct importer *importer, const struct mom
 	sample.address = access->address;
 	if (kind == KIND_SIGHTING)
 		sample.period = 0;
-	sample_locate(&importer->catalog, moment,
-	              access->ip ? access->ip : moment->record->sample.ip, &sample);
+	const struct code *code =
+		sample_locate(&importer->catalog, moment,
+	                      access->ip ? access->ip : moment->record->sample.ip, &sample);
+	if (kind == KIND_TICK && access->address)
+		class.flags |=
+			(uint32_t)importer->catalog.instructions.items[code->instruction].discount
+			<< DISCOUNT_SHIFT;
 	sample.class = catalog_class(&importer->catalog, class);
 	return importer_spool(importer, moment->thread, &sample);
 }

@@ -90,6 +90,16 @@ static bool word_parse(struct side_file *side, const char *value)
 	return true;
 }
 
+static bool discount_parse(struct side_file *side, char *value)
+{
+	uint64_t fields[2];
+	const char *numbers = strsep(&value, ":");
+	if (!value || !numbers_parse(numbers, fields, 2) || fields[0] > DISCOUNT_LIMIT)
+		return false;
+	vector_push(&side->discounts, {string_copy(value), fields[1], (uint8_t)fields[0]});
+	return true;
+}
+
 /* Keys of later versions are skipped. */
 static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerprint)
 {
@@ -112,6 +122,8 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 		return home_parse(side, entry);
 	if (!strcmp(key, "word"))
 		return word_parse(side, entry);
+	if (!strcmp(key, "discount"))
+		return discount_parse(side, entry);
 	if (!strcmp(key, "note"))
 		vector_push(&side->notes, string_copy(entry));
 	return true;
@@ -175,6 +187,9 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 		fprintf(file, "word %d %u %" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64 "%c",
 		        word->pid, word->size, word->address, word->value, word->first_ns,
 		        word->last_ns, '\0');
+	vector_for_each(discount, &side->discounts)
+		fprintf(file, "discount %u %" PRIu64 ":%s%c", discount->percent,
+		        discount->file_offset, discount->path, '\0');
 }
 
 struct error *side_file_write(const char *recording, const struct side_file *side)
@@ -202,5 +217,8 @@ void side_file_free(struct side_file *side)
 	vector_free(&side->bursts);
 	vector_free(&side->homes);
 	vector_free(&side->words);
+	vector_for_each(discount, &side->discounts)
+		free(discount->path);
+	vector_free(&side->discounts);
 	*side = (struct side_file){0};
 }

@@ -5,7 +5,7 @@
 #include "c2cdb/error.h"
 #include "c2cdb/vector.h"
 
-/* While watchpoints were armed, on the samples' clock. */
+/* While watchpoints or breakpoints were armed, on the samples' clock. */
 struct watch_burst {
 	uint64_t start_ns, end_ns;
 };
@@ -27,6 +27,15 @@ struct steady_word {
 
 typedef VECTOR(struct steady_word) steady_words;
 
+/* The part of the contended time at one instruction that trials showed a fix would not save. */
+struct code_discount {
+	char *path;
+	uint64_t file_offset;
+	uint8_t percent; /* at most DISCOUNT_LIMIT */
+};
+
+typedef VECTOR(struct code_discount) code_discounts;
+
 /* All zeroes is what a recording without a side file has. */
 struct side_file {
 	char *command, *source_reason, *label;
@@ -35,6 +44,7 @@ struct side_file {
 	VECTOR(struct watch_burst) bursts; /* in time order */
 	VECTOR(struct page_home) homes;
 	steady_words words;
+	code_discounts discounts;
 };
 
 /* RECORDING is the path of the perf.data. */

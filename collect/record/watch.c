@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "collect/record/trial.h"
 #include "collect/record/watch_scout.h"
 #include "collect/record/watch_thread.h"
 
@@ -33,6 +34,7 @@ struct watcher {
 	uint32_t event_index;
 	struct watch_choice choice;
 	struct watch_scout *scout;
+	struct trials trials;
 	struct burst burst; /* under way if it has threads */
 	struct watched_thread threads[THREAD_LIMIT];
 	uint64_t next_ns;           /* when it ends, or the next may start */
@@ -56,11 +58,13 @@ struct watcher *watcher_new(struct output *output, struct side_file *side, bool 
 	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
 	watcher->output = output;
 	watcher->side = side;
+	watcher->trials = (struct trials){output->host, watchpoints ? &watcher->attr : NULL,
+	                                  .span_start_ns = clock_now_ns()};
 	watcher->attr = watch_hit_attr(clock);
 	watcher->enabled = watchpoints;
 	if (watchpoints)
 		watcher->event_index = output_add_event(output, &watcher->attr, "watchpoint");
-	watcher->scout = watch_scout_new(&output->header, &watcher->choice);
+	watcher->scout = watch_scout_new(&output->header, &watcher->choice, &watcher->trials.log);
 	vector_push(&output->observers, {record_observe, watcher->scout});
 	return watcher;
 }
@@ -196,6 +200,8 @@ int watcher_step(struct watcher *watcher)
 {
 	uint64_t now_ns = clock_now_ns();
 	uint64_t wait_ns = watch_scout_end_round(watcher->scout, now_ns);
+	if (!watcher->burst.thread_count)
+		trials_step(&watcher->trials, watcher->side);
 	if (watcher->enabled && now_ns >= watcher->next_ns)
 		burst_advance(watcher, now_ns);
 	now_ns = clock_now_ns();
@@ -209,6 +215,7 @@ void watcher_close(struct watcher *watcher)
 	look_end(watcher, true);
 	if (watcher->burst.thread_count)
 		burst_end(watcher);
+	trials_finish(&watcher->trials, watcher->side);
 	watch_scout_finish(watcher->scout, &watcher->side->words);
 	watch_choice_free(&watcher->choice);
 	free(watcher);

@@ -15,6 +15,7 @@ enum {
 struct watch_scout {
 	const struct perf_header *header;
 	struct watch_choice *choice;
+	struct trial_log *log;
 	struct live_tasks live;
 	struct pointer_log pointers;
 	uint64_t epoch_start_ns;
@@ -38,14 +39,16 @@ static uint64_t joint_period_ns(const struct perf_header *header)
 	return (uint64_t)(1 / rate);
 }
 
-struct watch_scout *watch_scout_new(const struct perf_header *header, struct watch_choice *choice)
+struct watch_scout *watch_scout_new(const struct perf_header *header, struct watch_choice *choice,
+                                    struct trial_log *log)
 {
 	struct watch_scout *scout = memory_zeroed(1, sizeof(*scout));
 	scout->header = header;
 	scout->choice = choice;
+	scout->log = log;
 	live_tasks_start(&scout->live, header);
 	scout->pointers.read = process_memory_read;
-	scout->pointers.tick_ns = joint_period_ns(header);
+	scout->pointers.tick_ns = log->tick_ns = joint_period_ns(header);
 	tick_resolver_use_memory(scout->live.resolver,
 	                         (struct tick_memory){pointer_log_answer, &scout->pointers});
 	return scout;
@@ -62,22 +65,37 @@ void watch_scout_finish(struct watch_scout *scout, steady_words *words)
 }
 
 static void stall_note(struct watch_scout *scout, const struct thread *thread,
-                       const struct recovered_access *stalled)
+                       const struct perf_record *record, const struct recovered_access *stalled)
 {
 	struct memory_place place =
 		tasks_place(scout->live.tasks, thread->process, stalled->address);
-	if (!place.mapping || place.mapping->shared ||
-	    place.mapping->announced.protection & PROT_WRITE)
-		watch_choice_add_stall(
-			scout->choice,
-			(struct watch_target){.place = place, .address = stalled->address},
-			thread->id, stalled->op);
+	if (place.mapping && !place.mapping->shared &&
+	    !(place.mapping->announced.protection & PROT_WRITE))
+		return;
+	watch_choice_add_stall(scout->choice,
+	                       (struct watch_target){.place = place, .address = stalled->address},
+	                       thread->id, stalled->op);
+	struct stall stall = {
+		.thread = thread,
+		.code = tasks_mapping(scout->live.tasks, thread->process, stalled->ip),
+		.place = place,
+		.word = {stalled->address,
+	                 tick_resolve_counter_step(scout->live.resolver, thread, stalled->ip),
+	                 stalled->size},
+		.time_ns = record->time_ns,
+		.ip = stalled->ip,
+		.cpu = (uint16_t)record->cpu,
+		.op = (uint8_t)stalled->op,
+	};
+	if (stall.code)
+		trial_log_add(scout->log, &stall);
 }
 
 /* Decoding takes the workload's CPU time, so it waits for two threads and an ip seen twice. */
 static void observe_tick(struct watch_scout *scout, const struct perf_record *record)
 {
 	scout->choice->ticks++;
+	trial_log_count_tick(scout->log, record->tid);
 	pointer_log_note_tick(&scout->pointers, record);
 	map_entry(&scout->busy[0], (uint32_t)record->tid)->value = (uint32_t)record->pid;
 	if (!map_entry(&scout->ticks_by_ip, record->sample.ip)->value++ ||
@@ -88,7 +106,7 @@ static void observe_tick(struct watch_scout *scout, const struct perf_record *re
 	tick_resolve(scout->live.resolver, thread, record, &tick);
 	pointer_log_note_accesses(&scout->pointers, record->pid, &tick);
 	if (tick.outcome == TICK_RECOVERED && !tick.stalled.in_frame)
-		stall_note(scout, thread, &tick.stalled);
+		stall_note(scout, thread, record, &tick.stalled);
 }
 
 void watch_scout_observe(struct watch_scout *scout, const struct perf_record *record)

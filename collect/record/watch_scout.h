@@ -2,12 +2,14 @@
 #pragma once
 
 #include "collect/perfdata/side_file.h"
+#include "collect/record/trial_log.h"
 #include "collect/record/watch_choice.h"
 
 struct watch_scout;
 
-/* Both arguments must outlive it. Stalls are added to CHOICE. */
-struct watch_scout *watch_scout_new(const struct perf_header *header, struct watch_choice *choice);
+/* The arguments must outlive it. Stalls are added to CHOICE and LOG, and LOG gets its tick_ns. */
+struct watch_scout *watch_scout_new(const struct perf_header *header, struct watch_choice *choice,
+                                    struct trial_log *log);
 
 /* Frees it, and moves the pointers that it found steady to the empty WORDS. */
 void watch_scout_finish(struct watch_scout *scout, steady_words *words);

@@ -5,7 +5,7 @@
 
 enum {
 	RING_BYTES = 8192, /* holds the hits of a look */
-	TRIAL_HITS = 8,
+	CALIBRATION_HITS = 8,
 };
 
 struct perf_event_attr watch_hit_attr(const struct perf_event_attr *clock)
@@ -35,16 +35,16 @@ uint64_t watch_hit_cost_ns(const struct host *host, struct perf_event_attr attr)
 	volatile uint64_t word = 0;
 	attr.bp_addr = (uintptr_t)&word;
 	AUTO_CLOSE int event = host->event_open(&attr, (struct event_place){0, -1, false}, -1);
-	if (event < 0 || host->event_control(event, PERF_EVENT_IOC_REFRESH, TRIAL_HITS))
+	if (event < 0 || host->event_control(event, PERF_EVENT_IOC_REFRESH, CALIBRATION_HITS))
 		return 0;
-	uint64_t costs_ns[TRIAL_HITS];
-	for (size_t hit = 0; hit < TRIAL_HITS; hit++) {
+	uint64_t costs_ns[CALIBRATION_HITS];
+	for (size_t hit = 0; hit < CALIBRATION_HITS; hit++) {
 		uint64_t start_ns = clock_now_ns();
 		word++;
 		costs_ns[hit] = clock_now_ns() - start_ns;
 	}
 	/* The margin is for a thread on a busier core, which also has its samples written. */
-	return watch_pace_quartile(costs_ns, TRIAL_HITS) * 3 / 2;
+	return watch_pace_quartile(costs_ns, CALIBRATION_HITS) * 3 / 2;
 }
 
 /* The first event of a thread has its ring, and the others write there. */

@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 
+#include "collect/decode/x86_counter.h"
 #include "collect/decode/x86_origin.h"
 #include "collect/resolve/tick_recipe.h"
 
@@ -15,6 +16,8 @@ struct site {
 	const struct binary *binary;
 	size_t index;
 	struct tick_recipe *recipes[2]; /* for ticks and for watchpoint hits */
+	int64_t counter_step;
+	bool knows_counter_step;
 };
 
 /* What has been decoded of one binary. */
@@ -306,6 +309,18 @@ bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thr
 		return false;
 	*address = moment.state.registers[X86_RDI];
 	return number.argument == X86_NO_REGISTER && number.constant == X86_64_FUTEX_CALL;
+}
+
+int64_t tick_resolve_counter_step(struct tick_resolver *resolver, const struct thread *thread,
+                                  uint64_t ip)
+{
+	struct site *site = find_site_at(resolver, thread, ip);
+	if (!site)
+		return 0;
+	if (!site->knows_counter_step)
+		site->counter_step = x86_counter_step(site->function, site->index);
+	site->knows_counter_step = true;
+	return site->counter_step;
 }
 
 bool tick_resolver_describe(struct tick_resolver *resolver, const struct code_place *place,

@@ -58,6 +58,10 @@ bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *threa
 bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thread,
                         const struct perf_sample *sample, uint64_t *address);
 
+/* As x86_counter_step, for the instruction at IP; 0 if it cannot be read. */
+int64_t tick_resolve_counter_step(struct tick_resolver *resolver, const struct thread *thread,
+                                  uint64_t ip);
+
 /* What one instruction does to memory. */
 struct instruction_facts {
 	char text[96];

@@ -97,6 +97,13 @@ enum access_flag {
 	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
 };
 
+/* The flags also hold a tick's discount: the percentage of its time that a fix would not save. */
+enum {
+	DISCOUNT_SHIFT = 18,
+	DISCOUNT_MASK = 127,
+	DISCOUNT_LIMIT = 99,
+};
+
 enum {
 	CPU_UNKNOWN = UINT16_MAX,
 	NODE_UNKNOWN = UINT16_MAX,
@@ -149,4 +156,11 @@ static inline double access_cost(const struct access *access)
 	if (access->kind == KIND_HARDWARE && access->flags & FLAG_SAMPLED_LOAD)
 		return (double)access->period * access->latency;
 	return 0;
+}
+
+/* What a contended access adds to the cost of its line. */
+static inline double access_discounted_cost(const struct access *access)
+{
+	uint32_t discount = access->flags >> DISCOUNT_SHIFT & DISCOUNT_MASK;
+	return access_cost(access) * (discount <= DISCOUNT_LIMIT ? 1 - discount / 100.0 : 1);
 }

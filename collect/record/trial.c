@@ -1,0 +1,220 @@
+#include "collect/record/trial.h"
+
+#include <linux/hw_breakpoint.h>
+#include <math.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+#include "collect/record/watch_pointers.h"
+#include "collect/record/watch_thread.h"
+
+enum {
+	SOLO_NS = 700000,
+	/* The kernel ends a hold after about this much of a thread's time, even if we are stopped.
+	 */
+	HOLD_LIMIT_NS = 4000000,
+};
+
+/* Spans grow, so that a short run gets some trials and a long one is seldom disturbed. */
+#define FIRST_SPAN_NS (20 * MILLISECOND_NS)
+#define LONGEST_SPAN_NS SECOND_NS
+static const double span_growth = 1.5;
+
+/* For how long stalls are gathered for a cast. */
+#define CASTING_NS (200 * MILLISECOND_NS)
+
+struct holds {
+	int events[CAST_LIMIT]; /* negative for a player that is not held */
+	size_t count;
+};
+
+static const struct perf_event_attr user_event = {
+	.size = sizeof(user_event), .exclude_kernel = true, .exclude_hv = true};
+
+static int player_event_open(const struct trials *trials, size_t index,
+                             const struct perf_event_attr *attr)
+{
+	struct event_place place = {trials->cast.players[index].thread->tid, -1, false};
+	return trials->host->event_open(attr, place, -1);
+}
+
+static bool count_read(int event, uint64_t *count)
+{
+	return read(event, count, sizeof(*count)) == (ssize_t)sizeof(*count);
+}
+
+static bool cast_read(const struct trials *trials, const struct holds *holds,
+                      struct cast_reading *readings)
+{
+	for (size_t index = 0; index < trials->cast.count; index++) {
+		const struct player *player = &trials->cast.players[index];
+		struct player_reading *reading = &readings->players[index];
+		reading->hits = 0;
+		for (size_t word = 0; word < player->counter_count; word++)
+			if (!process_memory_read(
+				    player->thread->process->pid, player->counters[word].address,
+				    player->counters[word].size, &reading->values[word]))
+				return false;
+		if (!count_read(trials->clocks[index], &reading->cpu_ns) ||
+		    (holds && holds->events[index] >= 0 &&
+		     !count_read(holds->events[index], &reading->hits)))
+			return false;
+	}
+	return true;
+}
+
+static void cast_close(struct trials *trials)
+{
+	while (trials->cast.count)
+		close_at_exit(&trials->clocks[--trials->cast.count]);
+}
+
+static void cast_open(struct trials *trials)
+{
+	struct perf_event_attr attr = user_event;
+	attr.type = PERF_TYPE_SOFTWARE;
+	attr.config = PERF_COUNT_SW_TASK_CLOCK;
+	for (size_t index = 0; index < trials->cast.count; index++)
+		trials->clocks[index] = player_event_open(trials, index, &attr);
+}
+
+static bool player_is_running(const struct trials *trials, size_t index)
+{
+	uint64_t first_ns = 0, second_ns = 0;
+	return count_read(trials->clocks[index], &first_ns) &&
+	       count_read(trials->clocks[index], &second_ns) && second_ns > first_ns;
+}
+
+/* The one that has waited longest for its turn; the cast's count if none can go now. */
+static size_t soloist_pick(const struct trials *trials)
+{
+	size_t soloist = trials->cast.count;
+	uint64_t earliest_ns = UINT64_MAX;
+	for (size_t index = 0; index < trials->cast.count; index++) {
+		const struct player *player = &trials->cast.players[index];
+		uint64_t last_ns = map_get(&trials->last_solo_ns, player->thread->id);
+		if (player->may_solo && last_ns < earliest_ns &&
+		    (player->seldom_stops || player_is_running(trials, index))) {
+			soloist = index;
+			earliest_ns = last_ns;
+		}
+	}
+	return soloist;
+}
+
+static void holds_close(struct holds *holds)
+{
+	while (holds->count)
+		close_at_exit(&holds->events[--holds->count]);
+}
+
+/* A thread that traps at each pass of its busiest access hardly touches the line. */
+static bool holds_start(const struct trials *trials, size_t soloist, uint64_t hit_limit,
+                        struct holds *holds)
+{
+	struct perf_event_attr attr = user_event;
+	attr.type = PERF_TYPE_BREAKPOINT;
+	attr.bp_type = HW_BREAKPOINT_X;
+	attr.bp_len = sizeof(long);
+	attr.sample_period = hit_limit;
+	attr.disabled = true;
+	for (size_t index = 0; index < trials->cast.count; index++) {
+		attr.bp_addr = trials->cast.players[index].ip;
+		holds->events[holds->count++] =
+			index == soloist ? -1 : player_event_open(trials, index, &attr);
+	}
+	for (size_t index = 0; index < holds->count; index++)
+		if (index != soloist &&
+		    trials->host->event_control(holds->events[index], PERF_EVENT_IOC_REFRESH, 1))
+			return false;
+	return true;
+}
+
+static bool solo_measure(struct trials *trials)
+{
+	struct trial_readings *readings = &trials->readings;
+	uint64_t hit_limit = HOLD_LIMIT_NS / trials->hit_cost_ns + 1;
+	CLEANUP(holds_close) struct holds holds = {0};
+	if (!holds_start(trials, trials->soloist, hit_limit, &holds) ||
+	    !cast_read(trials, &holds, &readings->solo_start) ||
+	    nanosleep(&(struct timespec){.tv_nsec = SOLO_NS}, NULL) ||
+	    !cast_read(trials, &holds, &readings->solo_end))
+		return false;
+	for (size_t index = 0; index < holds.count; index++)
+		if (readings->solo_end.players[index].hits >= hit_limit)
+			return false;
+	return true;
+}
+
+static bool trial_start(struct trials *trials, struct side_file *side)
+{
+	cast_open(trials);
+	if (!trials->hit_cost_ns)
+		trials->hit_cost_ns = watch_hit_cost_ns(trials->host, *trials->hit_attr);
+	trials->soloist = soloist_pick(trials);
+	if (!trials->hit_cost_ns || trials->soloist == trials->cast.count)
+		return false;
+	uint64_t start_ns = clock_now_ns();
+	bool measured = solo_measure(trials);
+	vector_push(&side->bursts, (struct watch_burst){start_ns, clock_now_ns()});
+	map_entry(&trials->last_solo_ns, trials->cast.players[trials->soloist].thread->id)->value =
+		start_ns;
+	trials->solos++;
+	if (!measured || !cast_read(trials, NULL, &trials->readings.span_start))
+		return false;
+	trials->readings.span_end = trials->readings.span_start;
+	return true;
+}
+
+/* The counters end with their process, so they are read in every round. */
+static void span_extend(struct trials *trials)
+{
+	struct cast_reading latest;
+	if (cast_read(trials, NULL, &latest))
+		trials->readings.span_end = latest;
+}
+
+static void trial_end(struct trials *trials)
+{
+	uint64_t cpu_ns = 0;
+	size_t soloist = trials->soloist;
+	if (!trials->cast.count || !count_read(trials->clocks[soloist], &cpu_ns))
+		return;
+	cpu_ns -= trials->readings.span_start.players[soloist].cpu_ns;
+	double saving = cast_saving(&trials->cast, soloist, &trials->readings);
+	if (!isnan(saving))
+		trial_log_add_saving(&trials->log, trials->cast.players[soloist].thread,
+		                     saving * (double)cpu_ns);
+}
+
+void trials_step(struct trials *trials, struct side_file *side)
+{
+	if (!trials->hit_attr) {
+		trial_log_end_span(&trials->log);
+		return;
+	}
+	uint64_t now_ns = clock_now_ns(), span_ns = now_ns - trials->span_start_ns;
+	span_extend(trials);
+	if (now_ns < trials->due_ns)
+		return;
+	bool ended = trials->cast.count;
+	trial_end(trials);
+	cast_close(trials);
+	unsigned solos = trials->solos;
+	if (trial_log_cast(&trials->log, span_ns, &trials->cast) && !trial_start(trials, side))
+		cast_close(trials);
+	if (ended || trials->cast.count || span_ns >= CASTING_NS) {
+		trial_log_end_span(&trials->log);
+		trials->span_start_ns = clock_now_ns();
+	}
+	double pause_ns = FIRST_SPAN_NS * pow(span_growth, trials->solos > solos ? solos : 0);
+	trials->due_ns = now_ns + (uint64_t)fmin(pause_ns, LONGEST_SPAN_NS);
+}
+
+void trials_finish(struct trials *trials, struct side_file *side)
+{
+	trial_end(trials);
+	cast_close(trials);
+	map_free(&trials->last_solo_ns);
+	trial_log_finish(&trials->log, &side->discounts);
+}

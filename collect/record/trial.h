@@ -1,0 +1,33 @@
+/*
+ * Measures what contention for counters costs. A counter tells how fast its thread works: first
+ * in a solo, while breakpoints hold its rivals back for a moment, then over a span among them.
+ */
+#pragma once
+
+#include "collect/record/host.h"
+#include "collect/record/trial_log.h"
+
+/* Set the first three members and log.tick_ns, and the rest to zero. Stalls are added to log. */
+struct trials {
+	const struct host *host;
+	const struct perf_event_attr *hit_attr; /* from watch_hit_attr; NULL for no trials */
+	uint64_t span_start_ns;
+	struct trial_log log;
+	struct cast cast;       /* of the current span; it may be empty */
+	int clocks[CAST_LIMIT]; /* count the players' CPU time */
+	size_t soloist;
+	struct trial_readings readings;
+	struct map last_solo_ns; /* by thread id */
+	uint64_t due_ns;
+	uint64_t hit_cost_ns;
+	unsigned solos;
+};
+
+/*
+ * Call between watchpoint bursts, when the log has all stalls up to now. If it starts a trial, it
+ * takes about a millisecond, and adds that time to SIDE's bursts.
+ */
+void trials_step(struct trials *trials, struct side_file *side);
+
+/* Releases everything, and gives SIDE its discounts. */
+void trials_finish(struct trials *trials, struct side_file *side);

@@ -1,0 +1,49 @@
+/* The threads of a trial, and what the readings of their counters show. No I/O. */
+#pragma once
+
+#include "collect/resolve/tasks.h"
+
+enum {
+	CAST_LIMIT = 16,
+	COUNTER_LIMIT = 16, /* for each thread */
+};
+
+struct counter {
+	uint64_t address;
+	int64_t step;
+	uint8_t size;
+};
+
+struct player {
+	const struct thread *thread;
+	uint64_t ip;   /* where it waits most, and so where it is held back */
+	uint32_t site; /* the same instruction, wherever it is mapped */
+	struct counter counters[COUNTER_LIMIT];
+	size_t counter_count;
+	bool may_solo;     /* it waits mostly at counters, and all its rivals are in the cast */
+	bool seldom_stops; /* so it will have a CPU for a solo */
+};
+
+struct cast {
+	struct player players[CAST_LIMIT];
+	size_t count;
+};
+
+/* One player at one moment. */
+struct player_reading {
+	uint64_t cpu_ns;
+	uint64_t hits; /* of the breakpoint that holds it back */
+	uint64_t values[COUNTER_LIMIT];
+};
+
+struct cast_reading {
+	struct player_reading players[CAST_LIMIT];
+};
+
+/* All players but one are held back for a solo, and then they run freely for a span. */
+struct trial_readings {
+	struct cast_reading solo_start, solo_end, span_start, span_end;
+};
+
+/* The part of the span's CPU time that SOLOIST would save at its solo's pace; NAN if unclear. */
+double cast_saving(const struct cast *cast, size_t soloist, const struct trial_readings *readings);

@@ -1,0 +1,284 @@
+#include "collect/record/trial_log.h"
+
+#include <math.h>
+
+#include "c2cdb/contention.h"
+
+enum {
+	LINE_BYTES = 64,
+	/* A thread is tried if it has so many contended ticks, which take this much of the span. */
+	LEAST_STALLS = 4,
+	LEAST_WAITING_PERCENT = 10,
+	/* One that waits at anything else, such as a lock, may depend on a rival that is held. */
+	COUNTING_PERCENT = 80,
+	RUNNING_PERCENT = 70, /* of a span, for a thread that seldom stops */
+	/* The lines of an array take many spans to show who meets there. */
+	SETTLING_STALLS = 20000,
+};
+
+struct logged_stall {
+	struct stall stall;
+	uint32_t site;
+	uint32_t trial; /* from 1, if it is by that trial's soloist */
+	bool contended;
+};
+
+/* An instruction of one file. */
+struct trial_site {
+	const struct mapping *code;
+	uint64_t file_offset;
+	double waited_ns, saved_ns;
+};
+
+/* The contended stalls of one thread, or of one trial. */
+struct waits {
+	uint32_t stalls, at_counters;
+};
+
+struct stall_run {
+	struct logged_stall *items;
+	size_t count;
+};
+
+static uint32_t site_number(struct trial_log *log, const struct stall *stall)
+{
+	uint64_t offset = mapping_file_offset(stall->code, stall->ip);
+	struct map_entry *entry =
+		map_entry(&log->site_numbers, hash_mix(stall->code->file) ^ offset);
+	if (!entry->value) {
+		vector_push(&log->sites, {.code = stall->code, .file_offset = offset});
+		entry->value = log->sites.count;
+	}
+	return (uint32_t)entry->value - 1;
+}
+
+void trial_log_add(struct trial_log *log, const struct stall *stall)
+{
+	vector_push(&log->stalls, {*stall, .site = site_number(log, stall)});
+}
+
+void trial_log_count_tick(struct trial_log *log, int32_t tid)
+{
+	map_entry(&log->ticks, (uint32_t)tid)->value++;
+}
+
+static uint64_t place_key(const struct logged_stall *logged, uint64_t unit)
+{
+	return hash_mix(logged->stall.place.region) ^ logged->stall.place.position / unit;
+}
+
+static int stall_compare(const void *left, const void *right)
+{
+	const struct stall *one = left, *other = right;
+	return COMPARE(one->place.region, other->place.region)
+	       ?: COMPARE(one->place.position / LINE_BYTES, other->place.position / LINE_BYTES)
+	       ?: COMPARE(one->time_ns, other->time_ns);
+}
+
+static struct access access_of(const struct stall *stall, uint64_t tick_ns)
+{
+	uint16_t offset = (uint16_t)(stall->place.position % PAGE_BYTES);
+	return (struct access){
+		.time_ns = stall->time_ns,
+		.period = tick_ns,
+		.thread = stall->thread->id,
+		.cpu = stall->cpu,
+		.page_offset = offset,
+		.size = (uint8_t)MINIMUM(stall->word.size, LINE_BYTES - offset % LINE_BYTES),
+		.kind = KIND_TICK,
+		.op = stall->op,
+	};
+}
+
+/* Marks them as the import will. It also has sightings and watchpoints, so it may mark more. */
+static void stalls_judge(struct stall_run run, uint64_t tick_ns)
+{
+	if (!run.count)
+		return;
+	qsort(run.items, run.count, sizeof(*run.items), stall_compare);
+	CLEANUP(judge_free_at_exit)
+	struct judge *judge = judge_new(&(struct judge_rules){SOURCE_TIMER, LINE_BYTES, false});
+	AUTO_VECTOR VECTOR(struct access) accesses = {0};
+	AUTO_VECTOR judged_lines lines = {0};
+	for (size_t first = 0, end = 0; first < run.count; first = end) {
+		uint64_t page = place_key(&run.items[first], PAGE_BYTES);
+		accesses.count = 0;
+		for (; end < run.count && place_key(&run.items[end], PAGE_BYTES) == page; end++)
+			vector_push(&accesses, access_of(&run.items[end].stall, tick_ns));
+		judge_page(judge, &(struct page){accesses.items, .count = accesses.count},
+		           LINE_BYTES, &lines);
+		for (size_t index = first; index < end; index++)
+			run.items[index].contended = accesses.items[index - first].contended;
+	}
+}
+
+static void waits_add(struct waits *waits, const struct logged_stall *logged)
+{
+	waits->stalls += logged->contended;
+	waits->at_counters += logged->contended && logged->stall.word.step;
+}
+
+static bool waits_are_at_counters(struct waits waits)
+{
+	return waits.stalls &&
+	       100ULL * waits.at_counters >= (uint64_t)COUNTING_PERCENT * waits.stalls;
+}
+
+static struct stall_run span_stalls(const struct trial_log *log)
+{
+	size_t count = log->stalls.count - log->span_first;
+	return (struct stall_run){count ? log->stalls.items + log->span_first : NULL, count};
+}
+
+typedef VECTOR(struct waits) waits_list;
+
+static bool waits_deserve_trial(struct waits waits, uint64_t tick_ns, uint64_t span_ns)
+{
+	return waits.stalls >= LEAST_STALLS && waits_are_at_counters(waits) &&
+	       100 * tick_ns * waits.stalls >= LEAST_WAITING_PERCENT * span_ns;
+}
+
+static struct player *player_find(struct cast *cast, const struct thread *thread)
+{
+	for (size_t index = 0; index < cast->count; index++)
+		if (cast->players[index].thread == thread)
+			return &cast->players[index];
+	return NULL;
+}
+
+/* Adds all who contend on a line with the thread of this ID, and it. False if they do not fit. */
+static bool rivals_add(struct cast *cast, struct stall_run span, uint32_t id)
+{
+	AUTO_MAP struct map lines = {0};
+	vector_for_each(logged, &span)
+		if (logged->contended && logged->stall.thread->id == id)
+			map_entry(&lines, place_key(logged, LINE_BYTES))->value = 1;
+	vector_for_each(logged, &span) {
+		if (!logged->contended || !map_get(&lines, place_key(logged, LINE_BYTES)) ||
+		    player_find(cast, logged->stall.thread))
+			continue;
+		if (cast->count == CAST_LIMIT)
+			return false;
+		cast->players[cast->count++] = (struct player){.thread = logged->stall.thread};
+	}
+	return true;
+}
+
+static void counter_add(struct player *player, struct counter word)
+{
+	for (size_t index = 0; index < player->counter_count; index++)
+		if (player->counters[index].address == word.address)
+			return;
+	if (word.step && player->counter_count < COUNTER_LIMIT)
+		player->counters[player->counter_count++] = word;
+}
+
+static void player_describe(struct player *player, struct stall_run span)
+{
+	AUTO_MAP struct map stalls_by_ip = {0};
+	uint64_t most = 0;
+	vector_for_each(logged, &span) {
+		if (!logged->contended || logged->stall.thread != player->thread)
+			continue;
+		counter_add(player, logged->stall.word);
+		if (++map_entry(&stalls_by_ip, logged->stall.ip)->value > most) {
+			most++;
+			player->ip = logged->stall.ip;
+			player->site = logged->site;
+		}
+	}
+}
+
+/* The threads take turns to lead, so that each group of rivals gets its trials. */
+static uint32_t lead_pick(struct trial_log *log, const waits_list *threads, uint64_t span_ns)
+{
+	for (size_t step = 1; step <= threads->count; step++) {
+		size_t id = (log->last_lead + step) % threads->count;
+		if (waits_deserve_trial(threads->items[id], log->tick_ns, span_ns))
+			return log->last_lead = (uint32_t)id;
+	}
+	return 0;
+}
+
+bool trial_log_cast(struct trial_log *log, uint64_t span_ns, struct cast *cast)
+{
+	struct stall_run span = span_stalls(log);
+	stalls_judge(span, log->tick_ns);
+	AUTO_VECTOR waits_list threads = {0};
+	vector_for_each(logged, &span) {
+		vector_extend(&threads, logged->stall.thread->id + 1);
+		waits_add(&threads.items[logged->stall.thread->id], logged);
+	}
+	cast->count = 0;
+	if (!rivals_add(cast, span, lead_pick(log, &threads, span_ns)) || cast->count < 2)
+		cast->count = 0;
+	for (struct player *player = cast->players; player < cast->players + cast->count;
+	     player++) {
+		player_describe(player, span);
+		uint64_t ticks = map_get(&log->ticks, (uint32_t)player->thread->tid);
+		player->seldom_stops = 100 * ticks * log->tick_ns >= RUNNING_PERCENT * span_ns;
+		struct cast wider = *cast;
+		player->may_solo = waits_deserve_trial(threads.items[player->thread->id],
+		                                       log->tick_ns, span_ns) &&
+		                   rivals_add(&wider, span, player->thread->id) &&
+		                   wider.count == cast->count;
+	}
+	return cast->count;
+}
+
+/* Shares each trial's saving among the contended stalls of its soloist. */
+static void trials_settle(struct trial_log *log)
+{
+	if (log->savings_ns.count)
+		stalls_judge((struct stall_run){log->stalls.items, log->stalls.count},
+		             log->tick_ns);
+	AUTO_VECTOR waits_list trials = {0};
+	vector_extend(&trials, log->savings_ns.count + 1);
+	vector_for_each(logged, &log->stalls)
+		waits_add(&trials.items[logged->trial], logged);
+	vector_for_each(logged, &log->stalls) {
+		struct waits waits = trials.items[logged->trial];
+		if (!logged->trial || !logged->contended || !waits_are_at_counters(waits))
+			continue;
+		struct trial_site *site = &log->sites.items[logged->site];
+		site->waited_ns += (double)log->tick_ns;
+		site->saved_ns += log->savings_ns.items[logged->trial - 1] / waits.stalls;
+	}
+	log->stalls.count = log->span_first = log->savings_ns.count = 0;
+}
+
+void trial_log_add_saving(struct trial_log *log, const struct thread *soloist, double saving_ns)
+{
+	vector_push(&log->savings_ns, saving_ns);
+	struct stall_run span = span_stalls(log);
+	vector_for_each(logged, &span)
+		if (logged->stall.thread == soloist)
+			logged->trial = (uint32_t)log->savings_ns.count;
+}
+
+void trial_log_end_span(struct trial_log *log)
+{
+	map_free(&log->ticks);
+	if (!log->savings_ns.count)
+		log->stalls.count = 0;
+	log->span_first = log->stalls.count;
+	if (log->stalls.count >= SETTLING_STALLS)
+		trials_settle(log);
+}
+
+void trial_log_finish(struct trial_log *log, code_discounts *discounts)
+{
+	trials_settle(log);
+	vector_for_each(site, &log->sites) {
+		double percent = floor(100 * (1 - site->saved_ns / site->waited_ns));
+		if (site->waited_ns > 0 && percent >= 1)
+			vector_push(discounts,
+			            {string_copy(site->code->announced.path), site->file_offset,
+			             (uint8_t)fmin(percent, DISCOUNT_LIMIT)});
+	}
+	vector_free(&log->stalls);
+	vector_free(&log->savings_ns);
+	vector_free(&log->sites);
+	map_free(&log->site_numbers);
+	map_free(&log->ticks);
+}
