@@ -4,7 +4,7 @@
 
 int terminal_teardown(void **state)
 {
-	run(TMUX "kill-server");
+	run(TMUX "kill-server; flock -w 20 terminal.lock true");
 	return harness_teardown(state);
 }
 
@@ -20,9 +20,10 @@ const char *terminal_command(const char *format, ...)
 void terminal_start(const char *shell)
 {
 	need_program("tmux");
-	/* A history written at exit would race with the removal of the test's folder. */
-	terminal_command("new-session -d -x 80 -y 24 'exec env -u NO_COLOR -u PAGER -u LESS "
-	                 "HISTFILE=/dev/null LESSHISTFILE=- HOME=\"$PWD\" PS1=\"ready> \" %s' \\; "
+	/* Its processes all hold the lock, so the teardown can wait until none writes files. */
+	terminal_command("new-session -d -x 80 -y 24 'exec 9>terminal.lock; flock 9; "
+	                 "exec env -u NO_COLOR -u PAGER -u LESS "
+	                 "HOME=\"$PWD\" PS1=\"ready> \" %s' \\; "
 	                 "set status off \\; "
 	                 "resize-window -x 80 -y 24",
 	                 shell);

@@ -4,6 +4,7 @@
 #include "collect/decode/x86_origin.h"
 #include "collect/resolve/tick_recipe.h"
 #include "tests/support/harness.h"
+#include "tests/support/snippet.h"
 
 enum {
 	STACK = 0x7000,
@@ -22,38 +23,6 @@ struct machine {
 
 #define MACHINE(...) (&(struct machine){__VA_ARGS__})
 #define REGISTERS(...) MACHINE(.registers = {__VA_ARGS__})
-
-/* As assembled. The code starts at address 8, and ends at `data` if it has that label. */
-struct snippet {
-	uint32_t tick, end;
-	uint8_t code[1024];
-	size_t size;
-};
-
-static const uint8_t *snippet_bytes(const void *snippet, uint64_t address, size_t size)
-{
-	size_t total = ((const struct snippet *)snippet)->size;
-	return address < total && size <= total - address ? (const uint8_t *)snippet + address
-	                                                  : NULL;
-}
-
-static struct x86_function *assemble(const char *code, struct snippet *snippet, size_t *index)
-{
-	need_program("x86_64-linux-gnu-as");
-	const char *source =
-		text(".intel_syntax noprefix; start: .long tick - start, data - start\n"
-	             "%s; %s; .fill 16, 1, 0xcc\n",
-	             code, strstr(code, "data:") ? "" : "ret; data:");
-	file_write("code.s", source, strlen(source));
-	run_ok("x86_64-linux-gnu-as code.s && x86_64-linux-gnu-objcopy -j .text -O binary a.out");
-	AUTO_FILE FILE *file = fopen("a.out", "rbe");
-	snippet->size = fread(snippet, 1, offsetof(struct snippet, size), file);
-	struct x86_function *function =
-		x86_function_decode(snippet->code, snippet->end - 8, 8,
-	                            &(struct x86_constants){snippet_bytes, snippet});
-	assert_true(x86_function_find(function, snippet->tick, index));
-	return function;
-}
 
 struct memory {
 	const struct machine *machine;
@@ -84,7 +53,7 @@ static bool resolve(const char *code, const struct machine *machine, struct tick
 	struct snippet snippet;
 	size_t index = 0;
 	CLEANUP(x86_function_free_at_exit)
-	struct x86_function *function = assemble(code, &snippet, &index);
+	struct x86_function *function = snippet_assemble(code, &snippet, &index);
 	struct x86_state state = {.known = X86_BIT(X86_REGISTER_COUNT) - 1,
 	                          .read = memory_read,
 	                          .context = &(struct memory){machine, &snippet}};
@@ -345,7 +314,7 @@ static const char *origin_of_eax(const char *code)
 	struct snippet snippet;
 	size_t index = 0;
 	CLEANUP(x86_function_free_at_exit)
-	struct x86_function *function = assemble(code, &snippet, &index);
+	struct x86_function *function = snippet_assemble(code, &snippet, &index);
 	struct x86_origin origin;
 	if (!x86_origin_find(function, index, X86_RAX, &origin))
 		return "unknown";

@@ -1,0 +1,62 @@
+/* Trials on the live kernel. make accuracy measures how close they come. */
+#include "tests/support/report_fixture.h"
+
+static const char *discounted_ticks(const char *options, const char *sample)
+{
+	need_live_sampling();
+	run_ok("c2cdb record --source timer %s -- \"$BUILD/samples/%s\" 0.5", options, sample);
+	return sql("c2c.db", "SELECT count(*) FROM samples WHERE discount_percent");
+}
+
+static double first_finding(const char *options, const char *key)
+{
+	return strtod(json(report_json(options), text("$.findings[0].%s", key)), NULL);
+}
+
+/* A trial is dropped when the host takes a CPU away during it. */
+static void discount_await(const char *sample)
+{
+	for (int tries = 1; !strcmp(discounted_ticks("", sample), "0"); tries++)
+		assert_true(tries < 10);
+	assert_true(first_finding("", "cost_percent") < first_finding("", "access_percent"));
+}
+
+TEST(a_counter_costs_less_than_the_time_at_it)
+{
+	discount_await("false_sharing");
+	discount_await("true_sharing");
+	discount_await("shared_memory");
+}
+
+TEST(locks_private_counters_and_no_watch_get_no_discount)
+{
+	assert_string_equal(discounted_ticks("", "mutex_with_data"), "0");
+	assert_string_equal(discounted_ticks("", "false_sharing_fixed"), "0");
+	assert_string_equal(discounted_ticks("--no-watch", "false_sharing"), "0");
+	assert_lacks(run_ok("c2cdb report"), "trials");
+}
+
+TEST(a_discount_reaches_every_cost_but_does_not_sway_diff)
+{
+	discounted_ticks("--no-watch --raw raw", "false_sharing");
+	double whole = first_finding("", "cost_percent");
+	run_ok("printf 'discount 75 %%s\\0' %s >>raw.c2cdb && c2cdb import raw",
+	       sql("c2c.db", "SELECT group_concat(quote(object_offset || ':' || object), ' ') "
+	                     "FROM code_rows WHERE instruction LIKE 'lock%%'"));
+	assert_float_equal(first_finding("", "access_percent"), whole, 0.1);
+	assert_float_equal(first_finding("", "cost_percent"), whole / 4, 0.1);
+	assert_float_equal(first_finding("--line-size 256", "cost_percent"), whole / 4, 1);
+	double by_field = first_finding("", "accesses[0].cost_percent") +
+	                  first_finding("", "accesses[1].cost_percent");
+	assert_float_equal(by_field, whole / 4, 0.2);
+	const char *in_sql = sql("c2c.db", "SELECT max(cost_percent) FROM cachelines");
+	assert_float_equal(strtod(in_sql, NULL), whole / 4, 0.1);
+	assert_contains(run_ok("c2cdb report"), "Cost: These accesses take ");
+	assert_string_equal(json_rows(run_ok("c2cdb diff --format json"), "$.lines", "change"),
+	                    "same");
+	assert_contains(run_ok("c2cdb diff"), "at its accesses)");
+}
+
+SUITE(CASE(a_counter_costs_less_than_the_time_at_it),
+      CASE(locks_private_counters_and_no_watch_get_no_discount),
+      CASE(a_discount_reaches_every_cost_but_does_not_sway_diff))

@@ -1,0 +1,100 @@
+/* What the readings of a trial show. Player 0 is the soloist. */
+#include <math.h>
+
+#include "collect/record/trial_cast.h"
+#include "tests/support/harness.h"
+
+enum {
+	SOLO_NS = 1000000,
+	SPAN_NS = 100000000,
+	HITS = 100,
+};
+
+struct trial {
+	struct cast cast;
+	struct trial_readings readings;
+};
+
+/* Each thread has its own counter. An update takes 10 ns in the solo, and 25 ns in the span. */
+static struct trial trial_of_slots(void)
+{
+	struct player player = {.counters = {{.step = 1, .size = 8}}, .counter_count = 1};
+	struct player_reading span = {SPAN_NS, .values = {SPAN_NS / 25}};
+	return (struct trial){
+		.cast = {{player, player}, 2},
+		.readings.solo_end = {{{SOLO_NS, 0, {SOLO_NS / 10}}, {SOLO_NS, HITS, {HITS}}}},
+		.readings.span_end = {{span, span}},
+	};
+}
+
+/* The same paces, with one counter for both. */
+static struct trial trial_of_one_counter(void)
+{
+	struct trial trial = trial_of_slots();
+	trial.readings.solo_end.players[1].values[0] = SOLO_NS / 10;
+	trial.readings.span_end.players[0].values[0] *= 2;
+	return trial;
+}
+
+static const char *saving(const struct trial *trial)
+{
+	double part = cast_saving(&trial->cast, 0, &trial->readings);
+	return isnan(part) ? "unclear" : text("%.0f%%", 100 * part);
+}
+
+TEST(the_saving_follows_from_the_two_paces)
+{
+	struct trial trial = trial_of_slots();
+	assert_string_equal(saving(&trial), "60%");
+	trial = trial_of_one_counter();
+	assert_string_equal(saving(&trial), "60%");
+}
+
+TEST(a_counter_may_fall_take_large_steps_and_wrap)
+{
+	struct trial trial = trial_of_slots();
+	trial.cast.players[0].counters[0] = (struct counter){.step = -3, .size = 4};
+	trial.readings.solo_end.players[0].values[0] = (uint32_t)(-3 * SOLO_NS / 10);
+	trial.readings.span_end.players[0].values[0] = (uint32_t)(-3 * SPAN_NS / 25);
+	assert_string_equal(saving(&trial), "60%");
+}
+
+TEST(no_gain_is_the_least_that_a_solo_resolves_and_a_loss_is_unclear)
+{
+	struct trial trial = trial_of_slots();
+	trial.readings.solo_end.players[0].values[0] = SOLO_NS / 25;
+	assert_string_equal(saving(&trial), "5%");
+	trial.readings.solo_end.players[0].values[0] = SOLO_NS / 50;
+	assert_string_equal(saving(&trial), "unclear");
+}
+
+TEST(a_disturbed_solo_is_unclear)
+{
+	struct trial trial = trial_of_slots();
+	struct player_reading *rival = &trial.readings.solo_end.players[1];
+	*rival = (struct player_reading){SOLO_NS, .hits = 0};
+	assert_string_equal(saving(&trial), "unclear");
+	*rival = (struct player_reading){SOLO_NS, .hits = SOLO_NS / 500};
+	assert_string_equal(saving(&trial), "unclear");
+	/* One that had no CPU needed no holding. */
+	*rival = (struct player_reading){0};
+	assert_string_equal(saving(&trial), "60%");
+	trial.readings.solo_end.players[0] = (struct player_reading){10000, .values = {1000}};
+	assert_string_equal(saving(&trial), "unclear");
+}
+
+TEST(so_is_a_counter_that_was_reset_or_that_other_code_shares)
+{
+	struct trial trial = trial_of_slots();
+	trial.readings.span_start.players[0].values[0] = SPAN_NS;
+	assert_string_equal(saving(&trial), "unclear");
+	trial = trial_of_one_counter();
+	trial.cast.players[1].site = 1;
+	assert_string_equal(saving(&trial), "unclear");
+}
+
+SUITE(CASE(the_saving_follows_from_the_two_paces),
+      CASE(a_counter_may_fall_take_large_steps_and_wrap),
+      CASE(no_gain_is_the_least_that_a_solo_resolves_and_a_loss_is_unclear),
+      CASE(a_disturbed_solo_is_unclear),
+      CASE(so_is_a_counter_that_was_reset_or_that_other_code_shares))

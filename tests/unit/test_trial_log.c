@@ -1,0 +1,139 @@
+/* Who is cast for a trial, and what its saving makes of each instruction's cost. */
+#include "collect/record/trial_log.h"
+#include "tests/support/harness.h"
+
+enum {
+	TICK_NS = 1000000,
+	SPAN_TICKS = 100,
+	SPAN_NS = SPAN_TICKS * TICK_NS,
+	THREADS = CAST_LIMIT + 1,
+	CODE = 0x401000,
+	LINE = 0x600000,
+};
+
+static const struct mapping program = {.announced = {.start = CODE, .path = "/bin/program"}};
+
+struct stage {
+	struct trial_log log;
+	struct thread threads[THREADS];
+	uint64_t now_ns;
+	struct cast cast;
+};
+
+/* Thread N runs on CPU N, and its instruction is N bytes into the program. */
+static void stall_add(struct stage *stage, uint16_t number, uint64_t address, int64_t step)
+{
+	struct thread *thread = &stage->threads[number];
+	*thread = (struct thread){.id = number + 1U, .tid = 100 + number};
+	stage->log.tick_ns = TICK_NS;
+	trial_log_count_tick(&stage->log, thread->tid);
+	trial_log_add(&stage->log, &(struct stall){thread,
+	                                           &program,
+	                                           {.position = address},
+	                                           {address, step, 8},
+	                                           stage->now_ns + number,
+	                                           CODE + number,
+	                                           number,
+	                                           OP_RMW});
+}
+
+/* For TICKS ticks each of COUNT threads updates a word, STRIDE bytes after the one before it. */
+static void slots_update(struct stage *stage, int ticks, uint16_t count, uint64_t stride,
+                         int64_t step)
+{
+	for (; ticks--; stage->now_ns += TICK_NS)
+		for (uint16_t number = 0; number < count; number++)
+			stall_add(stage, number, LINE + number * stride, step);
+}
+
+static const char *discounts_of(struct stage *stage)
+{
+	CLEANUP(side_file_free) struct side_file side = {0};
+	trial_log_finish(&stage->log, &side.discounts);
+	const char *list = "";
+	vector_for_each(discount, &side.discounts)
+		list = text("%s%s+%lu %u%%;", list, discount->path, discount->file_offset,
+		            discount->percent);
+	return list;
+}
+
+static size_t cast_size(uint16_t threads, uint64_t stride, int64_t step, uint64_t span_ns)
+{
+	struct stage stage = {0};
+	slots_update(&stage, SPAN_TICKS, threads, stride, step);
+	trial_log_cast(&stage.log, span_ns, &stage.cast);
+	assert_string_equal(discounts_of(&stage), "");
+	return stage.cast.count;
+}
+
+TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_cast)
+{
+	assert_int_equal(cast_size(2, 8, 1, SPAN_NS), 2);
+	assert_int_equal(cast_size(CAST_LIMIT, 0, 1, SPAN_NS), CAST_LIMIT);
+	assert_int_equal(cast_size(CAST_LIMIT + 1, 0, 1, SPAN_NS), 0);
+	assert_int_equal(cast_size(2, 64, 1, SPAN_NS), 0);
+	assert_int_equal(cast_size(2, 8, 0, SPAN_NS), 0);
+	assert_int_equal(cast_size(2, 8, 1, 20ULL * SPAN_NS), 0);
+}
+
+TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
+{
+	struct stage stage = {0};
+	for (; stage.now_ns < SPAN_NS; stage.now_ns += TICK_NS) {
+		stall_add(&stage, 0, LINE, 4);
+		stall_add(&stage, 1, LINE + 8, 0);
+		stall_add(&stage, 2, LINE + 64, 1);
+	}
+	assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
+	const struct player *players = stage.cast.players;
+	assert_int_equal(stage.cast.count, 2);
+	assert_true(players[0].may_solo && players[0].seldom_stops);
+	assert_int_equal(players[0].counter_count, 1);
+	assert_int_equal(players[0].counters[0].address, LINE);
+	assert_int_equal(players[0].counters[0].step, 4);
+	assert_false(players[1].may_solo);
+	assert_int_equal(players[1].ip, CODE + 1);
+	assert_string_equal(discounts_of(&stage), "");
+}
+
+TEST(savings_are_pooled_and_discount_only_the_soloists_code)
+{
+	struct stage stage = {0};
+	/* Enough for the log to settle on the way. */
+	for (int span = 0; span < 300; span++) {
+		slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+		trial_log_add_saving(&stage.log, &stage.threads[0],
+		                     (span % 2 ? 0.2 : 0.39) * SPAN_NS);
+		trial_log_end_span(&stage.log);
+	}
+	assert_string_equal(discounts_of(&stage), "/bin/program+0 70%;");
+}
+
+TEST(time_without_a_rival_does_not_thin_the_saving_out)
+{
+	struct stage stage = {0};
+	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+	slots_update(&stage, 9 * SPAN_TICKS, 1, 8, 1);
+	trial_log_add_saving(&stage.log, &stage.threads[0], 0.495 * SPAN_NS);
+	assert_string_equal(discounts_of(&stage), "/bin/program+0 50%;");
+}
+
+TEST(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock)
+{
+	struct stage stage = {0};
+	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+	trial_log_add_saving(&stage.log, &stage.threads[0], 2.0 * SPAN_NS);
+	assert_string_equal(discounts_of(&stage), "");
+
+	stage = (struct stage){0};
+	slots_update(&stage, SPAN_TICKS / 2, 2, 8, 1);
+	slots_update(&stage, SPAN_TICKS / 2, 2, 0, 0);
+	trial_log_add_saving(&stage.log, &stage.threads[0], 0.1 * SPAN_NS);
+	assert_string_equal(discounts_of(&stage), "");
+}
+
+SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_cast),
+      CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
+      CASE(savings_are_pooled_and_discount_only_the_soloists_code),
+      CASE(time_without_a_rival_does_not_thin_the_saving_out),
+      CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock))
