@@ -23,6 +23,12 @@ static void plain_slots(int number, long rounds)
 		slots[number].plain += (long)compute((uint64_t)rounds, 2);
 }
 
+static void plain_counters(int number, long rounds)
+{
+	for (uint64_t value = 1; rounds--; value = compute(value, 5))
+		slots[number].plain++;
+}
+
 /* The work needs the counter's value, so the CPU cannot hide the wait behind it. */
 static void update_between_work(atomic_long *counter, long rounds, int steps)
 {
@@ -52,6 +58,13 @@ static struct extent counters_prepare(void)
 static void light_counter(int number, long rounds)
 {
 	update_between_work(&counters[number % SHARDS].value, rounds, 25);
+}
+
+/* This work does not need the counter's value, and goes on while the update waits. */
+static void blind_counter(int number, long rounds)
+{
+	for (uint64_t value = 1; rounds--; value = compute(value, 10))
+		counters[number % SHARDS].value++;
 }
 
 static void compare_and_swap(int number, long rounds)
@@ -257,21 +270,36 @@ static struct extent weighted_prepare(void)
 	return EXTENT(weighted);
 }
 
-/* By rising address, the lines get a half, a third and a sixth of the updates. */
+static const int weighted_lines[] = {0, 0, 0, 1, 1, 2};
+
+/* By rising address, the threads fight over the lines for a half, a third and a sixth of the time.
+ */
 static void weights_3_2_1(int number, long rounds)
 {
-	static const int lines[] = {0, 0, 0, 1, 1, 2};
+	int line = weighted_lines[(long)(seconds_now() * 200) % 6];
 	for (uint64_t value = (uint64_t)number; rounds--; value = compute(value, 10))
-		weighted[lines[(value >> 40) % 6]].value[number IF_FIXED(*16)]++;
+		weighted[line].value[number IF_FIXED(*16)]++;
+}
+
+/*
+ * The lines get those parts of the updates, but not of the transfers: between distant cores the
+ * first line is often updated several times for one.
+ */
+static void updates_3_2_1(int number, long rounds)
+{
+	for (uint64_t value = (uint64_t)number; rounds--; value = compute(value, 10))
+		weighted[weighted_lines[(value >> 40) % 6]].value[number IF_FIXED(*16)]++;
 }
 
 const struct workload positives[] = {
 	{"atomic_slots", "false", 20000000, atomic_slots, slots_prepare, 0, NULL},
 	{"plain_slots", "false", 100000000, plain_slots, slots_prepare, 0, NULL},
+	{"plain_counters", "false", 30000000, plain_counters, slots_prepare, 0, NULL},
 	{"light_slots", "false", 8000000, light_slots, slots_prepare, 0, NULL},
 	{"lighter_slots", "false", 4000000, lighter_slots, slots_prepare, 0, NULL},
 	{"six_threads", "false", 12000000, atomic_slots, slots_prepare, 6, NULL},
 	{"light_counter", "true", 6000000, light_counter, counters_prepare, 0, NULL},
+	{"blind_counter", "true", 16000000, blind_counter, counters_prepare, 0, NULL},
 	{"compare_and_swap", "true", 16000000, compare_and_swap, counters_prepare, 0, NULL},
 	{"rare_writer", "false", 100000000, rare_writer, settings_prepare, 0, NULL},
 	{"pointer_chase", "false", 20000000, pointer_chase, nodes_prepare, 0, NULL},
@@ -282,6 +310,7 @@ const struct workload positives[] = {
 	{"histogram", "true", 30000000, histogram, bins_prepare, 0, NULL},
 	{"alternate_elements", "false", 30000000, alternate_elements, bins_prepare, 0, NULL},
 	{"processes", "false", 16000000, processes, boards_prepare, 0, processes_run},
-	{"weights_3_2_1", "false", 56000000, weights_3_2_1, weighted_prepare, 0, NULL},
+	{"weights_3_2_1", "false", 30000000, weights_3_2_1, weighted_prepare, 0, NULL},
+	{"updates_3_2_1", "false", 56000000, updates_3_2_1, weighted_prepare, 0, NULL},
 	{0},
 };

@@ -21,7 +21,7 @@ WHERE length(address) = length(truth ->> 'first')
 
 CREATE TABLE right_findings AS
 SELECT files.id AS run, finding.key AS place, finding.value ->> 'verdict' AS verdict,
-       finding.value ->> 'cost_percent' AS cost
+       finding.value ->> 'cost_percent' AS cost, finding.value ->> 'access_percent' AS at_accesses
 FROM files, json_each(report, '$.findings') AS finding
 WHERE EXISTS (SELECT 1 FROM json_each(finding.value, '$.line_ids') AS line, right_lines
               WHERE run = files.id AND line_id = line.value);
@@ -31,6 +31,8 @@ SELECT id, workload, level, truth ->> 'expected' AS expected,
        coalesce((SELECT verdict FROM right_findings WHERE run = files.id AND place = 0),
                 report ->> 'outcome') AS found,
        (SELECT iif(count(*), sum(cost), 0) FROM right_findings WHERE run = files.id) AS cost,
+       (SELECT iif(count(*), sum(at_accesses), 0) FROM right_findings WHERE run = files.id)
+         AS at_accesses,
        100 * (1 - fixed_seconds / shared_seconds) AS saving,
        ticks ->> '$[0].ticks_at_access' AS at_access, ticks ->> '$[0].ticks_recovered' AS recovered
 FROM files;
@@ -39,6 +41,7 @@ CREATE TABLE cases AS
 WITH ranked AS (
   SELECT *, (count(*) OVER same + 1) / 2.0 AS middle,
          row_number() OVER (same ORDER BY cost) AS by_cost,
+         row_number() OVER (same ORDER BY at_accesses) AS by_accesses,
          row_number() OVER (same ORDER BY saving) AS by_saving
   FROM runs WINDOW same AS (PARTITION BY workload, level))
 SELECT min(id) AS id, workload, level, expected, expected IN ('false', 'true') AS positive,
@@ -47,6 +50,7 @@ SELECT min(id) AS id, workload, level, expected, expected IN ('false', 'true') A
        sum(found NOT IN ('clean', 'inconclusive')) AS alarms,
        group_concat(DISTINCT found) AS found,
        avg(cost) FILTER (WHERE abs(by_cost - middle) < 1) AS cost,
+       avg(at_accesses) FILTER (WHERE abs(by_accesses - middle) < 1) AS at_accesses,
        avg(saving) FILTER (WHERE abs(by_saving - middle) < 1) AS saving,
        sum(at_access) AS at_access, sum(recovered) AS recovered
 FROM ranked GROUP BY workload, level;
@@ -56,6 +60,7 @@ ALTER TABLE cases ADD COLUMN holds AS (iif(positive, saving >= 15, saving < 3));
 
 .mode column
 SELECT workload, level, expected, found, hits || '/' || runs AS "right",
+       format('%4.0f%%', at_accesses) AS access,
        iif(cost IS NULL, '    -', format('%4.0f%%', cost)) AS cost,
        format('%4.0f%%', saving) || iif(holds, '', ' ?') AS saving,
        format('%4.0f%%', 100.0 * recovered / at_access) AS addresses
@@ -66,10 +71,11 @@ FROM cases ORDER BY NOT positive, id;
 .print
 
 WITH rankings AS (
-  SELECT (SELECT count(*) = 3 FROM right_lines AS heavier, right_lines AS lighter
+  SELECT workload,
+         (SELECT count(*) = 3 FROM right_lines AS heavier, right_lines AS lighter
           WHERE heavier.run = runs.id AND lighter.run = runs.id
             AND heavier.address < lighter.address AND heavier.cost > lighter.cost) AS in_order
-  FROM runs WHERE workload = 'weights_3_2_1'),
+  FROM runs WHERE workload LIKE '%3_2_1'),
 targets (target, part, whole, needed) AS (
   SELECT 'negative runs not called contended', sum(runs - alarms), sum(runs), 1
   FROM cases WHERE NOT positive
@@ -86,10 +92,15 @@ targets (target, part, whole, needed) AS (
   SELECT 'of those, costs at most 15 points too low', sum(saving - cost <= 15), count(*), 1
   FROM cases WHERE positive AND saving BETWEEN 15 AND 50
   UNION ALL
-  SELECT 'runs that rank 3:2:1 in order', sum(in_order), count(*), 1 FROM rankings
+  SELECT 'runs that rank weights of 3:2:1 in order', sum(in_order), count(*), 1
+  FROM rankings WHERE workload = 'weights_3_2_1'
+  UNION ALL
+  SELECT 'the same for updates of 3:2:1, of unknown weight', sum(in_order), count(*), NULL
+  FROM rankings WHERE workload = 'updates_3_2_1'
   UNION ALL
   SELECT 'ticks at an access that got its address', sum(recovered), sum(at_access), 0.9
   FROM cases WHERE workload <> 'read_only_chase')
-SELECT target, part || ' of ' || whole AS measured, format('%.0f%%', 100 * needed) AS needed,
-       iif(part >= needed * whole, 'met', 'MISSED') AS result
+SELECT target, part || ' of ' || whole AS measured,
+       iif(needed, format('%.0f%%', 100 * needed), '-') AS needed,
+       CASE WHEN part >= needed * whole THEN 'met' WHEN needed THEN 'MISSED' ELSE '-' END AS result
 FROM targets WHERE whole > 0;
