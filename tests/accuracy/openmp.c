@@ -15,19 +15,23 @@ static struct extent partial_prepare(void)
 	return EXTENT(partial);
 }
 
-static int team_join(atomic_int *joined)
+/* The main thread is pinned last, since cpu_pin picks among the CPUs that it may use. */
+static int team_join(void)
 {
-	int number = (*joined)++;
-	cpu_pin(number);
+	int number = gettid() != getpid();
+	if (number)
+		cpu_pin(number);
+#pragma omp barrier
+	if (!number)
+		cpu_pin(number);
 	return number;
 }
 
 static void array_run(struct shift *shifts, UNUSED size_t count)
 {
-	atomic_int joined = 0;
 #pragma omp parallel num_threads(2)
 	{
-		int number = team_join(&joined);
+		int number = team_join();
 #pragma omp for
 		for (long term = 0; term < shifts->rounds; term++)
 			partial[number].sum += 4 / (1 + (double)term * (double)term);
@@ -36,11 +40,10 @@ static void array_run(struct shift *shifts, UNUSED size_t count)
 
 static void clause_run(struct shift *shifts, UNUSED size_t count)
 {
-	atomic_int joined = 0;
 	double sum = 0;
 #pragma omp parallel num_threads(2)
 	{
-		team_join(&joined);
+		team_join();
 		for (long left = shifts->rounds; left > 0; left -= TERMS) {
 #pragma omp for reduction(+ : sum)
 			for (long term = 0; term < TERMS; term++)
