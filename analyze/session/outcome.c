@@ -81,7 +81,7 @@ static void ticks_check(struct analysis *analysis)
 	if (unreadable > BLIND_PERCENT_LIMIT)
 		doubt(analysis,
 		      "%.0f%% of the ticks are in code that could not be read. The timer source "
-		      "needs x86-64 code that is in a file, which JIT code is not; for a "
+		      "needs x86-64 user code that is in a file, unlike JIT and kernel code; for a "
 		      "perf.data, pass the binaries to 'c2cdb import --symfs DIR'.",
 		      unreadable);
 	else if (percent_of(missed + recording->ticks_unreadable, ticks) > BLIND_PERCENT_LIMIT)
@@ -90,10 +90,6 @@ static void ticks_check(struct analysis *analysis)
 		      "recovered. '--section stalls' lists that code; only hardware sampling sees "
 		      "its data.",
 		      percent_of(missed + recording->ticks_unreadable, ticks));
-	else if (!recording->ticks_at_access)
-		doubt(analysis,
-		      "No tick followed a memory access, so no sample has a data address. Record "
-		      "with 'c2cdb record -- COMMAND' while the program is busy.");
 }
 
 static void source_check(struct analysis *analysis)

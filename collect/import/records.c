@@ -144,7 +144,8 @@ static struct error *tick_read(struct reading *reading, const struct moment *mom
 	const struct perf_record *record = moment->record;
 	/* In the kernel, the user registers are those of the system call, which did not stall. */
 	bool in_user_code = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-	struct tick tick = {.outcome = TICK_NO_ACCESS};
+	bool is_idle = !record->pid;
+	struct tick tick = {.outcome = is_idle ? TICK_NO_ACCESS : TICK_UNREADABLE};
 	if (in_user_code)
 		tick_resolve(importer->resolver, moment->thread, record, &tick);
 	importer->tally.ticks_unreadable += tick.outcome == TICK_UNREADABLE;

@@ -265,14 +265,28 @@ TEST(an_inconclusive_recording_says_why)
 	assert_inconclusive("0x10000000, but no writer was sampled");
 }
 
-TEST(the_timer_has_no_counts_that_it_did_not_measure)
+static void parallel_ticks_import(uint64_t ip)
 {
 	struct builder *builder = fixture_new(.source = SOURCE_TIMER);
 	for (int i = 0; i < 200; i++) {
 		builder_at(builder, 2000000000 + 500000 * (uint64_t)i);
-		builder_sample(builder, .tid = FIRST_TID + i % 2, .cpu = i % 2);
+		builder_sample(builder, .tid = FIRST_TID + i % 2, .cpu = i % 2, .ip = ip);
 	}
 	fixture_import(builder);
+}
+
+TEST(ticks_that_never_wait_are_clean_if_their_code_was_read)
+{
+	parallel_ticks_import(0xffffffff81000000);
+	assert_inconclusive("100% of the ticks are in code that could not be read");
+	fixture_edit("UPDATE recording_row SET ticks_unreadable = 0");
+	assert_string_equal(sql("c2c.db", "SELECT ticks_at_access FROM recording_row"), "0");
+	assert_string_equal(json(report_json(""), "$.outcome"), "clean");
+}
+
+TEST(the_timer_has_no_counts_that_it_did_not_measure)
+{
+	parallel_ticks_import(DEFAULT_IP);
 	assert_inconclusive("100% of the ticks are in code that could not be read");
 	const char *report = report_json("");
 	assert_string_equal(json(report, "$.cost_basis"), "cpu_time");
@@ -469,6 +483,7 @@ SUITE(CASE(json_has_the_documented_keys), CASE(json_has_the_right_values),
       CASE(a_time_range_hides_what_happened_outside_it),
       CASE(neighbouring_lines_are_one_pair_at_128_bytes), CASE(phases_are_not_contention),
       CASE(a_read_only_line_has_no_verdict), CASE(an_inconclusive_recording_says_why),
+      CASE(ticks_that_never_wait_are_clean_if_their_code_was_read),
       CASE(the_timer_has_no_counts_that_it_did_not_measure),
       CASE(a_cut_finding_keeps_its_rare_writer), CASE(another_event_is_reported_by_instruction),
       CASE(the_gate_adds_up_false_sharing_only), CASE(the_gate_cannot_tell_without_costs),
