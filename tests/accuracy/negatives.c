@@ -2,6 +2,7 @@
 #include "tests/accuracy/workloads.h"
 
 #include <semaphore.h>
+#include <string.h>
 
 enum {
 	LARGE_WORDS = 2 << 20,
@@ -54,6 +55,15 @@ static void read_only_table(int number, long rounds)
 	table_read(number, rounds, SMALL_WORDS);
 }
 
+static void private_copies(int number, long rounds)
+{
+	while (rounds--) {
+		memcpy((void *)large[number], (const void *)small[number % SHARDS],
+		       sizeof(small[0]));
+		compute(large[number][rounds % SMALL_WORDS], 1);
+	}
+}
+
 /* The halves meet inside a line, unless fixed, but the threads are seldom there. */
 static void array_halves(int number, long rounds)
 {
@@ -98,6 +108,19 @@ static void own_atomics(int number, long rounds)
 {
 	while (rounds--)
 		own[number].counter++;
+}
+
+static void own_counters(int number, long rounds)
+{
+	for (uint64_t value = 1; rounds--; value = compute(value, 2))
+		small[number][0]++;
+}
+
+/* The usual cure for true sharing: the total is shared, and updated once for each batch. */
+static void batched_total(int number, long rounds)
+{
+	own_counters(number, rounds);
+	own[number % SHARDS].counter += rounds;
 }
 
 static void own_mutexes(int number, long rounds)
@@ -225,8 +248,11 @@ const struct workload negatives[] = {
 	{"read_only_line", "clean", 50000000, read_only_line, small_prepare, 0, NULL},
 	{"read_only_table", "clean", 50000000, read_only_table, small_prepare, 0, NULL},
 	{"read_only_chase", "quiet", 200000000, read_only_chase, lists_prepare, 0, NULL},
+	{"private_copies", "clean", 8000000, private_copies, small_prepare, 0, NULL},
 	{"array_halves", "clean", 70000000, array_halves, NULL, 0, NULL},
 	{"own_atomics", "clean", 50000000, own_atomics, own_prepare, 0, NULL},
+	{"own_counters", "clean", 100000000, own_counters, small_prepare, 0, NULL},
+	{"batched_total", "clean", 100000000, batched_total, own_prepare, 0, NULL},
 	{"own_mutexes", "clean", 40000000, own_mutexes, own_prepare, 0, NULL},
 	{"six_threads_padded", "clean", 20000000, own_atomics, own_prepare, 6, NULL},
 	{"forked_copies", "clean", 50000000, one_counter, own_prepare, 0, processes_run},
