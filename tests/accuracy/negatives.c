@@ -133,8 +133,7 @@ static void own_mutexes(int number, long rounds)
 
 static void one_counter(int number, long rounds)
 {
-	while (rounds--)
-		own[number % SHARDS].counter++;
+	own_atomics(number % SHARDS, rounds);
 }
 
 static struct extent one_cpu_prepare(void)

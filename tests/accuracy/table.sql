@@ -95,12 +95,12 @@ targets (target, part, whole, needed) AS (
   SELECT 'runs that rank weights of 3:2:1 in order', sum(in_order), count(*), 1
   FROM rankings WHERE workload = 'weights_3_2_1'
   UNION ALL
-  SELECT 'the same for updates of 3:2:1, of unknown weight', sum(in_order), count(*), NULL
+  SELECT 'runs that rank updates of 3:2:1 in order', sum(in_order), count(*), 1
   FROM rankings WHERE workload = 'updates_3_2_1'
   UNION ALL
   SELECT 'ticks at an access that got its address', sum(recovered), sum(at_access), 0.9
   FROM cases WHERE workload <> 'read_only_chase')
 SELECT target, part || ' of ' || whole AS measured,
-       iif(needed, format('%.0f%%', 100 * needed), '-') AS needed,
-       CASE WHEN part >= needed * whole THEN 'met' WHEN needed THEN 'MISSED' ELSE '-' END AS result
+       format('%.0f%%', 100 * needed) AS needed,
+       iif(part >= needed * whole, 'met', 'MISSED') AS result
 FROM targets WHERE whole > 0;
