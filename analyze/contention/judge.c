@@ -1,6 +1,7 @@
 /* Takes each line of a page from counts, through who met whom, to a verdict. */
 #include "analyze/contention/overlap.h"
 #include "analyze/contention/ranges.h"
+#include "analyze/contention/seats.h"
 #include "analyze/contention/sparse.h"
 #include "analyze/contention/thresholds.h"
 
@@ -256,6 +257,7 @@ static void verdict_find(struct judge *judge, struct judged_line *line)
 			summary->sizes_unknown |= !access->size;
 		}
 	}
+	seats_merge(&judge->uses, judge->line.parties.count);
 	summary->false_share = ranges_false_share(judge->ranges, &judge->uses,
 	                                          judge->line.parties.count, judge->line_size);
 	summary->verdict = verdict_from_share(summary->false_share);

@@ -64,6 +64,22 @@ TEST(a_common_counter_is_true)
 	assert_verdict(judged(&scene), "true");
 }
 
+static struct line_summary generations_judge(unsigned second_offset)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 40; round++) {
+		scene_update(&scene, 1 + round / 4 * 2, 0);
+		scene_update(&scene, 2 + round / 4 * 2, second_offset);
+	}
+	return judged(&scene);
+}
+
+TEST(threads_that_follow_each_other_in_a_slot_do_not_share_it)
+{
+	assert_verdict(generations_judge(8), "false");
+	assert_verdict(generations_judge(0), "true");
+}
+
 TEST(overlapping_bytes_are_true_unless_sizes_are_unknown)
 {
 	AUTO_SCENE struct scene scene = {0};
@@ -280,7 +296,9 @@ TEST(strays_on_many_lines_add_up_to_nothing)
 }
 
 SUITE(CASE(neighbouring_counters_are_false), CASE(each_kind_of_transfer_is_counted_apart),
-      CASE(a_common_counter_is_true), CASE(overlapping_bytes_are_true_unless_sizes_are_unknown),
+      CASE(a_common_counter_is_true),
+      CASE(threads_that_follow_each_other_in_a_slot_do_not_share_it),
+      CASE(overlapping_bytes_are_true_unless_sizes_are_unknown),
       CASE(a_rare_memset_does_not_join_fields), CASE(reading_what_another_writes_is_true),
       CASE(read_mostly_data_beside_a_counter_is_false), CASE(head_and_tail_of_a_ring_are_false),
       CASE(a_common_counter_beside_private_ones_is_mixed),
