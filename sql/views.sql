@@ -101,7 +101,8 @@ SELECT kind, time_ns, pid, tid, comm, cpu, node, period, function, location, bin
        hardware_flags >> 6 & 1, hardware_flags >> 7 & 1, hardware_flags >> 8 & 1,
        hardware_flags >> 9 & 1, hardware_flags >> 10 & 1, hardware_flags >> 11 & 1,
        hardware_flags >> 12 & 1, (hardware_flags >> 13 & 3) > 0, hardware_flags >> 15 & 1,
-       flags >> 16 & 1, sample_id, thread_id, source_file, inlined, flags >> 18 & 127
+       flags >> 16 & 1, sample_id, thread_id, source_file, inlined,
+       iif(contended, flags >> 18 & 127, 0)
 FROM private_accesses WHERE kind_number <> 4;
 
 CREATE VIEW sightings (

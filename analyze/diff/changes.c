@@ -113,7 +113,7 @@ static bool side_is_borderline(const struct change_side *side, const struct anal
 		if (!(*line)->finding && (*line)->stored.summary.verdict != VERDICT_UNKNOWN)
 			largest = fmax(largest, (*line)->stored.summary.cost);
 	double percent = fmin(analysis_cost_percent(other, largest), overlooked_percent);
-	return largest > 0 && side->cost_percent * (1 - noise_part) < percent;
+	return largest > 0 && side->access_percent * (1 - noise_part) < percent;
 }
 
 bool costs_are_comparable(const struct analysis *old, const struct analysis *new)

@@ -74,14 +74,16 @@ static struct cell cell_weight(const struct analysis *analysis, const struct fin
 	                   analysis_cost_words(analysis));
 }
 
-static struct cell cell_trials(const struct finding *finding)
+static struct cell cell_trials(const struct analysis *analysis, const struct finding *finding)
 {
-	if (!cost_is_discounted(finding->cost_percent, finding->access_percent))
+	if (!recording_is_timer(&analysis->recording) || isnan(finding->cost_percent))
 		return cell_null();
+	if (!cost_is_discounted(finding->cost_percent, finding->access_percent))
+		return cell_text("This is the time at the accesses, so a fix may save less.");
 	return cell_format(
 		"These accesses take %.0f%% of CPU time. Brief trials of a thread without "
-		"its rivals suggest that a fix saves about %.0f%%.",
-		finding->access_percent, finding->cost_percent);
+		"its rivals suggest that a fix saves about %.*f%%.",
+		finding->access_percent, finding->cost_percent < 10, finding->cost_percent);
 }
 
 static struct cell cell_line_ids(const struct finding *finding)
@@ -129,7 +131,7 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
-		          cell_table(uses_table(analysis, finding)), cell_trials(finding),
+		          cell_table(uses_table(analysis, finding)), cell_trials(analysis, finding),
 		          cell_text(finding->advice));
 	}
 	return NULL;

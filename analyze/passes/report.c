@@ -100,7 +100,7 @@ static char *answer(const struct analysis *analysis)
 	if (isnan(percent))
 		string_append(&text, "; too few samples to tell the cost.");
 	else
-		string_append(&text, "%s about %.0f%% of %s.", lines > 1 ? ", take" : " takes",
+		string_append(&text, "%s about %.0f%% of %s.", lines > 1 ? ", cost" : " costs",
 		              percent, analysis_cost_words(analysis));
 	return text;
 }

@@ -70,7 +70,6 @@ static char *finding_identity(const struct finding *finding)
 static struct error *finding_find_parts(struct analysis *analysis, struct finding *finding)
 {
 	struct line *line = finding->lines.items[0];
-	TRY(analysis_line_detail(analysis, line));
 	const touch_list *touches = &line->detail->touches;
 	if (filter_limits_parties(&analysis->scanner->filter)) {
 		TRY(scanner_line_touches(analysis, line, true, COALESCE_CODE | COALESCE_OP,
@@ -81,12 +80,19 @@ static struct error *finding_find_parts(struct analysis *analysis, struct findin
 	return NULL;
 }
 
-/* A finding's lines are accessed by the same code, so those that were read stand for all. */
-static void finding_weigh(const struct analysis *analysis, struct finding *finding,
-                          size_t lines_read)
+static size_t lines_to_read(const struct finding *finding)
+{
+	return finding->lines.items[0]->stored.summary.samples < ENOUGH_SAMPLES
+	               ? MINIMUM(finding->lines.count, LINES_READ_LIMIT)
+	               : 1;
+}
+
+/* A finding's lines are accessed by the same code, so those that are read stand for all. */
+static struct error *finding_weigh(struct analysis *analysis, struct finding *finding)
 {
 	double discounted = 0, undiscounted = 0;
-	for (size_t i = 0; i < lines_read; i++) {
+	for (size_t i = 0; i < lines_to_read(finding); i++) {
+		TRY(analysis_line_detail(analysis, finding->lines.items[i]));
 		vector_for_each(touch, &finding->lines.items[i]->detail->touches) {
 			discounted += touch->tally.cost;
 			undiscounted += touch->tally.undiscounted_cost;
@@ -98,6 +104,7 @@ static void finding_weigh(const struct analysis *analysis, struct finding *findi
 	finding->access_percent = analysis_cost_percent(analysis, cost);
 	double share = cost > 0 ? cost / analysis->totals.cost : 0;
 	finding->cost_samples = (uint64_t)llround(share * (double)analysis->totals.costed);
+	return NULL;
 }
 
 static struct error *finding_describe(struct analysis *analysis, struct finding *finding)
@@ -105,18 +112,13 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 	TRY(finding_find_parts(analysis, finding));
 	const struct line *first = finding->lines.items[0];
 	finding_note_names(finding, &analysis->recording, &finding->parts, first->detail);
-	size_t lines_to_read = first->stored.summary.samples < ENOUGH_SAMPLES
-	                               ? MINIMUM(finding->lines.count, LINES_READ_LIMIT)
-	                               : 1;
-	for (size_t i = 1; i < lines_to_read; i++) {
-		struct line *line = finding->lines.items[i];
-		TRY(analysis_line_detail(analysis, line));
+	for (size_t i = 1; i < lines_to_read(finding); i++) {
+		const struct line *line = finding->lines.items[i];
 		CLEANUP(part_list_free) part_list parts = {0};
 		parts_find(&line->detail->touches, &line->detail->layout, &line->stored.summary,
 		           &parts);
 		finding_note_names(finding, &analysis->recording, &parts, line->detail);
 	}
-	finding_weigh(analysis, finding, lines_to_read);
 	finding->identity = finding_identity(finding);
 	finding->title = parts_title(&finding->parts, &first->detail->layout);
 	if (!finding->title) {
@@ -129,12 +131,17 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 	return advice_make(analysis, finding);
 }
 
-struct error *findings_make(struct analysis *analysis, const struct causes *causes)
+/* Adds each cause that may be a finding by its cost before trials, which is not stored. */
+static void candidates_add(struct analysis *analysis, const struct causes *causes)
 {
+	double least_kept = 1;
+	vector_for_each(row, &analysis->census.rows)
+		least_kept = fmin(least_kept, flags_kept_share(row->class.flags));
 	AUTO_MAP struct map numbers = {0}; /* cause -> finding + 1 */
 	for (size_t cause = CAUSE_NONE + 1; cause < causes->sums.count; cause++) {
 		const struct line_summary *sum = &causes->sums.items[cause];
-		if (!line_summary_is_finding(sum, analysis_cost_percent(analysis, sum->cost)))
+		if (!line_summary_is_finding(
+			    sum, analysis_cost_percent(analysis, sum->cost / least_kept)))
 			continue;
 		vector_add(&analysis->findings)->summary = *sum;
 		map_entry(&numbers, cause)->value = analysis->findings.count;
@@ -145,8 +152,29 @@ struct error *findings_make(struct analysis *analysis, const struct causes *caus
 			vector_push(&analysis->findings.items[number - 1].lines,
 			            analysis->lines.items[i]);
 	}
-	vector_for_each(finding, &analysis->findings)
+}
+
+/* Trials vary from run to run, so they do not decide what is a finding. */
+static void candidates_sift(struct analysis *analysis)
+{
+	size_t kept = 0;
+	vector_for_each(finding, &analysis->findings) {
+		if (line_summary_is_finding(&finding->summary, finding->access_percent))
+			analysis->findings.items[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	analysis->findings.count = kept;
+}
+
+struct error *findings_make(struct analysis *analysis, const struct causes *causes)
+{
+	candidates_add(analysis, causes);
+	vector_for_each(finding, &analysis->findings) {
 		vector_sort(&finding->lines, line_compare_cost);
+		TRY(finding_weigh(analysis, finding));
+	}
+	candidates_sift(analysis);
 	vector_sort(&analysis->findings, finding_compare);
 	vector_for_each(finding, &analysis->findings) {
 		vector_for_each(line, &finding->lines)

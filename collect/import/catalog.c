@@ -33,10 +33,6 @@ static uint32_t instruction_index(struct catalog *catalog, const struct code_pla
 		return index;
 	struct instruction *instruction = vector_add(&catalog->instructions);
 	binaries_name_code(catalog->binaries, place, &instruction->name);
-	vector_for_each(discount, catalog->discounts)
-		if (discount->file_offset == offset && place->mapping &&
-		    !strcmp(discount->path, place->mapping->announced.path))
-			instruction->discount = discount->percent;
 	struct instruction_facts facts = {0};
 	if (tick_resolver_describe(catalog->resolver, place, &facts)) {
 		instruction->text = string_copy(facts.text);

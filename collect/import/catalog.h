@@ -3,7 +3,6 @@
 
 #include "c2cdb/db.h"
 #include "c2cdb/dictionary.h"
-#include "collect/perfdata/side_file.h"
 #include "collect/resolve/ticks.h"
 
 /* An instruction of one file, wherever processes map it. */
@@ -11,7 +10,6 @@ struct instruction {
 	struct code_name name;
 	char *text;
 	uint8_t size, op;
-	uint8_t discount; /* percent */
 };
 
 struct code {
@@ -30,12 +28,11 @@ struct access_class {
 	uint8_t kind, op, size, level;
 };
 
-/* Set the first four members; the rest start as zeroes. Ids are indexes plus one. */
+/* Set the first three members; the rest start as zeroes. Ids are indexes plus one. */
 struct catalog {
 	struct tasks *tasks;
 	struct binaries *binaries;
 	struct tick_resolver *resolver;
-	const code_discounts *discounts;
 	VECTOR(struct instruction) instructions;
 	VECTOR(struct code) codes;
 	VECTOR(struct access_class) classes;

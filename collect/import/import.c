@@ -5,6 +5,7 @@
 
 #include "c2cdb/file.h"
 #include "c2cdb/message.h"
+#include "collect/import/discounts.h"
 #include "collect/import/draft.h"
 #include "collect/import/importer.h"
 
@@ -40,6 +41,7 @@ static struct error *importer_open(struct importer *importer, const struct symbo
 	importer->quiet = symbols->quiet;
 	TRY(perf_reader_open(importer->input, &importer->reader));
 	TRY(side_file_read(importer->input, &importer->side));
+	discounts_sort(&importer->side.discounts);
 	importer->header = perf_reader_header(importer->reader);
 	importer->tasks = tasks_new();
 	importer->binaries = binaries_new(symbols, importer->header);
@@ -47,7 +49,6 @@ static struct error *importer_open(struct importer *importer, const struct symbo
 	tick_resolver_use_memory(importer->resolver, tick_memory_from(&importer->side.words));
 	importer->unwinder = unwinder_new(importer->binaries, importer->tasks);
 	importer->catalog = (struct catalog){.tasks = importer->tasks,
-	                                     .discounts = &importer->side.discounts,
 	                                     .binaries = importer->binaries,
 	                                     .resolver = importer->resolver};
 	return NULL;

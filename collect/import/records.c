@@ -3,6 +3,7 @@
 
 #include "analyze/contention/thresholds.h"
 #include "c2cdb/message.h"
+#include "collect/import/discounts.h"
 #include "collect/import/importer.h"
 
 enum {
@@ -100,13 +101,8 @@ static struct error *recovered_spool(struct importer *importer, const struct mom
 	sample.address = access->address;
 	if (kind == KIND_SIGHTING)
 		sample.period = 0;
-	const struct code *code =
-		sample_locate(&importer->catalog, moment,
-	                      access->ip ? access->ip : moment->record->sample.ip, &sample);
-	if (kind == KIND_TICK && access->address)
-		class.flags |=
-			(uint32_t)importer->catalog.instructions.items[code->instruction].discount
-			<< DISCOUNT_SHIFT;
+	sample_locate(&importer->catalog, moment,
+	              access->ip ? access->ip : moment->record->sample.ip, &sample);
 	sample.class = catalog_class(&importer->catalog, class);
 	return importer_spool(importer, moment->thread, &sample);
 }
@@ -159,6 +155,10 @@ static struct error *tick_read(struct reading *reading, const struct moment *mom
 
 	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
 	flags |= importer->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
+	if (tick.stalled.address)
+		flags |= (uint32_t)discount_at(&importer->side.discounts, record->tid,
+		                               tick.stalled.ip, record->time_ns)
+		         << DISCOUNT_SHIFT;
 	TRY(straddling_spool(reading, moment, &tick.stalled, KIND_TICK, flags));
 	for (size_t i = 0; i < tick.sighting_count; i++)
 		TRY(straddling_spool(reading, moment, &tick.sightings[i], KIND_SIGHTING, 0));

@@ -90,13 +90,14 @@ static bool word_parse(struct side_file *side, const char *value)
 	return true;
 }
 
-static bool discount_parse(struct side_file *side, char *value)
+static bool discount_parse(struct side_file *side, const char *value)
 {
-	uint64_t fields[2];
-	const char *numbers = strsep(&value, ":");
-	if (!value || !numbers_parse(numbers, fields, 2) || fields[0] > DISCOUNT_LIMIT)
+	uint64_t fields[5];
+	if (!numbers_parse(value, fields, 5) || fields[0] > INT32_MAX ||
+	    fields[1] > DISCOUNT_LIMIT || fields[4] < fields[3])
 		return false;
-	vector_push(&side->discounts, {string_copy(value), fields[1], (uint8_t)fields[0]});
+	vector_push(&side->discounts, (struct discount){(int32_t)fields[0], (uint8_t)fields[1],
+	                                                fields[2], fields[3], fields[4]});
 	return true;
 }
 
@@ -188,8 +189,9 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 		        word->pid, word->size, word->address, word->value, word->first_ns,
 		        word->last_ns, '\0');
 	vector_for_each(discount, &side->discounts)
-		fprintf(file, "discount %u %" PRIu64 ":%s%c", discount->percent,
-		        discount->file_offset, discount->path, '\0');
+		fprintf(file, "discount %d %u %" PRIu64 " %" PRIu64 " %" PRIu64 "%c", discount->tid,
+		        discount->percent, discount->ip, discount->start_ns, discount->end_ns,
+		        '\0');
 }
 
 struct error *side_file_write(const char *recording, const struct side_file *side)
@@ -217,8 +219,6 @@ void side_file_free(struct side_file *side)
 	vector_free(&side->bursts);
 	vector_free(&side->homes);
 	vector_free(&side->words);
-	vector_for_each(discount, &side->discounts)
-		free(discount->path);
 	vector_free(&side->discounts);
 	*side = (struct side_file){0};
 }

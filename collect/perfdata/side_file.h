@@ -27,14 +27,16 @@ struct steady_word {
 
 typedef VECTOR(struct steady_word) steady_words;
 
-/* The part of the contended time at one instruction that trials showed a fix would not save. */
-struct code_discount {
-	char *path;
-	uint64_t file_offset;
+/* The part of a thread's contended time at one instruction that a fix would not save, by a trial.
+ */
+struct discount {
+	int32_t tid;
 	uint8_t percent; /* at most DISCOUNT_LIMIT */
+	uint64_t ip;
+	uint64_t start_ns, end_ns; /* of the trial's span */
 };
 
-typedef VECTOR(struct code_discount) code_discounts;
+typedef VECTOR(struct discount) discount_list;
 
 /* All zeroes is what a recording without a side file has. */
 struct side_file {
@@ -44,7 +46,7 @@ struct side_file {
 	VECTOR(struct watch_burst) bursts; /* in time order */
 	VECTOR(struct page_home) homes;
 	steady_words words;
-	code_discounts discounts;
+	discount_list discounts;
 };
 
 /* RECORDING is the path of the perf.data. */

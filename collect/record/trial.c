@@ -20,6 +20,9 @@ enum {
 #define LONGEST_SPAN_NS SECOND_NS
 static const double span_growth = 1.5;
 
+/* The pace among rivals is first read while the work is still that of the solo. */
+#define FIRST_READING_NS (5 * MILLISECOND_NS)
+
 /* For how long stalls are gathered for a cast. */
 #define CASTING_NS (200 * MILLISECOND_NS)
 
@@ -163,6 +166,7 @@ static bool trial_start(struct trials *trials, struct side_file *side)
 	if (!measured || !cast_read(trials, NULL, &trials->readings.span_start))
 		return false;
 	trials->readings.span_end = trials->readings.span_start;
+	trials->pace_changed = false;
 	return true;
 }
 
@@ -170,33 +174,33 @@ static bool trial_start(struct trials *trials, struct side_file *side)
 static void span_extend(struct trials *trials)
 {
 	struct cast_reading latest;
-	if (cast_read(trials, NULL, &latest))
+	if (!trials->cast.count || trials->pace_changed || !cast_read(trials, NULL, &latest))
+		return;
+	trials->pace_changed =
+		!cast_keeps_pace(&trials->cast, trials->soloist, &trials->readings, &latest);
+	if (!trials->pace_changed)
 		trials->readings.span_end = latest;
 }
 
 static void trial_end(struct trials *trials)
 {
-	uint64_t cpu_ns = 0;
-	size_t soloist = trials->soloist;
-	if (!trials->cast.count || !count_read(trials->clocks[soloist], &cpu_ns))
+	if (!trials->cast.count)
 		return;
-	cpu_ns -= trials->readings.span_start.players[soloist].cpu_ns;
-	double saving = cast_saving(&trials->cast, soloist, &trials->readings);
+	double saving = cast_saving(&trials->cast, trials->soloist, &trials->readings);
 	if (!isnan(saving))
-		trial_log_add_saving(&trials->log, trials->cast.players[soloist].thread,
-		                     saving * (double)cpu_ns);
+		trial_log_add_saving(&trials->log, &trials->cast, trials->soloist, saving);
 }
 
-void trials_step(struct trials *trials, struct side_file *side)
+uint64_t trials_step(struct trials *trials, struct side_file *side)
 {
 	if (!trials->hit_attr) {
 		trial_log_end_span(&trials->log);
-		return;
+		return UINT64_MAX;
 	}
 	uint64_t now_ns = clock_now_ns(), span_ns = now_ns - trials->span_start_ns;
 	span_extend(trials);
 	if (now_ns < trials->due_ns)
-		return;
+		return UINT64_MAX;
 	bool ended = trials->cast.count;
 	trial_end(trials);
 	cast_close(trials);
@@ -209,6 +213,7 @@ void trials_step(struct trials *trials, struct side_file *side)
 	}
 	double pause_ns = FIRST_SPAN_NS * pow(span_growth, trials->solos > solos ? solos : 0);
 	trials->due_ns = now_ns + (uint64_t)fmin(pause_ns, LONGEST_SPAN_NS);
+	return trials->cast.count ? FIRST_READING_NS : UINT64_MAX;
 }
 
 void trials_finish(struct trials *trials, struct side_file *side)

@@ -17,6 +17,7 @@ struct trials {
 	int clocks[CAST_LIMIT]; /* count the players' CPU time */
 	size_t soloist;
 	struct trial_readings readings;
+	bool pace_changed;       /* so the readings of the span are final */
 	struct map last_solo_ns; /* by thread id */
 	uint64_t due_ns;
 	uint64_t hit_cost_ns;
@@ -25,9 +26,10 @@ struct trials {
 
 /*
  * Call between watchpoint bursts, when the log has all stalls up to now. If it starts a trial, it
- * takes about a millisecond, and adds that time to SIDE's bursts.
+ * takes about a millisecond, and adds that time to SIDE's bursts. Returns how long the next call
+ * may wait.
  */
-void trials_step(struct trials *trials, struct side_file *side);
+uint64_t trials_step(struct trials *trials, struct side_file *side);
 
 /* Releases everything, and gives SIDE its discounts. */
 void trials_finish(struct trials *trials, struct side_file *side);

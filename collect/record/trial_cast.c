@@ -9,10 +9,14 @@ enum {
 	HELD_GAP_NS = 100000,
 	/* Each hit lets one access through. More often than this, they disturb the solo. */
 	QUIET_GAP_NS = 1000,
+	LEAST_STRETCH_NS = 3000000, /* of CPU time, for its pace to be compared */
 };
 
 /* A solo cannot resolve less. One that is slower by much more was waiting for a held rival. */
 static const double least_saving = 0.05, impossible_saving = -0.15;
+
+/* A pace that changes by this factor is taken for other work, of which the solo tells nothing. */
+static const double pace_change = 1.3;
 
 /* How much a held rival's counters move, beside the soloist's, if the soloist counts there too. */
 static const double common_part = 0.05;
@@ -59,25 +63,46 @@ static bool solo_is_undisturbed(const struct cast *cast, size_t soloist,
 	       own.updates >= LEAST_SOLO_UPDATES;
 }
 
+struct stretch {
+	double cpu_ns, updates;
+};
+
 /*
- * The CPU time of all who moved the soloist's counters in the span. NAN if they run different
+ * The soloist's updates, and the CPU time of all who made them. That is NAN if they run different
  * code, since nothing then tells the soloist's part of the count.
  */
-static double counting_cpu_ns(const struct cast *cast, size_t soloist,
-                              const struct trial_readings *readings)
+static struct stretch stretch_between(const struct cast *cast, size_t soloist,
+                                      const struct trial_readings *readings,
+                                      const struct cast_reading *earlier,
+                                      const struct cast_reading *later)
 {
 	double own_updates = solo_of(cast, soloist, readings).updates;
-	uint64_t cpu_ns = 0;
+	struct stretch stretch = {0, updates_between(&cast->players[soloist],
+	                                             &earlier->players[soloist],
+	                                             &later->players[soloist])};
 	for (size_t index = 0; index < cast->count; index++) {
 		struct solo other = solo_of(cast, index, readings);
 		if (fabs(other.updates) <= fmax(common_part * own_updates, 2 * (double)other.hits))
 			continue;
-		if (cast->players[index].site != cast->players[soloist].site)
-			return NAN;
-		cpu_ns += readings->span_end.players[index].cpu_ns -
-		          readings->span_start.players[index].cpu_ns;
+		stretch.cpu_ns += cast->players[index].site == cast->players[soloist].site
+		                          ? (double)(later->players[index].cpu_ns -
+		                                     earlier->players[index].cpu_ns)
+		                          : NAN;
 	}
-	return (double)cpu_ns;
+	return stretch;
+}
+
+bool cast_keeps_pace(const struct cast *cast, size_t soloist, const struct trial_readings *readings,
+                     const struct cast_reading *latest)
+{
+	struct stretch so_far = stretch_between(cast, soloist, readings, &readings->span_start,
+	                                        &readings->span_end);
+	struct stretch since =
+		stretch_between(cast, soloist, readings, &readings->span_end, latest);
+	if (so_far.cpu_ns < LEAST_STRETCH_NS || since.cpu_ns < LEAST_STRETCH_NS)
+		return true;
+	double ratio = (since.updates / since.cpu_ns) / (so_far.updates / so_far.cpu_ns);
+	return ratio <= pace_change && ratio >= 1 / pace_change;
 }
 
 double cast_saving(const struct cast *cast, size_t soloist, const struct trial_readings *readings)
@@ -85,12 +110,10 @@ double cast_saving(const struct cast *cast, size_t soloist, const struct trial_r
 	if (!solo_is_undisturbed(cast, soloist, readings))
 		return NAN;
 	struct solo solo = solo_of(cast, soloist, readings);
-	double updates =
-		updates_between(&cast->players[soloist], &readings->span_start.players[soloist],
-	                        &readings->span_end.players[soloist]);
-	double needed_ns = updates * (double)solo.cpu_ns / solo.updates;
-	double saving = 1 - needed_ns / counting_cpu_ns(cast, soloist, readings);
-	if (updates <= 0 || isnan(saving) || saving < impossible_saving)
+	struct stretch span = stretch_between(cast, soloist, readings, &readings->span_start,
+	                                      &readings->span_end);
+	double saving = 1 - span.updates * (double)solo.cpu_ns / solo.updates / span.cpu_ns;
+	if (span.updates <= 0 || isnan(saving) || saving < impossible_saving)
 		return NAN;
 	return fmax(saving, least_saving);
 }

@@ -17,7 +17,7 @@ struct counter {
 struct player {
 	const struct thread *thread;
 	uint64_t ip;   /* where it waits most, and so where it is held back */
-	uint32_t site; /* the same instruction, wherever it is mapped */
+	uint64_t site; /* the same instruction, wherever it is mapped */
 	struct counter counters[COUNTER_LIMIT];
 	size_t counter_count;
 	bool may_solo;     /* it waits mostly at counters, and all its rivals are in the cast */
@@ -44,6 +44,10 @@ struct cast_reading {
 struct trial_readings {
 	struct cast_reading solo_start, solo_end, span_start, span_end;
 };
+
+/* Whether SOLOIST has worked from the span's end to LATEST at about the pace that it had before. */
+bool cast_keeps_pace(const struct cast *cast, size_t soloist, const struct trial_readings *readings,
+                     const struct cast_reading *latest);
 
 /* The part of the span's CPU time that SOLOIST would save at its solo's pace; NAN if unclear. */
 double cast_saving(const struct cast *cast, size_t soloist, const struct trial_readings *readings);

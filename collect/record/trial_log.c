@@ -12,27 +12,36 @@ enum {
 	/* One that waits at anything else, such as a lock, may depend on a rival that is held. */
 	COUNTING_PERCENT = 80,
 	RUNNING_PERCENT = 70, /* of a span, for a thread that seldom stops */
+	STRAY_PERCENT = 5,    /* of the stalls on a soloist's lines; more void its trial */
 	/* The lines of an array take many spans to show who meets there. */
 	SETTLING_STALLS = 20000,
 };
 
+/* A thread's part in a trial. */
+enum role {
+	ROLE_OUTSIDER,
+	ROLE_RIVAL,
+	ROLE_DOUBLE, /* a rival that runs the soloist's code, and so shares its discount */
+	ROLE_SOLOIST,
+};
+
 struct logged_stall {
 	struct stall stall;
-	uint32_t site;
-	uint32_t trial; /* from 1, if it is by that trial's soloist */
+	uint32_t trial; /* from 1, if its span had one */
+	uint8_t role;
 	bool contended;
 };
 
-/* An instruction of one file. */
-struct trial_site {
-	const struct mapping *code;
-	uint64_t file_offset;
-	double waited_ns, saved_ns;
-};
-
-/* The contended stalls of one thread, or of one trial. */
+/* The contended stalls of one thread, or of one trial's soloist. */
 struct waits {
 	uint32_t stalls, at_counters;
+};
+
+struct trial_result {
+	double saved_ticks;
+	uint64_t start_ns, end_ns;
+	struct waits waits;
+	uint32_t line_stalls, stray_stalls; /* on the soloist's lines; those that spoil its count */
 };
 
 struct stall_run {
@@ -40,21 +49,9 @@ struct stall_run {
 	size_t count;
 };
 
-static uint32_t site_number(struct trial_log *log, const struct stall *stall)
-{
-	uint64_t offset = mapping_file_offset(stall->code, stall->ip);
-	struct map_entry *entry =
-		map_entry(&log->site_numbers, hash_mix(stall->code->file) ^ offset);
-	if (!entry->value) {
-		vector_push(&log->sites, {.code = stall->code, .file_offset = offset});
-		entry->value = log->sites.count;
-	}
-	return (uint32_t)entry->value - 1;
-}
-
 void trial_log_add(struct trial_log *log, const struct stall *stall)
 {
-	vector_push(&log->stalls, {*stall, .site = site_number(log, stall)});
+	vector_push(&log->stalls, {.stall = *stall});
 }
 
 void trial_log_count_tick(struct trial_log *log, int32_t tid)
@@ -120,7 +117,7 @@ static void waits_add(struct waits *waits, const struct logged_stall *logged)
 
 static bool waits_are_at_counters(struct waits waits)
 {
-	return waits.stalls &&
+	return waits.stalls >= LEAST_STALLS &&
 	       100ULL * waits.at_counters >= (uint64_t)COUNTING_PERCENT * waits.stalls;
 }
 
@@ -134,16 +131,17 @@ typedef VECTOR(struct waits) waits_list;
 
 static bool waits_deserve_trial(struct waits waits, uint64_t tick_ns, uint64_t span_ns)
 {
-	return waits.stalls >= LEAST_STALLS && waits_are_at_counters(waits) &&
+	return waits_are_at_counters(waits) &&
 	       100 * tick_ns * waits.stalls >= LEAST_WAITING_PERCENT * span_ns;
 }
 
-static struct player *player_find(struct cast *cast, const struct thread *thread)
+/* The cast's count if THREAD is not in it. */
+static size_t player_index(const struct cast *cast, const struct thread *thread)
 {
-	for (size_t index = 0; index < cast->count; index++)
-		if (cast->players[index].thread == thread)
-			return &cast->players[index];
-	return NULL;
+	size_t index = 0;
+	while (index < cast->count && cast->players[index].thread != thread)
+		index++;
+	return index;
 }
 
 /* Adds all who contend on a line with the thread of this ID, and it. False if they do not fit. */
@@ -155,7 +153,7 @@ static bool rivals_add(struct cast *cast, struct stall_run span, uint32_t id)
 			map_entry(&lines, place_key(logged, LINE_BYTES))->value = 1;
 	vector_for_each(logged, &span) {
 		if (!logged->contended || !map_get(&lines, place_key(logged, LINE_BYTES)) ||
-		    player_find(cast, logged->stall.thread))
+		    player_index(cast, logged->stall.thread) < cast->count)
 			continue;
 		if (cast->count == CAST_LIMIT)
 			return false;
@@ -184,7 +182,8 @@ static void player_describe(struct player *player, struct stall_run span)
 		if (++map_entry(&stalls_by_ip, logged->stall.ip)->value > most) {
 			most++;
 			player->ip = logged->stall.ip;
-			player->site = logged->site;
+			player->site = hash_mix(logged->stall.code->file) ^
+			               mapping_file_offset(logged->stall.code, player->ip);
 		}
 	}
 }
@@ -226,59 +225,112 @@ bool trial_log_cast(struct trial_log *log, uint64_t span_ns, struct cast *cast)
 	return cast->count;
 }
 
+static uint64_t trial_key(const struct logged_stall *logged, uint64_t unit)
+{
+	return hash_mix(place_key(logged, unit)) ^ logged->trial;
+}
+
+/* The trial that a contended stall was in, or NULL. */
+static struct trial_result *result_of(const struct trial_log *log,
+                                      const struct logged_stall *logged)
+{
+	return logged->trial && logged->contended ? &log->unsettled.items[logged->trial - 1] : NULL;
+}
+
+/* A stray is by a thread that was not held back, or changes a counter by an unknown amount. */
+static void results_count_stalls(struct trial_log *log)
+{
+	AUTO_MAP struct map lines = {0};
+	AUTO_MAP struct map counters = {0};
+	vector_for_each(logged, &log->stalls) {
+		if (!result_of(log, logged) || logged->role != ROLE_SOLOIST)
+			continue;
+		waits_add(&result_of(log, logged)->waits, logged);
+		map_entry(&lines, trial_key(logged, LINE_BYTES))->value = 1;
+		if (logged->stall.word.step)
+			map_entry(&counters, trial_key(logged, 1))->value = 1;
+	}
+	vector_for_each(logged, &log->stalls) {
+		struct trial_result *result = result_of(log, logged);
+		if (!result || !map_get(&lines, trial_key(logged, LINE_BYTES)))
+			continue;
+		bool garbles = logged->stall.op & OP_STORE && !logged->stall.word.step &&
+		               map_get(&counters, trial_key(logged, 1));
+		result->line_stalls++;
+		result->stray_stalls += garbles || logged->role == ROLE_OUTSIDER;
+	}
+}
+
+static bool result_holds(const struct trial_result *result)
+{
+	return waits_are_at_counters(result->waits) &&
+	       100ULL * result->stray_stalls <= (uint64_t)STRAY_PERCENT * result->line_stalls;
+}
+
 /* Shares each trial's saving among the contended stalls of its soloist. */
 static void trials_settle(struct trial_log *log)
 {
-	if (log->savings_ns.count)
+	if (log->unsettled.count)
 		stalls_judge((struct stall_run){log->stalls.items, log->stalls.count},
 		             log->tick_ns);
-	AUTO_VECTOR waits_list trials = {0};
-	vector_extend(&trials, log->savings_ns.count + 1);
-	vector_for_each(logged, &log->stalls)
-		waits_add(&trials.items[logged->trial], logged);
+	results_count_stalls(log);
+	AUTO_MAP struct map given = {0};
 	vector_for_each(logged, &log->stalls) {
-		struct waits waits = trials.items[logged->trial];
-		if (!logged->trial || !logged->contended || !waits_are_at_counters(waits))
+		const struct trial_result *result = result_of(log, logged);
+		const struct stall *stall = &logged->stall;
+		uint64_t key =
+			hash_mix((uint64_t)logged->trial << 32 | stall->thread->id) ^ stall->ip;
+		if (!result || logged->role < ROLE_DOUBLE || !result_holds(result) ||
+		    map_entry(&given, key)->value++)
 			continue;
-		struct trial_site *site = &log->sites.items[logged->site];
-		site->waited_ns += (double)log->tick_ns;
-		site->saved_ns += log->savings_ns.items[logged->trial - 1] / waits.stalls;
+		double kept = result->saved_ticks / result->waits.stalls;
+		double percent = fmin(fmax(100 * (1 - kept), 0), DISCOUNT_LIMIT);
+		vector_push(&log->discounts, {stall->thread->tid, (uint8_t)percent, stall->ip,
+		                              result->start_ns, result->end_ns});
 	}
-	log->stalls.count = log->span_first = log->savings_ns.count = 0;
+	log->stalls.count = log->span_first = log->unsettled.count = 0;
 }
 
-void trial_log_add_saving(struct trial_log *log, const struct thread *soloist, double saving_ns)
+static enum role role_of(const struct cast *cast, size_t soloist, const struct thread *thread)
 {
-	vector_push(&log->savings_ns, saving_ns);
+	size_t index = player_index(cast, thread);
+	if (index == cast->count)
+		return ROLE_OUTSIDER;
+	if (index == soloist)
+		return ROLE_SOLOIST;
+	return cast->players[index].site == cast->players[soloist].site ? ROLE_DOUBLE : ROLE_RIVAL;
+}
+
+void trial_log_add_saving(struct trial_log *log, const struct cast *cast, size_t soloist,
+                          double saving)
+{
+	uint64_t ticks = map_get(&log->ticks, (uint32_t)cast->players[soloist].thread->tid);
+	struct trial_result result = {saving * (double)ticks, .start_ns = UINT64_MAX};
 	struct stall_run span = span_stalls(log);
-	vector_for_each(logged, &span)
-		if (logged->stall.thread == soloist)
-			logged->trial = (uint32_t)log->savings_ns.count;
+	vector_for_each(logged, &span) {
+		logged->trial = (uint32_t)log->unsettled.count + 1;
+		logged->role = (uint8_t)role_of(cast, soloist, logged->stall.thread);
+		result.start_ns = MINIMUM(result.start_ns, logged->stall.time_ns);
+		result.end_ns = MAXIMUM(result.end_ns, logged->stall.time_ns);
+	}
+	vector_push(&log->unsettled, result);
 }
 
 void trial_log_end_span(struct trial_log *log)
 {
 	map_free(&log->ticks);
-	if (!log->savings_ns.count)
+	if (!log->unsettled.count)
 		log->stalls.count = 0;
 	log->span_first = log->stalls.count;
 	if (log->stalls.count >= SETTLING_STALLS)
 		trials_settle(log);
 }
 
-void trial_log_finish(struct trial_log *log, code_discounts *discounts)
+void trial_log_finish(struct trial_log *log, discount_list *discounts)
 {
 	trials_settle(log);
-	vector_for_each(site, &log->sites) {
-		double percent = floor(100 * (1 - site->saved_ns / site->waited_ns));
-		if (site->waited_ns > 0 && percent >= 1)
-			vector_push(discounts,
-			            {string_copy(site->code->announced.path), site->file_offset,
-			             (uint8_t)fmin(percent, DISCOUNT_LIMIT)});
-	}
+	*discounts = log->discounts;
 	vector_free(&log->stalls);
-	vector_free(&log->savings_ns);
-	vector_free(&log->sites);
-	map_free(&log->site_numbers);
+	vector_free(&log->unsettled);
 	map_free(&log->ticks);
 }

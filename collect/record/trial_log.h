@@ -1,6 +1,6 @@
 /*
- * The stalls of a running recording, span by span: who should be tried alone, and what part of the
- * time at each instruction the trials showed to be no gain. No I/O.
+ * The stalls of a running recording, span by span: who should be tried alone, and what part of
+ * their time the trials showed to be no gain. No I/O.
  */
 #pragma once
 
@@ -20,16 +20,15 @@ struct stall {
 };
 
 struct logged_stall;
-struct trial_site;
+struct trial_result;
 
 /* Set tick_ns, and the rest to zero. */
 struct trial_log {
 	uint64_t tick_ns; /* the CPU time that a tick stands for */
 	VECTOR(struct logged_stall) stalls;
-	size_t span_first;         /* earlier stalls are kept from the first unsettled trial on */
-	VECTOR(double) savings_ns; /* of the unsettled trials */
-	VECTOR(struct trial_site) sites;
-	struct map site_numbers;
+	size_t span_first; /* earlier stalls are kept from the first unsettled trial on */
+	VECTOR(struct trial_result) unsettled;
+	discount_list discounts;
 	struct map ticks;   /* in this span, by tid */
 	uint32_t last_lead; /* the thread that the last cast was made for */
 };
@@ -42,10 +41,12 @@ void trial_log_count_tick(struct trial_log *log, int32_t tid);
 /* Makes a cast from the span so far, which has lasted SPAN_NS. False if no thread deserves one. */
 bool trial_log_cast(struct trial_log *log, uint64_t span_ns, struct cast *cast);
 
-/* A trial showed that SOLOIST would have taken SAVING_NS less in this span without its rivals. */
-void trial_log_add_saving(struct trial_log *log, const struct thread *soloist, double saving_ns);
+/* A trial showed that SOLOIST would have saved this part of its time in the span without its
+ * rivals. */
+void trial_log_add_saving(struct trial_log *log, const struct cast *cast, size_t soloist,
+                          double saving);
 
 void trial_log_end_span(struct trial_log *log);
 
 /* Frees the log, and fills the empty DISCOUNTS. */
-void trial_log_finish(struct trial_log *log, code_discounts *discounts);
+void trial_log_finish(struct trial_log *log, discount_list *discounts);

@@ -200,8 +200,10 @@ int watcher_step(struct watcher *watcher)
 {
 	uint64_t now_ns = clock_now_ns();
 	uint64_t wait_ns = watch_scout_end_round(watcher->scout, now_ns);
-	if (!watcher->burst.thread_count)
-		trials_step(&watcher->trials, watcher->side);
+	if (!watcher->burst.thread_count) {
+		uint64_t trial_wait_ns = trials_step(&watcher->trials, watcher->side);
+		wait_ns = MINIMUM(wait_ns, trial_wait_ns);
+	}
 	if (watcher->enabled && now_ns >= watcher->next_ns)
 		burst_advance(watcher, now_ns);
 	now_ns = clock_now_ns();

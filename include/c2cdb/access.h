@@ -158,9 +158,15 @@ static inline double access_cost(const struct access *access)
 	return 0;
 }
 
+/* The part of a contended access's cost that its discount leaves. */
+static inline double flags_kept_share(uint32_t flags)
+{
+	uint32_t discount = flags >> DISCOUNT_SHIFT & DISCOUNT_MASK;
+	return discount <= DISCOUNT_LIMIT ? 1 - discount / 100.0 : 1;
+}
+
 /* What a contended access adds to the cost of its line. */
 static inline double access_discounted_cost(const struct access *access)
 {
-	uint32_t discount = access->flags >> DISCOUNT_SHIFT & DISCOUNT_MASK;
-	return access_cost(access) * (discount <= DISCOUNT_LIMIT ? 1 - discount / 100.0 : 1);
+	return access_cost(access) * flags_kept_share(access->flags);
 }

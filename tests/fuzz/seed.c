@@ -149,7 +149,7 @@ static void texts_seed(void)
 	static const char side[] =
 		"c2cdb-side-file 1\0recording 0\0command ./a\0label b\0"
 		"source-reason c\0note d\0cpu-time 5\0burst 1 2\0home 100 0 4096\0"
-		"word 100 8 4096 7 1 2\0discount 40 4096:/a";
+		"word 100 8 4096 7 1 2\0discount 100 40 4096 1 2";
 	seed_write("symbol_listing", "map", map, strlen(map));
 	seed_write("symbol_listing", "kallsyms", kallsyms, strlen(kallsyms));
 	seed_write("side_file", "entries", side, sizeof(side));

@@ -33,16 +33,23 @@ TEST(locks_private_counters_and_no_watch_get_no_discount)
 	assert_string_equal(discounted_ticks("", "mutex_with_data"), "0");
 	assert_string_equal(discounted_ticks("", "false_sharing_fixed"), "0");
 	assert_string_equal(discounted_ticks("--no-watch", "false_sharing"), "0");
-	assert_lacks(run_ok("c2cdb report"), "trials");
+	assert_contains(run_ok("c2cdb report"), "Cost: This is the time at the accesses");
+}
+
+/* Imports the raw recording as if one trial had covered all of it. */
+static void discount_forge(int percent)
+{
+	run_ok("printf 'discount %%d %d %%d 0 %lu\\0' %s >>raw.c2cdb && c2cdb import raw", percent,
+	       UINT64_MAX,
+	       sql("c2c.db", "SELECT group_concat(pair, ' ') FROM (SELECT DISTINCT tid || ' ' || "
+	                     "ip AS pair FROM samples WHERE instruction LIKE 'lock%%')"));
 }
 
 TEST(a_discount_reaches_every_cost_but_does_not_sway_diff)
 {
 	discounted_ticks("--no-watch --raw raw", "false_sharing");
 	double whole = first_finding("", "cost_percent");
-	run_ok("printf 'discount 75 %%s\\0' %s >>raw.c2cdb && c2cdb import raw",
-	       sql("c2c.db", "SELECT group_concat(quote(object_offset || ':' || object), ' ') "
-	                     "FROM code_rows WHERE instruction LIKE 'lock%%'"));
+	discount_forge(75);
 	assert_float_equal(first_finding("", "access_percent"), whole, 0.1);
 	assert_float_equal(first_finding("", "cost_percent"), whole / 4, 0.1);
 	assert_float_equal(first_finding("--line-size 256", "cost_percent"), whole / 4, 1);
@@ -57,6 +64,22 @@ TEST(a_discount_reaches_every_cost_but_does_not_sway_diff)
 	assert_contains(run_ok("c2cdb diff"), "at its accesses)");
 }
 
-SUITE(CASE(a_counter_costs_less_than_the_time_at_it),
+/* The twin dilutes the line, so that a hundredth of its cost is well under 1%. */
+TEST(a_discount_does_not_end_a_finding)
+{
+	need_live_sampling();
+	run_ok("c2cdb record --source timer --no-watch --raw raw -- sh -c '\"$0\" 0.5; "
+	       "\"$0\"_fixed 0.2' \"$BUILD/samples/false_sharing\"");
+	discount_forge(99);
+	assert_true(first_finding("", "cost_percent") < 1);
+	assert_string_equal(json_rows(run_ok("c2cdb diff --format json"), "$.lines", "change"),
+	                    "same");
+	assert_string_equal(
+		sql("c2c.db",
+	            "SELECT count(*) FROM samples WHERE discount_percent AND NOT contended"),
+		"0");
+}
+
+SUITE(CASE(a_discount_does_not_end_a_finding), CASE(a_counter_costs_less_than_the_time_at_it),
       CASE(locks_private_counters_and_no_watch_get_no_discount),
       CASE(a_discount_reaches_every_cost_but_does_not_sway_diff))

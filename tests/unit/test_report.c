@@ -67,7 +67,7 @@ TEST(text_answers_first_and_fits)
 	fixture_edit("UPDATE recording_row SET label = 'synthetic'");
 	const char *first_screen = run_ok("c2cdb report | head -12");
 	assert_int_equal(strncmp(first_screen, "[synthetic] workload", 20), 0);
-	assert_contains(first_screen, "take about 50% of sampled load latency");
+	assert_contains(first_screen, "cost about 50% of sampled load latency");
 	assert_contains(first_screen, "1. FALSE SHARING   40% of");
 	assert_contains(first_screen, "Fix: ");
 	fixture_edit("UPDATE code_rows SET function = function || hex(zeroblob(90)), location = "

@@ -24,7 +24,7 @@ TEST(all_of_it_comes_back)
 	vector_push(&written.notes, string_copy("note one"));
 	vector_push(&written.bursts, {10, 20});
 	vector_push(&written.homes, {42, 8, 0x7f0000001000});
-	vector_push(&written.discounts, {string_copy("/opt/my app:2/a\nb"), 0x1234, 99});
+	vector_push(&written.discounts, {43, 99, 0x401234, 5, 6});
 	assert_ok(side_file_write("raw", &written));
 	assert_string_equal(run_ok("stat -c '%%n %%a' raw.*"), "raw.c2cdb 600\n");
 
@@ -39,9 +39,10 @@ TEST(all_of_it_comes_back)
 	assert_int_equal(side.homes.items[0].pid, 42);
 	assert_int_equal(side.homes.items[0].node, 8);
 	assert_int_equal(side.homes.items[0].address, 0x7f0000001000);
-	assert_string_equal(side.discounts.items[0].path, "/opt/my app:2/a\nb");
-	assert_int_equal(side.discounts.items[0].file_offset, 0x1234);
-	assert_int_equal(side.discounts.items[0].percent, 99);
+	const struct discount *discount = side.discounts.items;
+	assert_string_equal(text("%d %u %#lx %lu %lu", discount->tid, discount->percent,
+	                         discount->ip, discount->start_ns, discount->end_ns),
+	                    "43 99 0x401234 5 6");
 }
 
 TEST(one_that_is_missing_or_of_another_recording_is_empty)
@@ -64,7 +65,7 @@ TEST(a_damaged_one_is_refused)
 	assert_fails(side_file_read("raw", &side), "entry 4 is damaged");
 	WRITE_LITERAL("raw.c2cdb", "c2cdb-side-file 1\0burst 9 10\0burst 1 2");
 	assert_fails(side_file_read("raw", &side), "entry 3 is damaged");
-	WRITE_LITERAL("raw.c2cdb", "c2cdb-side-file 1\0discount 100 4096:/bin/a");
+	WRITE_LITERAL("raw.c2cdb", "c2cdb-side-file 1\0discount 1 100 4096 5 6");
 	assert_fails(side_file_read("raw", &side), "entry 2 is damaged");
 	run_ok("rm raw.c2cdb; mkfifo raw.c2cdb");
 	assert_fails(side_file_read("raw", &side), "not a regular file");

@@ -1,4 +1,4 @@
-/* Who is cast for a trial, and what its saving makes of each instruction's cost. */
+/* Who is cast for a trial, and what its saving makes of the cost. */
 #include "collect/record/trial_log.h"
 #include "tests/support/harness.h"
 
@@ -46,13 +46,15 @@ static void slots_update(struct stage *stage, int ticks, uint16_t count, uint64_
 			stall_add(stage, number, LINE + number * stride, step);
 }
 
+/* Each as "tid+instruction first-last tick percent;". */
 static const char *discounts_of(struct stage *stage)
 {
 	CLEANUP(side_file_free) struct side_file side = {0};
 	trial_log_finish(&stage->log, &side.discounts);
 	const char *list = "";
 	vector_for_each(discount, &side.discounts)
-		list = text("%s%s+%lu %u%%;", list, discount->path, discount->file_offset,
+		list = text("%s%d+%lu %lu-%lu %u%%;", list, discount->tid, discount->ip - CODE,
+		            discount->start_ns / TICK_NS, discount->end_ns / TICK_NS,
 		            discount->percent);
 	return list;
 }
@@ -96,44 +98,102 @@ TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
 	assert_string_equal(discounts_of(&stage), "");
 }
 
-TEST(savings_are_pooled_and_discount_only_the_soloists_code)
+static void trial_pass(struct stage *stage, double saving)
 {
-	struct stage stage = {0};
-	/* Enough for the log to settle on the way. */
+	trial_log_add_saving(&stage->log, &stage->cast, 0, saving);
+	trial_log_end_span(&stage->log);
+}
+
+/* Threads 0 and 1, in different code, and a span of theirs. */
+static void pair_cast(struct stage *stage, uint64_t stride)
+{
+	*stage = (struct stage){0};
+	slots_update(stage, SPAN_TICKS, 2, stride, 1);
+	assert_true(trial_log_cast(&stage->log, SPAN_NS, &stage->cast));
+}
+
+TEST(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code)
+{
+	struct stage stage;
+	pair_cast(&stage, 8);
+	trial_pass(&stage, 0.25);
+	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+	stage.cast.players[1].site = stage.cast.players[0].site;
+	trial_pass(&stage, 0.5);
+	assert_string_equal(discounts_of(&stage),
+	                    "100+0 0-99 75%;100+0 100-199 50%;101+1 100-199 50%;");
+}
+
+TEST(a_long_log_settles_on_the_way)
+{
+	struct stage stage;
+	pair_cast(&stage, 8);
 	for (int span = 0; span < 300; span++) {
+		trial_pass(&stage, 0.25);
 		slots_update(&stage, SPAN_TICKS, 2, 8, 1);
-		trial_log_add_saving(&stage.log, &stage.threads[0],
-		                     (span % 2 ? 0.2 : 0.39) * SPAN_NS);
-		trial_log_end_span(&stage.log);
 	}
-	assert_string_equal(discounts_of(&stage), "/bin/program+0 70%;");
+	assert_true(stage.log.stalls.count < 300 * SPAN_TICKS);
+	assert_contains(discounts_of(&stage), "100+0 29900-29999 75%;");
 }
 
 TEST(time_without_a_rival_does_not_thin_the_saving_out)
 {
-	struct stage stage = {0};
-	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+	struct stage stage;
+	pair_cast(&stage, 8);
 	slots_update(&stage, 9 * SPAN_TICKS, 1, 8, 1);
-	trial_log_add_saving(&stage.log, &stage.threads[0], 0.495 * SPAN_NS);
-	assert_string_equal(discounts_of(&stage), "/bin/program+0 50%;");
+	trial_pass(&stage, 0.0495);
+	assert_string_equal(discounts_of(&stage), "100+0 0-999 50%;");
 }
 
 TEST(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock)
 {
-	struct stage stage = {0};
-	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
-	trial_log_add_saving(&stage.log, &stage.threads[0], 2.0 * SPAN_NS);
-	assert_string_equal(discounts_of(&stage), "");
+	struct stage stage;
+	pair_cast(&stage, 8);
+	trial_pass(&stage, 2);
+	assert_string_equal(discounts_of(&stage), "100+0 0-99 0%;");
 
-	stage = (struct stage){0};
-	slots_update(&stage, SPAN_TICKS / 2, 2, 8, 1);
-	slots_update(&stage, SPAN_TICKS / 2, 2, 0, 0);
-	trial_log_add_saving(&stage.log, &stage.threads[0], 0.1 * SPAN_NS);
+	pair_cast(&stage, 8);
+	slots_update(&stage, SPAN_TICKS, 2, 0, 0);
+	trial_pass(&stage, 0.1);
+	assert_string_equal(discounts_of(&stage), "");
+}
+
+/* In a second span, thread 0 counts and thread NUMBER updates the word at OFFSET. */
+static bool trial_holds_beside(uint16_t number, uint64_t offset, int64_t step)
+{
+	struct stage stage;
+	pair_cast(&stage, 8);
+	trial_log_end_span(&stage.log);
+	for (int tick = 0; tick < SPAN_TICKS; tick++, stage.now_ns += TICK_NS) {
+		stall_add(&stage, 0, LINE, 1);
+		stall_add(&stage, number, LINE + offset, step);
+	}
+	trial_pass(&stage, 0.5);
+	return *discounts_of(&stage);
+}
+
+TEST(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial)
+{
+	assert_true(trial_holds_beside(1, 0, 1));
+	assert_true(trial_holds_beside(1, 8, 0));
+	assert_false(trial_holds_beside(1, 0, 0));
+	assert_false(trial_holds_beside(2, 8, 1));
+}
+
+TEST(so_does_a_soloist_that_hardly_ran)
+{
+	struct stage stage;
+	pair_cast(&stage, 8);
+	trial_log_end_span(&stage.log);
+	slots_update(&stage, 3, 2, 8, 1);
+	trial_pass(&stage, 0.5);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
 SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_cast),
       CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
-      CASE(savings_are_pooled_and_discount_only_the_soloists_code),
-      CASE(time_without_a_rival_does_not_thin_the_saving_out),
-      CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock))
+      CASE(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code),
+      CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out),
+      CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock),
+      CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial),
+      CASE(so_does_a_soloist_that_hardly_ran))
