@@ -86,7 +86,7 @@ CREATE VIEW samples (
   prefetch,          -- 1 for a software prefetch
   blocked,           -- 1 if an earlier store held it up
   pending_miss,      -- 1 if it joined a miss already under way
-  in_burst,          -- 1 for a tick while watchpoints were armed, which carries no cost
+  in_burst,          -- 1 for a tick in a burst of watchpoints or a trial, which carries no cost
   sample_id,         -- its own number, in no useful order
   thread_id,         -- as in threads
   source_file,       -- the path of location's file, as the compiler knew it

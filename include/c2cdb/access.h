@@ -93,7 +93,7 @@ enum access_flag {
 	FLAG_BLOCKED_DATA = 1 << 13,
 	FLAG_BLOCKED_ADDRESS = 1 << 14,
 	FLAG_PENDING_MISS = 1 << 15,    /* joined a miss already under way */
-	FLAG_IN_BURST = 1 << 16,        /* a tick while watchpoints were armed; it has no cost */
+	FLAG_IN_BURST = 1 << 16,        /* a tick in a burst or a trial; it has no cost */
 	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
 };
 

@@ -5,7 +5,7 @@
 #   timer.sh aliasing [RUNS]      the share found for a function that takes 30% of a 1 ms cycle
 #   timer.sh slowdown [PAIRS [RECORD_OPTION...]]   a fixed job's time, recorded against plain
 #
-# Without arguments it does all three.
+# Without arguments it does all three. SAMPLE names the job of slowdown.
 set -eu
 build=$(realpath "${BUILD:-build}")
 subject=$build/tests/record/subject
@@ -39,26 +39,26 @@ aliasing() {
 	echo
 }
 
-# Two busy threads with nothing shared, timed from inside so that the import does not count.
+# Two busy threads, by default with nothing shared, timed from inside so that the import does not count.
 slowdown() {
-	pairs=${1:-21}
+	pairs=${1:-21} sample=${SAMPLE:-false_sharing_fixed}
 	[ $# -eq 0 ] || shift
 	job='start=$(date +%s%N); "$0" -n 200000000; echo $(($(date +%s%N) - start))'
 	for _ in $(seq "$pairs"); do
-		plain=$(sh -c "$job" "$build/samples/false_sharing_fixed")
-		recorded=$(record "$@" -- sh -c "$job" "$build/samples/false_sharing_fixed")
+		plain=$(sh -c "$job" "$build/samples/$sample")
+		recorded=$(record "$@" -- sh -c "$job" "$build/samples/$sample")
 		echo "$plain $recorded"
-	done | awk '{ print 100 * $2 / $1 - 100 }' | sort -g | awk -v options="$*" '
+	done | awk '{ print 100 * $2 / $1 - 100 }' | sort -g | awk -v sample="$sample" -v options="$*" '
 		{ percent[NR] = $1 }
 		END {
-			printf "slowdown with %s: median %+.1f%% of %d pairs (quartiles %+.1f%%, %+.1f%%)\n",
-				options ? options : "the defaults", percent[int((NR + 1) / 2)], NR,
+			printf "slowdown of %s with %s: median %+.1f%% of %d pairs (quartiles %+.1f%%, %+.1f%%)\n",
+				sample, options ? options : "the defaults", percent[int((NR + 1) / 2)], NR,
 				percent[int((NR + 3) / 4)], percent[int((3 * NR + 3) / 4)]
 		}'
 }
 
 case ${1:-all} in
 rate | aliasing | slowdown) "$@" ;;
-all) rate && aliasing && slowdown && slowdown 21 -g ;;
+all) rate && aliasing && slowdown && slowdown 21 -g && SAMPLE=false_sharing slowdown ;;
 *) echo "usage: $0 [rate | aliasing | slowdown]" >&2 && exit 2 ;;
 esac
