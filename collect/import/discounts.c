@@ -35,14 +35,7 @@ static uint8_t percent_at_distance(const struct discount *discount, uint64_t dis
 uint8_t discount_at(const discount_list *discounts, int32_t tid, uint64_t ip, uint64_t time_ns)
 {
 	struct discount tick = {.tid = tid, .ip = ip, .start_ns = time_ns};
-	size_t next = 0;
-	for (size_t end = discounts->count; next < end;) {
-		size_t middle = next + (end - next) / 2;
-		if (discount_compare(&discounts->items[middle], &tick) <= 0)
-			next = middle + 1;
-		else
-			end = middle;
-	}
+	size_t next = vector_bisect(each, discounts, discount_compare(each, &tick) <= 0);
 	const struct discount *earlier = discount_like(discounts, next - 1, &tick);
 	const struct discount *later = discount_like(discounts, next, &tick);
 	if (earlier && time_ns <= earlier->end_ns)

@@ -52,14 +52,7 @@ void images_free(struct images *images)
 static struct mapping *list_code_below(const struct images *images, const mapping_list *list,
                                        const struct process *process, uint64_t address)
 {
-	size_t low = 0, high = list->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (list->items[middle]->announced.start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = vector_bisect(each, list, (*each)->announced.start <= address);
 	while (low-- > 0) {
 		struct mapping *mapping = list->items[low];
 		if (tasks_mapping(images->tasks, process, mapping->announced.start) == mapping)

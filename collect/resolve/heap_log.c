@@ -59,15 +59,7 @@ void heap_log_free(struct heap_log *log)
 /* The index of the first key that is not before WANTED. */
 static size_t key_search(const struct heap_log *log, struct heap_key wanted)
 {
-	size_t low = 0, high = log->keys.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (key_compare(&log->keys.items[middle], &wanted) < 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return vector_bisect(key, &log->keys, key_compare(key, &wanted) < 0);
 }
 
 static bool block_holds(const struct heap_entry *block, struct heap_owner owner, uint64_t address,

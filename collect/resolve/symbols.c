@@ -193,14 +193,7 @@ void symbols_free(struct symbols *symbols)
 
 size_t symbols_first_reaching(const symbol_list *list, uint64_t address)
 {
-	size_t low = 0, high = list->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (list->items[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = vector_bisect(symbol, list, symbol->address <= address);
 	bool covered = low && address - list->items[low - 1].address < list->items[low - 1].size;
 	return low - covered;
 }

@@ -48,14 +48,7 @@ static int range_compare(const void *left, const void *right)
 
 static const struct code_range *ranges_find(const range_list *ranges, uint64_t address)
 {
-	size_t low = 0, high = ranges->count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (ranges->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = vector_bisect(range, ranges, range->start <= address);
 	return low && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
 }
 

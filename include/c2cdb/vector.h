@@ -62,6 +62,21 @@
 			      compare);                                                            \
 	} while (0)
 
+/* The index of the first ITEM for which IS_BEFORE is false; it must be false for all later ones. */
+#define vector_bisect(item, vector, is_before)                                                     \
+	({                                                                                         \
+		size_t low_ = 0, high_ = (vector)->count;                                          \
+		while (low_ < high_) {                                                             \
+			size_t middle_ = low_ + (high_ - low_) / 2;                                \
+			__typeof__((vector)->items)(item) = &(vector)->items[middle_];             \
+			if (is_before)                                                             \
+				low_ = middle_ + 1;                                                \
+			else                                                                       \
+				high_ = middle_;                                                   \
+		}                                                                                  \
+		low_;                                                                              \
+	})
+
 #define vector_free(vector) (free((vector)->items), (void)memset(vector, 0, sizeof(*(vector))))
 
 /* For a local vector; items is its first member. */
