@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "c2cdb/contention.h"
+#include "collect/record/watch_choice.h"
 
 enum {
-	LINE_BYTES = 64,
+	LINE_BYTES = WATCH_LINE_BYTES,
 	/* A thread is tried if it has so many contended ticks, which take this much of the span. */
 	LEAST_STALLS = 4,
 	LEAST_WAITING_PERCENT = 10,
@@ -61,7 +62,7 @@ void trial_log_count_tick(struct trial_log *log, int32_t tid)
 
 static uint64_t place_key(const struct logged_stall *logged, uint64_t unit)
 {
-	return hash_mix(logged->stall.place.region) ^ logged->stall.place.position / unit;
+	return memory_place_key(logged->stall.place, unit);
 }
 
 static int stall_compare(const void *left, const void *right)

@@ -3,7 +3,6 @@
 #include "collect/record/host.h"
 
 enum {
-	LINE_BYTES = WATCH_LINE_WORDS * WATCH_WORD_BYTES,
 	LINE_LIMIT = 4096,
 	/* A written word is watched again at once until there is enough for a verdict. */
 	PROMPT_BURSTS = 6,
@@ -19,7 +18,7 @@ static const double least_stalls = 1.5, least_share = 0.004, forgotten_stalls = 
 
 static uint64_t line_key(struct memory_place place)
 {
-	return hash_mix(place.region) ^ place.position / LINE_BYTES;
+	return memory_place_key(place, WATCH_LINE_BYTES);
 }
 
 static struct stalled_line *line_find(struct watch_choice *choice, struct memory_place place)
@@ -51,9 +50,10 @@ void watch_choice_add_stall(struct watch_choice *choice, struct watch_target tar
 		return;
 	target.spared = thread;
 	if (!line)
-		line = line_add(choice, (struct stalled_line){
-						.first_word = target_moved(
-							target, -(target.address % LINE_BYTES))});
+		line = line_add(choice,
+		                (struct stalled_line){
+					.first_word = target_moved(
+						target, -(target.address % WATCH_LINE_BYTES))});
 	line->stalls++;
 	if (line->first_word.spared != thread)
 		line->first_word.spared = 0;
@@ -128,7 +128,8 @@ void watch_choice_report(struct watch_choice *choice, const struct watch_target 
 	struct stalled_line *line = line_find(choice, target->place);
 	if (!line)
 		return;
-	struct watched_word *word = &line->words[target->address % LINE_BYTES / WATCH_WORD_BYTES];
+	struct watched_word *word =
+		&line->words[target->address % WATCH_LINE_BYTES / WATCH_WORD_BYTES];
 	word->streak = word->written == written ? word->streak + 1 : 1;
 	word->written = written;
 	word->ever_written |= written;

@@ -8,6 +8,7 @@ enum {
 	WATCH_SLOTS = 4,
 	WATCH_WORD_BYTES = 8,
 	WATCH_LINE_WORDS = 8,
+	WATCH_LINE_BYTES = WATCH_LINE_WORDS * WATCH_WORD_BYTES,
 };
 
 /* A word of memory, and the address that one process has for it. */

@@ -1,6 +1,7 @@
 /* Threads, processes and their address spaces, as a recording's records change them. */
 #pragma once
 
+#include "c2cdb/map.h"
 #include "collect/perfdata/reader.h"
 #include "collect/resolve/address_space.h"
 
@@ -76,6 +77,12 @@ struct memory_place memory_place_in(const struct process *process, struct mappin
 /* All that there have been, by id. */
 const thread_list *tasks_threads(const struct tasks *tasks);
 const mapping_list *tasks_mappings(const struct tasks *tasks);
+
+/* A map's key for the aligned UNIT bytes around PLACE. */
+static inline uint64_t memory_place_key(struct memory_place place, uint64_t unit)
+{
+	return hash_mix(place.region) ^ place.position / unit;
+}
 
 static inline uint64_t mapping_file_offset(const struct mapping *mapping, uint64_t address)
 {
