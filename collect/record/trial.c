@@ -136,7 +136,7 @@ static bool holds_start(const struct trials *trials, size_t soloist, uint64_t hi
 static bool solo_measure(struct trials *trials)
 {
 	struct trial_readings *readings = &trials->readings;
-	uint64_t hit_limit = HOLD_LIMIT_NS / trials->hit_cost_ns + 1;
+	uint64_t hit_limit = HOLD_LIMIT_NS / trials->timing->hit_cost_ns + 1;
 	CLEANUP(holds_close) struct holds holds = {0};
 	if (!holds_start(trials, trials->soloist, hit_limit, &holds) ||
 	    !cast_read(trials, &holds, &readings->solo_start) ||
@@ -152,10 +152,9 @@ static bool solo_measure(struct trials *trials)
 static bool trial_start(struct trials *trials, struct side_file *side)
 {
 	cast_open(trials);
-	if (!trials->hit_cost_ns)
-		trials->hit_cost_ns = watch_hit_cost_ns(trials->host, *trials->hit_attr);
+	bool can_hold = watch_hit_cost_ns(trials->timing, trials->host, *trials->hit_attr);
 	trials->soloist = soloist_pick(trials);
-	if (!trials->hit_cost_ns || trials->soloist == trials->cast.count)
+	if (!can_hold || trials->soloist == trials->cast.count)
 		return false;
 	uint64_t start_ns = clock_now_ns();
 	bool measured = solo_measure(trials);
@@ -193,10 +192,8 @@ static void trial_end(struct trials *trials)
 
 uint64_t trials_step(struct trials *trials, struct side_file *side)
 {
-	if (!trials->hit_attr) {
-		trial_log_end_span(&trials->log);
+	if (!trials->hit_attr)
 		return UINT64_MAX;
-	}
 	uint64_t now_ns = clock_now_ns(), span_ns = now_ns - trials->span_start_ns;
 	span_extend(trials);
 	if (now_ns < trials->due_ns)

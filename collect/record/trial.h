@@ -6,11 +6,13 @@
 
 #include "collect/record/host.h"
 #include "collect/record/trial_log.h"
+#include "collect/record/watch_pace.h"
 
-/* Set the first three members and log.tick_ns, and the rest to zero. Stalls are added to log. */
+/* Set the first four members and log.tick_ns, and the rest to zero. Stalls are added to log. */
 struct trials {
 	const struct host *host;
 	const struct perf_event_attr *hit_attr; /* from watch_hit_attr; NULL for no trials */
+	struct watch_timing *timing;            /* for the cost of a hit, which bursts need too */
 	uint64_t span_start_ns;
 	struct trial_log log;
 	struct cast cast;       /* of the current span; it may be empty */
@@ -20,7 +22,6 @@ struct trials {
 	bool pace_changed;       /* so the readings of the span are final */
 	struct map last_solo_ns; /* by thread id */
 	uint64_t due_ns;
-	uint64_t hit_cost_ns;
 	unsigned solos;
 };
 

@@ -59,12 +59,13 @@ struct watcher *watcher_new(struct output *output, struct side_file *side, bool 
 	watcher->output = output;
 	watcher->side = side;
 	watcher->trials = (struct trials){output->host, watchpoints ? &watcher->attr : NULL,
-	                                  .span_start_ns = clock_now_ns()};
+	                                  &watcher->timing, .span_start_ns = clock_now_ns()};
 	watcher->attr = watch_hit_attr(clock);
 	watcher->enabled = watchpoints;
 	if (watchpoints)
 		watcher->event_index = output_add_event(output, &watcher->attr, "watchpoint");
-	watcher->scout = watch_scout_new(&output->header, &watcher->choice, &watcher->trials.log);
+	watcher->scout = watch_scout_new(&output->header, &watcher->choice,
+	                                 watchpoints ? &watcher->trials.log : NULL);
 	vector_push(&output->observers, {record_observe, watcher->scout});
 	return watcher;
 }
@@ -135,9 +136,7 @@ static void burst_start(struct watcher *watcher, uint64_t now_ns)
 	burst->target_count = watch_choice_pick(&watcher->choice, now_ns, burst->targets);
 	if (!burst->target_count)
 		return;
-	if (!watcher->timing.hit_cost_ns)
-		watcher->timing.hit_cost_ns =
-			watch_hit_cost_ns(watcher->output->host, watcher->attr);
+	watch_hit_cost_ns(&watcher->timing, watcher->output->host, watcher->attr);
 	AUTO_VECTOR thread_list busy = {0};
 	watch_scout_list_busy(watcher->scout, &busy);
 	for (size_t tried = 0; tried < busy.count && burst->thread_count < THREAD_LIMIT; tried++)

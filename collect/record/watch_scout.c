@@ -48,7 +48,9 @@ struct watch_scout *watch_scout_new(const struct perf_header *header, struct wat
 	scout->log = log;
 	live_tasks_start(&scout->live, header);
 	scout->pointers.read = process_memory_read;
-	scout->pointers.tick_ns = log->tick_ns = joint_period_ns(header);
+	scout->pointers.tick_ns = joint_period_ns(header);
+	if (log)
+		log->tick_ns = scout->pointers.tick_ns;
 	tick_resolver_use_memory(scout->live.resolver,
 	                         (struct tick_memory){pointer_log_answer, &scout->pointers});
 	return scout;
@@ -75,6 +77,8 @@ static void stall_note(struct watch_scout *scout, const struct thread *thread,
 	watch_choice_add_stall(scout->choice,
 	                       (struct watch_target){.place = place, .address = stalled->address},
 	                       thread->id, stalled->op);
+	if (!scout->log)
+		return;
 	struct stall stall = {
 		.thread = thread,
 		.code = tasks_mapping(scout->live.tasks, thread->process, stalled->ip),
@@ -95,7 +99,8 @@ static void stall_note(struct watch_scout *scout, const struct thread *thread,
 static void observe_tick(struct watch_scout *scout, const struct perf_record *record)
 {
 	scout->choice->ticks++;
-	trial_log_count_tick(scout->log, record->tid);
+	if (scout->log)
+		trial_log_count_tick(scout->log, record->tid);
 	pointer_log_note_tick(&scout->pointers, record);
 	map_entry(&scout->busy[0], (uint32_t)record->tid)->value = (uint32_t)record->pid;
 	if (!map_entry(&scout->ticks_by_ip, record->sample.ip)->value++ ||

@@ -7,7 +7,7 @@
 
 struct watch_scout;
 
-/* The arguments must outlive it. Stalls are added to CHOICE and LOG, and LOG gets its tick_ns. */
+/* The arguments must outlive it. Stalls go to CHOICE, and to any LOG, which gets its tick_ns. */
 struct watch_scout *watch_scout_new(const struct perf_header *header, struct watch_choice *choice,
                                     struct trial_log *log);
 

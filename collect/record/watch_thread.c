@@ -30,7 +30,7 @@ struct perf_event_attr watch_hit_attr(const struct perf_event_attr *clock)
 	};
 }
 
-uint64_t watch_hit_cost_ns(const struct host *host, struct perf_event_attr attr)
+static uint64_t hit_cost_measure(const struct host *host, struct perf_event_attr attr)
 {
 	volatile uint64_t word = 0;
 	attr.bp_addr = (uintptr_t)&word;
@@ -45,6 +45,14 @@ uint64_t watch_hit_cost_ns(const struct host *host, struct perf_event_attr attr)
 	}
 	/* The margin is for a thread on a busier core, which also has its samples written. */
 	return watch_pace_quartile(costs_ns, CALIBRATION_HITS) * 3 / 2;
+}
+
+uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
+                           struct perf_event_attr attr)
+{
+	if (!timing->hit_cost_ns)
+		timing->hit_cost_ns = hit_cost_measure(host, attr);
+	return timing->hit_cost_ns;
 }
 
 /* The first event of a thread has its ring, and the others write there. */

@@ -31,8 +31,12 @@ struct watched_thread {
 /* A write watchpoint that samples the registers and the time as CLOCK does. It lacks an address. */
 struct perf_event_attr watch_hit_attr(const struct perf_event_attr *clock);
 
-/* For how long a hit holds a thread up, with a margin; 0 if watchpoints are refused. */
-uint64_t watch_hit_cost_ns(const struct host *host, struct perf_event_attr attr);
+/*
+ * For how long a hit holds a thread up, with a margin; 0 if watchpoints are refused. It is measured
+ * once, and kept in TIMING.
+ */
+uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
+                           struct perf_event_attr attr);
 
 /* Opens as many of its watchpoints as it can. Returns the errno that stopped it, or 0. */
 int watched_thread_open(struct watched_thread *thread, const struct host *host,
