@@ -36,6 +36,10 @@ enum {
 	/* Writes that are further apart than this, when not watched, cost a reader too little. */
 	DENSE_INTERVAL_NS = 3000,
 	DENSE_REACH_NS = 250000000,
+	/* A slow writer with less of its line's ticks than this counts only with so many in a row.
+	 */
+	SLOW_WRITER_PERCENT = 10,
+	BUSY_SPELL_TICKS = 3,
 
 	/* A share of a line's or a range's writes below this is a stray. */
 	STRAY_PERCENT = 5,

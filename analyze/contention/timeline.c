@@ -1,5 +1,6 @@
 #include "analyze/contention/timeline.h"
 
+#include "analyze/contention/paces.h"
 #include "analyze/contention/thresholds.h"
 
 enum {
@@ -55,32 +56,6 @@ static uint32_t party_number(struct timeline *timeline, uint64_t key)
 	return (uint32_t)entry->value;
 }
 
-static bool party_hit_is_dense(struct party *party, const struct access *hit)
-{
-	bool quick = hit->period <= DENSE_INTERVAL_NS;
-	if (hit->time_ns - party->last_hit_ns > DENSE_GAP_NS)
-		party->hits_in_a_row = 0;
-	party->last_hit_ns = hit->time_ns;
-	party->hits++;
-	party->quick_hits += quick;
-	return ++party->hits_in_a_row >= DENSE_HITS && quick;
-}
-
-/*
- * A party that writes in flurries looks busy when a burst happens to start in one. And a watched
- * write is so slow that it draws ticks, which tell no more than its hits do.
- */
-static void bursts_discount(struct timeline *timeline)
-{
-	vector_for_each(visit, &timeline->visits) {
-		const struct party *party = &timeline->parties.items[visit->party];
-		visit_for_each(access, timeline, visit)
-			visit->watched |= party->hits && (*access)->flags & FLAG_IN_BURST &&
-			                  access_writes(*access);
-		visit->dense &= 3 * (uint64_t)party->quick_hits >= party->hits;
-	}
-}
-
 static struct visit *visit_start(struct timeline *timeline, const struct page *page, size_t index)
 {
 	const struct access *access = timeline->order.items[index];
@@ -90,10 +65,7 @@ static struct visit *visit_start(struct timeline *timeline, const struct page *p
 	visit->party = party_number(timeline, access_party(access, page));
 	visit->cpu = access->cpu;
 	visit->watched = access->kind == KIND_WATCH;
-
-	struct party *party = &timeline->parties.items[visit->party];
-	party->visits++;
-	visit->dense = visit->watched && party_hit_is_dense(party, access);
+	timeline->parties.items[visit->party].visits++;
 	timeline->several_cpus |= cpus_may_differ(access->cpu, timeline->visits.items[0].cpu);
 	return visit;
 }
@@ -121,10 +93,10 @@ static void timeline_find_visits(struct timeline *timeline, const struct page *p
 			ticks_ns += access->period;
 		}
 	}
-	if (watched)
-		bursts_discount(timeline);
 	uint64_t stretched_ns = ticks ? ticks_ns / ticks * WINDOW_TICKS : 0;
 	timeline->window_ns = MAXIMUM(stretched_ns, (uint64_t)WINDOW_NS);
+	if (watched)
+		paces_weigh(timeline);
 }
 
 void timeline_fill(struct timeline *timeline, const struct page *page, size_t first, size_t count)

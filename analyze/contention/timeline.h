@@ -10,7 +10,7 @@ struct visit {
 	uint32_t party;        /* index into timeline.parties */
 	uint16_t cpu;
 	bool writes : 1;
-	bool watched : 1;   /* it is a watchpoint's hit, or a tick that one drew */
+	bool watched : 1;   /* it is a watchpoint's hit, or a tick that tells no more */
 	bool dense : 1;     /* a watchpoint's hit that closely follows others by its party */
 	bool alone : 1;     /* its party had the line to itself, as far as ticks show */
 	bool witness : 1;   /* it is interleaved with another party's visits */

@@ -50,8 +50,11 @@ static uint64_t hit_cost_measure(const struct host *host, struct perf_event_attr
 uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
                            struct perf_event_attr attr)
 {
-	if (!timing->hit_cost_ns)
-		timing->hit_cost_ns = hit_cost_measure(host, attr);
+	uint64_t now_ns = clock_now_ns();
+	uint64_t cost_ns =
+		watch_timing_wants_cost(timing, now_ns) ? hit_cost_measure(host, attr) : 0;
+	if (cost_ns)
+		watch_timing_add_cost(timing, cost_ns, now_ns);
 	return timing->hit_cost_ns;
 }
 

@@ -196,6 +196,49 @@ TEST(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy)
 	assert_true(is_clean(judged(&scene)));
 }
 
+/* A reader, and a watched writer with COUNT ticks that are GAP_MS apart. */
+static void slow_writer_run(struct scene *scene, unsigned reader_percent, uint64_t count,
+                            uint64_t gap_ms)
+{
+	thread_run(scene, 1, 0, OP_LOAD, reader_percent);
+	writer_watch(scene, 2, 8, 20 * MICROSECOND);
+	for (uint64_t tick = 0; tick < count; tick++) {
+		scene->now_ns = (30 + tick * gap_ms) * MILLISECOND + 2 * MICROSECOND;
+		scene_tick(scene, 2, 8, OP_RMW);
+	}
+}
+
+TEST(the_lone_ticks_of_a_slow_writer_do_not_make_it_busy)
+{
+	AUTO_SCENE struct scene scene = {0};
+	slow_writer_run(&scene, 60, 10, 40);
+	assert_false(judged(&scene).shared);
+}
+
+TEST(a_slow_writer_counts_in_a_busy_spell)
+{
+	AUTO_SCENE struct scene scene = {0};
+	slow_writer_run(&scene, 60, 40, 1);
+	assert_false(is_clean(judged(&scene)));
+}
+
+/* As on a line of an array, each of whose words is seldom written. */
+TEST(a_slow_writer_counts_if_it_waits_about_as_much_as_its_reader)
+{
+	AUTO_SCENE struct scene scene = {0};
+	slow_writer_run(&scene, 4, 20, 20);
+	assert_false(is_clean(judged(&scene)));
+}
+
+/* As on a spinlock that is held for long. */
+TEST(a_slow_writer_counts_if_its_reader_writes_too)
+{
+	AUTO_SCENE struct scene scene = {0};
+	slow_writer_run(&scene, 60, 10, 40);
+	scene.accesses.items[0].op = OP_RMW;
+	assert_false(is_clean(judged(&scene)));
+}
+
 TEST(a_writer_that_one_burst_in_five_finds_busy_is_clean)
 {
 	AUTO_SCENE struct scene scene = {0};
@@ -293,6 +336,10 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(a_densely_watched_writer_is_present_between_bursts),
       CASE(a_watched_writer_that_seldom_comes_is_clean),
       CASE(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy),
+      CASE(the_lone_ticks_of_a_slow_writer_do_not_make_it_busy),
+      CASE(a_slow_writer_counts_in_a_busy_spell),
+      CASE(a_slow_writer_counts_if_it_waits_about_as_much_as_its_reader),
+      CASE(a_slow_writer_counts_if_its_reader_writes_too),
       CASE(a_writer_that_one_burst_in_five_finds_busy_is_clean),
       CASE(a_busy_writer_that_was_watched_once_leaves_doubt),
       CASE(time_slices_without_the_other_party_cost_little),

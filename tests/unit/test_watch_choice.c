@@ -73,7 +73,8 @@ TEST(a_thread_that_stalls_alone_is_not_watched)
 static uint64_t pace_of(size_t count, uint64_t first_delay_ns, uint64_t second_delay_ns,
                         uint64_t interval_ns)
 {
-	const struct watch_timing timing = {{SECOND_NS, SECOND_NS + WATCH_LOOK_NS}, HIT_COST_NS};
+	const struct watch_timing timing = {.armed_ns = {SECOND_NS, SECOND_NS + WATCH_LOOK_NS},
+	                                    .hit_cost_ns = HIT_COST_NS};
 	const uint64_t delays_ns[WATCH_LOOKS] = {first_delay_ns, second_delay_ns};
 	struct paced_hit hits[HITS_PER_WORD];
 	for (size_t hit = 0; hit < count; hit++) {
@@ -96,6 +97,30 @@ TEST(a_flurry_of_writes_is_a_slow_pace)
 {
 	assert_int_equal(pace_of(HITS_PER_WORD, 0, 700000, 0), 50000);
 	assert_int_equal(pace_of(HITS_PER_LOOK, 0, 0, 0), 400000);
+}
+
+/* The cost of a hit after each of five bursts, 200 ms apart, that would measure COSTS_NS. */
+static const char *hit_costs_follow(struct watch_timing *timing, uint64_t start_ms,
+                                    const uint64_t costs_ns[5])
+{
+	const char *costs = "";
+	for (uint64_t burst = 0; burst < 5; burst++) {
+		uint64_t now_ns = (start_ms + 200 * burst) * MILLISECOND_NS;
+		if (watch_timing_wants_cost(timing, now_ns))
+			watch_timing_add_cost(timing, costs_ns[burst], now_ns);
+		costs = text("%s %lu", costs, timing->hit_cost_ns);
+	}
+	return costs;
+}
+
+TEST(the_cost_of_a_hit_outlives_a_busy_moment_and_follows_a_lasting_change)
+{
+	struct watch_timing timing = {0};
+	assert_string_equal(hit_costs_follow(&timing, 0, (uint64_t[]){40, 12, 15, 1, 1}),
+	                    " 40 12 15 15 15");
+	const uint64_t slower_ns[] = {30, 30, 30, 30, 30};
+	assert_string_equal(hit_costs_follow(&timing, 1000, slower_ns), " 15 15 15 15 15");
+	assert_string_equal(hit_costs_follow(&timing, 2000, slower_ns), " 15 15 30 30 30");
 }
 
 static uint64_t pointer_value;
@@ -140,4 +165,6 @@ SUITE(CASE(bursts_rotate_over_a_line_and_return_to_the_written_word),
       CASE(lines_that_ticks_explain_or_that_went_quiet_are_not_watched),
       CASE(a_thread_that_stalls_alone_is_not_watched),
       CASE(the_pace_of_a_writer_leaves_out_what_its_hits_cost),
-      CASE(a_flurry_of_writes_is_a_slow_pace), CASE(a_pointer_is_known_only_between_equal_reads))
+      CASE(a_flurry_of_writes_is_a_slow_pace),
+      CASE(the_cost_of_a_hit_outlives_a_busy_moment_and_follows_a_lasting_change),
+      CASE(a_pointer_is_known_only_between_equal_reads))
