@@ -1,12 +1,12 @@
 #include "collect/record/watch_pace.h"
 
 #include "c2cdb/memory.h"
-#include "collect/record/host.h"
 
 enum {
 	/* The recorder may have the writer's CPU for this long after it has armed the watchpoints.
 	 */
-	RESUME_NS = 200000
+	RESUME_NS = 200000,
+	FIRST_COST_PAUSE_NS = 15000000,
 };
 
 static int value_compare(const void *left, const void *right)
@@ -20,21 +20,12 @@ uint64_t watch_pace_quartile(uint64_t *values, size_t count)
 	return values[count / 4];
 }
 
-bool watch_timing_wants_cost(const struct watch_timing *timing, uint64_t now_ns)
-{
-	return timing->cost_count < KEPT_HIT_COSTS ||
-	       now_ns - timing->cost_measured_ns >= SECOND_NS;
-}
-
 void watch_timing_add_cost(struct watch_timing *timing, uint64_t cost_ns, uint64_t now_ns)
 {
-	timing->latest_costs_ns[timing->cost_count++ % KEPT_HIT_COSTS] = cost_ns;
-	timing->cost_measured_ns = now_ns;
-	size_t count = MINIMUM(timing->cost_count, KEPT_HIT_COSTS);
-	uint64_t costs_ns[KEPT_HIT_COSTS];
-	memcpy(costs_ns, timing->latest_costs_ns, sizeof(costs_ns));
-	qsort(costs_ns, count, sizeof(*costs_ns), value_compare);
-	timing->hit_cost_ns = costs_ns[(count - 1) / 2];
+	/* The margin is for a thread on a busier core, which also has its samples written. */
+	timing->hit_cost_ns = MINIMUM(timing->hit_cost_ns ?: UINT64_MAX, cost_ns * 8 / 5);
+	timing->cost_pause_ns = 4 * timing->cost_pause_ns ?: FIRST_COST_PAUSE_NS;
+	timing->cost_due_ns = now_ns + timing->cost_pause_ns;
 }
 
 static uint64_t time_since(uint64_t time_ns, uint64_t start_ns)

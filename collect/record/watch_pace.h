@@ -1,7 +1,6 @@
 /* How often a thread writes a word when nothing watches it, from the times of its hits. No I/O. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,13 +13,12 @@ enum {
 	WATCH_LOOK_NS = 1000000,
 	HITS_PER_LOOK = 5, /* for each word and thread */
 	HITS_PER_WORD = WATCH_LOOKS * HITS_PER_LOOK,
-	KEPT_HIT_COSTS = 3,
 };
 
 struct watch_timing {
 	uint64_t armed_ns[WATCH_LOOKS];
-	uint64_t hit_cost_ns; /* for how long a hit holds its thread up */
-	uint64_t latest_costs_ns[KEPT_HIT_COSTS], cost_count, cost_measured_ns;
+	uint64_t hit_cost_ns;                /* for how long a hit holds its thread up */
+	uint64_t cost_due_ns, cost_pause_ns; /* of its next measurement */
 };
 
 struct paced_hit {
@@ -28,10 +26,9 @@ struct paced_hit {
 };
 
 /*
- * A busy host can treble the cost of a hit for a moment, and a cost that is too high makes a slow
- * writer look busy. So it is measured again and again, and the median of the latest counts.
+ * A busy host can treble the cost of a hit on one CPU for a while, and a cost that is too high
+ * makes a slow writer look busy. So it is measured again, ever more seldom, and the least counts.
  */
-bool watch_timing_wants_cost(const struct watch_timing *timing, uint64_t now_ns);
 void watch_timing_add_cost(struct watch_timing *timing, uint64_t cost_ns, uint64_t now_ns);
 
 /* The nanoseconds between writes to ADDRESS, at least 1. HITS are one thread's, in time order. */

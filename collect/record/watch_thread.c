@@ -1,6 +1,7 @@
 #include "collect/record/watch_thread.h"
 
 #include <linux/hw_breakpoint.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 
 enum {
@@ -30,31 +31,49 @@ struct perf_event_attr watch_hit_attr(const struct perf_event_attr *clock)
 	};
 }
 
+/* UINT64_MAX if watchpoints are refused. */
 static uint64_t hit_cost_measure(const struct host *host, struct perf_event_attr attr)
 {
 	volatile uint64_t word = 0;
 	attr.bp_addr = (uintptr_t)&word;
 	AUTO_CLOSE int event = host->event_open(&attr, (struct event_place){0, -1, false}, -1);
 	if (event < 0 || host->event_control(event, PERF_EVENT_IOC_REFRESH, CALIBRATION_HITS))
-		return 0;
+		return UINT64_MAX;
 	uint64_t costs_ns[CALIBRATION_HITS];
 	for (size_t hit = 0; hit < CALIBRATION_HITS; hit++) {
 		uint64_t start_ns = clock_now_ns();
 		word++;
 		costs_ns[hit] = clock_now_ns() - start_ns;
 	}
-	/* The margin is for a thread on a busier core, which also has its samples written. */
-	return watch_pace_quartile(costs_ns, CALIBRATION_HITS) * 3 / 2;
+	return watch_pace_quartile(costs_ns, CALIBRATION_HITS);
+}
+
+/* UINT64_MAX if the recorder may use no other CPU. */
+static uint64_t hit_cost_measure_elsewhere(const struct host *host, struct perf_event_attr attr)
+{
+	cpu_set_t allowed;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return UINT64_MAX;
+	cpu_set_t others = allowed;
+	CPU_CLR((size_t)sched_getcpu(), &others);
+	if (sched_setaffinity(0, sizeof(others), &others))
+		return UINT64_MAX;
+	uint64_t cost_ns = hit_cost_measure(host, attr);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+	return cost_ns;
 }
 
 uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
                            struct perf_event_attr attr)
 {
 	uint64_t now_ns = clock_now_ns();
-	uint64_t cost_ns =
-		watch_timing_wants_cost(timing, now_ns) ? hit_cost_measure(host, attr) : 0;
-	if (cost_ns)
-		watch_timing_add_cost(timing, cost_ns, now_ns);
+	if (now_ns < timing->cost_due_ns)
+		return timing->hit_cost_ns;
+	uint64_t here_ns = hit_cost_measure(host, attr);
+	if (here_ns != UINT64_MAX) {
+		uint64_t elsewhere_ns = hit_cost_measure_elsewhere(host, attr);
+		watch_timing_add_cost(timing, MINIMUM(here_ns, elsewhere_ns), now_ns);
+	}
 	return timing->hit_cost_ns;
 }
 

@@ -33,7 +33,7 @@ struct perf_event_attr watch_hit_attr(const struct perf_event_attr *clock);
 
 /*
  * For how long a hit holds a thread up, with a margin; 0 if watchpoints are refused. It is measured
- * when TIMING wants that, and kept there.
+ * on two CPUs when that is due, and kept in TIMING.
  */
 uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
                            struct perf_event_attr attr);

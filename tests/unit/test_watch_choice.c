@@ -99,28 +99,17 @@ TEST(a_flurry_of_writes_is_a_slow_pace)
 	assert_int_equal(pace_of(HITS_PER_LOOK, 0, 0, 0), 400000);
 }
 
-/* The cost of a hit after each of five bursts, 200 ms apart, that would measure COSTS_NS. */
-static const char *hit_costs_follow(struct watch_timing *timing, uint64_t start_ms,
-                                    const uint64_t costs_ns[5])
-{
-	const char *costs = "";
-	for (uint64_t burst = 0; burst < 5; burst++) {
-		uint64_t now_ns = (start_ms + 200 * burst) * MILLISECOND_NS;
-		if (watch_timing_wants_cost(timing, now_ns))
-			watch_timing_add_cost(timing, costs_ns[burst], now_ns);
-		costs = text("%s %lu", costs, timing->hit_cost_ns);
-	}
-	return costs;
-}
-
-TEST(the_cost_of_a_hit_outlives_a_busy_moment_and_follows_a_lasting_change)
+TEST(the_cost_of_a_hit_is_the_least_of_ever_rarer_measurements)
 {
 	struct watch_timing timing = {0};
-	assert_string_equal(hit_costs_follow(&timing, 0, (uint64_t[]){40, 12, 15, 1, 1}),
-	                    " 40 12 15 15 15");
-	const uint64_t slower_ns[] = {30, 30, 30, 30, 30};
-	assert_string_equal(hit_costs_follow(&timing, 1000, slower_ns), " 15 15 15 15 15");
-	assert_string_equal(hit_costs_follow(&timing, 2000, slower_ns), " 15 15 30 30 30");
+	const uint64_t measured_ns[] = {25000, 10000, 30000};
+	const char *steps = "";
+	for (size_t index = 0; index < ARRAY_COUNT(measured_ns); index++) {
+		watch_timing_add_cost(&timing, measured_ns[index], timing.cost_due_ns);
+		steps = text("%s%lu until %lu ms; ", steps, timing.hit_cost_ns,
+		             timing.cost_due_ns / MILLISECOND_NS);
+	}
+	assert_string_equal(steps, "40000 until 15 ms; 16000 until 75 ms; 16000 until 315 ms; ");
 }
 
 static uint64_t pointer_value;
@@ -166,5 +155,5 @@ SUITE(CASE(bursts_rotate_over_a_line_and_return_to_the_written_word),
       CASE(a_thread_that_stalls_alone_is_not_watched),
       CASE(the_pace_of_a_writer_leaves_out_what_its_hits_cost),
       CASE(a_flurry_of_writes_is_a_slow_pace),
-      CASE(the_cost_of_a_hit_outlives_a_busy_moment_and_follows_a_lasting_change),
+      CASE(the_cost_of_a_hit_is_the_least_of_ever_rarer_measurements),
       CASE(a_pointer_is_known_only_between_equal_reads))
