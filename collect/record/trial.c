@@ -13,6 +13,9 @@ enum {
 	/* The kernel ends a hold after about this much of a thread's time, even if we are stopped.
 	 */
 	HOLD_LIMIT_NS = 4000000,
+	/* With more threads than CPUs, a cast may have to wait some time slices for its soloist. */
+	SOLOIST_LOOKS = 8,
+	LOOK_PAUSE_NS = 2000000,
 };
 
 /* Spans grow, so that a short run gets some trials and a long one is seldom disturbed. */
@@ -151,10 +154,7 @@ static bool solo_measure(struct trials *trials)
 
 static bool trial_start(struct trials *trials, struct side_file *side)
 {
-	cast_open(trials);
-	bool can_hold = watch_hit_cost_ns(trials->timing, trials->host, *trials->hit_attr);
-	trials->soloist = soloist_pick(trials);
-	if (!can_hold || trials->soloist == trials->cast.count)
+	if (trials->soloist == trials->cast.count)
 		return false;
 	uint64_t start_ns = clock_now_ns();
 	bool measured = solo_measure(trials);
@@ -169,11 +169,17 @@ static bool trial_start(struct trials *trials, struct side_file *side)
 	return true;
 }
 
+static bool trial_is_under_way(const struct trials *trials)
+{
+	return trials->cast.count && !trials->looks_left;
+}
+
 /* The counters end with their process, so they are read in every round. */
 static void span_extend(struct trials *trials)
 {
 	struct cast_reading latest;
-	if (!trials->cast.count || trials->pace_changed || !cast_read(trials, NULL, &latest))
+	if (!trial_is_under_way(trials) || trials->pace_changed ||
+	    !cast_read(trials, NULL, &latest))
 		return;
 	trials->pace_changed =
 		!cast_keeps_pace(&trials->cast, trials->soloist, &trials->readings, &latest);
@@ -183,31 +189,61 @@ static void span_extend(struct trials *trials)
 
 static void trial_end(struct trials *trials)
 {
-	if (!trials->cast.count)
+	if (!trial_is_under_way(trials))
 		return;
 	double saving = cast_saving(&trials->cast, trials->soloist, &trials->readings);
 	if (!isnan(saving))
 		trial_log_add_saving(&trials->log, &trials->cast, trials->soloist, saving);
 }
 
-uint64_t trials_step(struct trials *trials, struct side_file *side)
+static bool cast_has_soloist(const struct cast *cast)
 {
-	if (!trials->hit_attr)
-		return UINT64_MAX;
-	uint64_t now_ns = clock_now_ns(), span_ns = now_ns - trials->span_start_ns;
-	span_extend(trials);
-	if (now_ns < trials->due_ns)
-		return UINT64_MAX;
+	for (size_t index = 0; index < cast->count; index++)
+		if (cast->players[index].may_solo)
+			return true;
+	return false;
+}
+
+/* Ends the trial of this span, and opens the cast of the next, if there is one. */
+static void cast_renew(struct trials *trials, uint64_t now_ns)
+{
+	uint64_t span_ns = now_ns - trials->span_start_ns;
 	bool ended = trials->cast.count;
 	trial_end(trials);
 	cast_close(trials);
-	unsigned solos = trials->solos;
-	if (trial_log_cast(&trials->log, span_ns, &trials->cast) && !trial_start(trials, side))
-		cast_close(trials);
+	if (trial_log_cast(&trials->log, span_ns, &trials->cast) &&
+	    cast_has_soloist(&trials->cast) &&
+	    watch_hit_cost_ns(trials->timing, trials->host, *trials->hit_attr)) {
+		cast_open(trials);
+		trials->looks_left = SOLOIST_LOOKS;
+	} else {
+		trials->cast.count = 0;
+	}
 	if (ended || trials->cast.count || span_ns >= CASTING_NS) {
 		trial_log_end_span(&trials->log);
 		trials->span_start_ns = clock_now_ns();
 	}
+}
+
+uint64_t trials_step(struct trials *trials, struct side_file *side)
+{
+	if (!trials->hit_attr)
+		return UINT64_MAX;
+	uint64_t now_ns = clock_now_ns();
+	span_extend(trials);
+	if (now_ns < trials->due_ns)
+		return UINT64_MAX;
+	if (!trials->looks_left)
+		cast_renew(trials, now_ns);
+	trials->soloist = soloist_pick(trials);
+	if (trials->soloist == trials->cast.count && trials->looks_left > 1) {
+		trials->looks_left--;
+		return LOOK_PAUSE_NS;
+	}
+	trials->looks_left = 0;
+	unsigned solos = trials->solos;
+	if (!trial_start(trials, side))
+		cast_close(trials);
 	double pause_ns = FIRST_SPAN_NS * pow(span_growth, trials->solos > solos ? solos : 0);
 	trials->due_ns = now_ns + (uint64_t)fmin(pause_ns, LONGEST_SPAN_NS);
 	return trials->cast.count ? FIRST_READING_NS : UINT64_MAX;

@@ -17,6 +17,7 @@ struct trials {
 	struct trial_log log;
 	struct cast cast;       /* of the current span; it may be empty */
 	int clocks[CAST_LIMIT]; /* count the players' CPU time */
+	unsigned looks_left;    /* for a soloist that is on a CPU; 0 once the solo is over */
 	size_t soloist;
 	struct trial_readings readings;
 	bool pace_changed;       /* so the readings of the span are final */

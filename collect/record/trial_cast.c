@@ -101,6 +101,13 @@ bool cast_keeps_pace(const struct cast *cast, size_t soloist, const struct trial
 		stretch_between(cast, soloist, readings, &readings->span_end, latest);
 	if (so_far.cpu_ns < LEAST_STRETCH_NS || since.cpu_ns < LEAST_STRETCH_NS)
 		return true;
+	/* In time slices, its rivals come and go: any pace up to the solo's may be the same work.
+	 */
+	if (!cast->players[soloist].seldom_stops) {
+		struct solo solo = solo_of(cast, soloist, readings);
+		return since.updates > 0 && since.updates * (double)solo.cpu_ns <=
+		                                    pace_change * solo.updates * since.cpu_ns;
+	}
 	double ratio = (since.updates / since.cpu_ns) / (so_far.updates / so_far.cpu_ns);
 	return ratio <= pace_change && ratio >= 1 / pace_change;
 }

@@ -45,7 +45,7 @@ struct trial_readings {
 	struct cast_reading solo_start, solo_end, span_start, span_end;
 };
 
-/* Whether SOLOIST has worked from the span's end to LATEST at about the pace that it had before. */
+/* Whether the pace of SOLOIST from the span's end to LATEST suits the work that it did before. */
 bool cast_keeps_pace(const struct cast *cast, size_t soloist, const struct trial_readings *readings,
                      const struct cast_reading *latest);
 

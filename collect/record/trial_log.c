@@ -189,15 +189,28 @@ static void player_describe(struct player *player, struct stall_run span)
 	}
 }
 
-/* The threads take turns to lead, so that each group of rivals gets its trials. */
-static uint32_t lead_pick(struct trial_log *log, const waits_list *threads, uint64_t span_ns)
+/* The thread that has been out of the cast for longest, so that groups of rivals take turns. */
+static uint32_t lead_pick(const struct trial_log *log, const waits_list *threads, uint64_t span_ns)
 {
-	for (size_t step = 1; step <= threads->count; step++) {
-		size_t id = (log->last_lead + step) % threads->count;
-		if (waits_deserve_trial(threads->items[id], log->tick_ns, span_ns))
-			return log->last_lead = (uint32_t)id;
-	}
-	return 0;
+	uint32_t lead = 0;
+	for (uint32_t id = 1; id < threads->count; id++)
+		if (waits_deserve_trial(threads->items[id], log->tick_ns, span_ns) &&
+		    (!lead || map_get(&log->last_turns, id) < map_get(&log->last_turns, lead)))
+			lead = id;
+	return lead;
+}
+
+static void cast_gather(struct trial_log *log, uint32_t lead, struct cast *cast)
+{
+	cast->count = 0;
+	if (!lead)
+		return;
+	bool fits = rivals_add(cast, span_stalls(log), lead);
+	map_entry(&log->last_turns, lead)->value = ++log->turns;
+	for (size_t index = 0; index < cast->count; index++)
+		map_entry(&log->last_turns, cast->players[index].thread->id)->value = log->turns;
+	if (!fits || cast->count < 2)
+		cast->count = 0;
 }
 
 bool trial_log_cast(struct trial_log *log, uint64_t span_ns, struct cast *cast)
@@ -209,9 +222,7 @@ bool trial_log_cast(struct trial_log *log, uint64_t span_ns, struct cast *cast)
 		vector_extend(&threads, logged->stall.thread->id + 1);
 		waits_add(&threads.items[logged->stall.thread->id], logged);
 	}
-	cast->count = 0;
-	if (!rivals_add(cast, span, lead_pick(log, &threads, span_ns)) || cast->count < 2)
-		cast->count = 0;
+	cast_gather(log, lead_pick(log, &threads, span_ns), cast);
 	for (struct player *player = cast->players; player < cast->players + cast->count;
 	     player++) {
 		player_describe(player, span);
@@ -333,5 +344,6 @@ void trial_log_finish(struct trial_log *log, discount_list *discounts)
 	*discounts = log->discounts;
 	vector_free(&log->stalls);
 	vector_free(&log->unsettled);
+	map_free(&log->last_turns);
 	map_free(&log->ticks);
 }

@@ -29,8 +29,9 @@ struct trial_log {
 	size_t span_first; /* earlier stalls are kept from the first unsettled trial on */
 	VECTOR(struct trial_result) unsettled;
 	discount_list discounts;
-	struct map ticks;   /* in this span, by tid */
-	uint32_t last_lead; /* the thread that the last cast was made for */
+	struct map ticks;      /* in this span, by tid */
+	struct map last_turns; /* when each thread, by id, was last in a cast */
+	uint64_t turns;
 };
 
 void trial_log_add(struct trial_log *log, const struct stall *stall);

@@ -93,9 +93,10 @@ TEST(so_is_a_counter_that_was_reset_or_that_other_code_shares)
 	assert_string_equal(saving(&trial), "unclear");
 }
 
-static bool keeps_pace(uint64_t cpu_ns, uint64_t update_ns)
+static bool keeps_pace(bool seldom_stops, uint64_t cpu_ns, uint64_t update_ns)
 {
 	struct trial trial = trial_of_slots();
+	trial.cast.players[0].seldom_stops = seldom_stops;
 	struct cast_reading latest = trial.readings.span_end;
 	latest.players[0].cpu_ns += cpu_ns;
 	latest.players[0].values[0] += cpu_ns / update_ns;
@@ -104,15 +105,25 @@ static bool keeps_pace(uint64_t cpu_ns, uint64_t update_ns)
 
 TEST(a_change_of_pace_is_other_work_unless_it_is_brief)
 {
-	assert_true(keeps_pace(SPAN_NS, 20));
-	assert_true(keeps_pace(SPAN_NS, 30));
-	assert_false(keeps_pace(SPAN_NS, 15));
-	assert_false(keeps_pace(SPAN_NS, 40));
-	assert_true(keeps_pace(SOLO_NS, 40));
+	assert_true(keeps_pace(true, SPAN_NS, 20));
+	assert_true(keeps_pace(true, SPAN_NS, 30));
+	assert_false(keeps_pace(true, SPAN_NS, 15));
+	assert_false(keeps_pace(true, SPAN_NS, 40));
+	assert_true(keeps_pace(true, SOLO_NS, 40));
+}
+
+TEST(in_time_slices_only_a_pace_beyond_the_solo_or_a_halt_is_other_work)
+{
+	assert_true(keeps_pace(false, SPAN_NS, 10));
+	assert_true(keeps_pace(false, SPAN_NS, 40));
+	assert_false(keeps_pace(false, SPAN_NS, 7));
+	assert_false(keeps_pace(false, SPAN_NS, UINT64_MAX));
 }
 
 SUITE(CASE(the_saving_follows_from_the_two_paces),
       CASE(a_counter_may_fall_take_large_steps_and_wrap),
       CASE(no_gain_is_the_least_that_a_solo_resolves_and_a_loss_is_unclear),
-      CASE(a_change_of_pace_is_other_work_unless_it_is_brief), CASE(a_disturbed_solo_is_unclear),
+      CASE(a_change_of_pace_is_other_work_unless_it_is_brief),
+      CASE(in_time_slices_only_a_pace_beyond_the_solo_or_a_halt_is_other_work),
+      CASE(a_disturbed_solo_is_unclear),
       CASE(so_is_a_counter_that_was_reset_or_that_other_code_shares))

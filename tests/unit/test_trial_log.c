@@ -78,6 +78,17 @@ TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_cast)
 	assert_int_equal(cast_size(2, 8, 1, 20ULL * SPAN_NS), 0);
 }
 
+TEST(groups_of_rivals_take_turns_whatever_their_size)
+{
+	struct stage stage = {0};
+	slots_update(&stage, SPAN_TICKS, 6, 16, 1);
+	for (int turn = 0; turn < 4; turn++) {
+		assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
+		assert_int_equal(stage.cast.count, turn % 2 ? 2 : 4);
+	}
+	assert_string_equal(discounts_of(&stage), "");
+}
+
 TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
 {
 	struct stage stage = {0};
@@ -191,6 +202,7 @@ TEST(so_does_a_soloist_that_hardly_ran)
 }
 
 SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_cast),
+      CASE(groups_of_rivals_take_turns_whatever_their_size),
       CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
       CASE(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code),
       CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out),
