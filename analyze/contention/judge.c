@@ -1,5 +1,6 @@
 /* Takes each line of a page from counts, through who met whom, to a verdict. */
 #include "analyze/contention/overlap.h"
+#include "analyze/contention/paces.h"
 #include "analyze/contention/ranges.h"
 #include "analyze/contention/seats.h"
 #include "analyze/contention/sparse.h"
@@ -171,6 +172,7 @@ static uint32_t overlap_mark(struct judge *judge, struct judged_line *line)
 
 static void overlap_infer(struct judge *judge, struct judged_line *line)
 {
+	paces_discount_slow_writer(&judge->line);
 	uint32_t windows = overlap_find(&judge->line);
 	if (judge->rules.reports_transfers) {
 		/* Against the hardware's silence, only enough for a finding counts. */

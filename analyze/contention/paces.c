@@ -36,45 +36,66 @@ static void bursts_discount(struct timeline *timeline)
 	}
 }
 
-/* Whether one party does all the writing, slowly, and has too few ticks to match its readers'. */
-static bool only_writer_is_slow(const struct timeline *timeline)
-{
-	const struct visit *write = NULL;
-	uint64_t ticks = 0, writing_ticks = 0;
-	vector_for_each(visit, &timeline->visits) {
-		if (visit->writes && write && visit->party != write->party)
-			return false;
-		write = visit->writes ? visit : write;
-		ticks += !visit->watched;
-		writing_ticks += !visit->watched && visit->writes;
-	}
-	if (!write)
-		return false;
-	const struct party *writer = &timeline->parties.items[write->party];
-	return 100 * (uint64_t)writer->quick_hits < STRAY_PERCENT * (uint64_t)writer->hits &&
-	       100 * writing_ticks < SLOW_WRITER_PERCENT * ticks;
-}
-
-/*
- * Even a slow writer waits for the line now and then, and each such tick would explain many of its
- * readers'. Only a run of them shows a busy spell that the bursts missed.
- */
-static void lone_writes_discount(struct timeline *timeline)
-{
-	uint64_t last_ns = 0, in_a_row = 0;
-	vector_for_each(visit, &timeline->visits) {
-		if (!visit->writes || visit->watched)
-			continue;
-		in_a_row = visit->time_ns - last_ns <= timeline->window_ns ? in_a_row + 1 : 1;
-		last_ns = visit->time_ns;
-		visit->watched = in_a_row < BUSY_SPELL_TICKS;
-	}
-}
-
 void paces_weigh(struct timeline *timeline)
 {
 	hits_count(timeline);
 	bursts_discount(timeline);
-	if (only_writer_is_slow(timeline))
-		lone_writes_discount(timeline);
+}
+
+/* NULL if there is none, or several. */
+static const struct party *only_writer(const struct timeline *timeline)
+{
+	const struct visit *write = NULL;
+	vector_for_each(visit, &timeline->visits) {
+		if (visit->writes && write && visit->party != write->party)
+			return NULL;
+		write = visit->writes ? visit : write;
+	}
+	return write ? &timeline->parties.items[write->party] : NULL;
+}
+
+/* Hits time each word by itself, but a write to any of them takes the line. */
+static double writes_per_ns(const struct timeline *timeline)
+{
+	struct {
+		double rates, hits;
+	} words[PAGE_BYTES / sizeof(uint64_t)] = {0};
+	vector_for_each(each, &timeline->order) {
+		const struct access *hit = *each;
+		if (hit->kind != KIND_WATCH)
+			continue;
+		size_t word = hit->page_offset / sizeof(uint64_t);
+		words[word].rates += 1 / (double)MAXIMUM(hit->period, DENSE_INTERVAL_NS);
+		words[word].hits++;
+	}
+	double rate = 0;
+	for (size_t word = 0; word < ARRAY_COUNT(words); word++)
+		rate += words[word].hits ? words[word].rates / words[word].hits : 0;
+	return rate;
+}
+
+static bool writer_is_too_slow_to_matter(const struct timeline *timeline)
+{
+	const struct party *writer = only_writer(timeline);
+	if (!writer || 100 * (uint64_t)writer->quick_hits >= STRAY_PERCENT * (uint64_t)writer->hits)
+		return false;
+	double reading_ns = 0, readers = (double)timeline->parties.count - 1;
+	vector_for_each(each, &timeline->order)
+		reading_ns += access_writes(*each) ? 0 : access_cost(*each);
+	double writes = writes_per_ns(timeline) * (double)timeline_span_ns(timeline);
+	return 100 * writes * readers * TRANSFER_NS < SLOW_WRITER_PERCENT * reading_ns;
+}
+
+void paces_discount_slow_writer(struct timeline *line)
+{
+	if (!writer_is_too_slow_to_matter(line))
+		return;
+	uint64_t last_ns = 0, in_a_row = 0;
+	vector_for_each(visit, &line->visits) {
+		if (!visit->writes || visit->watched)
+			continue;
+		in_a_row = visit->time_ns - last_ns <= line->window_ns ? in_a_row + 1 : 1;
+		last_ns = visit->time_ns;
+		visit->watched = in_a_row < BUSY_SPELL_TICKS;
+	}
 }

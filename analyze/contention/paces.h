@@ -3,5 +3,11 @@
 
 #include "analyze/contention/timeline.h"
 
-/* Marks the hits of busy writers as dense, and the ticks that add nothing to hits as watched. */
+/* Marks the hits of busy writers as dense, and the ticks that hits drew as watched. */
 void paces_weigh(struct timeline *timeline);
+
+/*
+ * Even a slow writer waits for its line now and then, and each such tick would explain many of its
+ * readers'. This marks them as watched, but for a run of them: a busy spell that the bursts missed.
+ */
+void paces_discount_slow_writer(struct timeline *line);

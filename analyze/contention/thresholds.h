@@ -36,8 +36,8 @@ enum {
 	/* Writes that are further apart than this, when not watched, cost a reader too little. */
 	DENSE_INTERVAL_NS = 3000,
 	DENSE_REACH_NS = 250000000,
-	/* A slow writer with less of its line's ticks than this counts only with so many in a row.
-	 */
+	/* Writes that, at so long each, explain less of their readers' time need ticks in a row. */
+	TRANSFER_NS = 200,
 	SLOW_WRITER_PERCENT = 10,
 	BUSY_SPELL_TICKS = 3,
 

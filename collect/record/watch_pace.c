@@ -23,7 +23,7 @@ uint64_t watch_pace_quartile(uint64_t *values, size_t count)
 void watch_timing_add_cost(struct watch_timing *timing, uint64_t cost_ns, uint64_t now_ns)
 {
 	/* The margin is for a thread on a busier core, which also has its samples written. */
-	timing->hit_cost_ns = MINIMUM(timing->hit_cost_ns ?: UINT64_MAX, cost_ns * 8 / 5);
+	timing->hit_cost_ns = MINIMUM(timing->hit_cost_ns ?: UINT64_MAX, cost_ns * 7 / 4);
 	timing->cost_pause_ns = 4 * timing->cost_pause_ns ?: FIRST_COST_PAUSE_NS;
 	timing->cost_due_ns = now_ns + timing->cost_pause_ns;
 }

@@ -222,8 +222,17 @@ TEST(a_slow_writer_counts_in_a_busy_spell)
 	assert_false(is_clean(judged(&scene)));
 }
 
-/* As on a line of an array, each of whose words is seldom written. */
-TEST(a_slow_writer_counts_if_it_waits_about_as_much_as_its_reader)
+TEST(a_writer_counts_if_it_is_slow_only_for_each_word)
+{
+	AUTO_SCENE struct scene scene = {0};
+	slow_writer_run(&scene, 60, 10, 40);
+	for (unsigned offset = 16; offset < 64; offset += 8)
+		writer_watch(&scene, 2, offset, 20 * MICROSECOND);
+	assert_false(is_clean(judged(&scene)));
+}
+
+/* As on each of many lines, which add up. */
+TEST(a_slow_writer_counts_if_it_can_explain_much_of_its_readers_time)
 {
 	AUTO_SCENE struct scene scene = {0};
 	slow_writer_run(&scene, 4, 20, 20);
@@ -338,7 +347,8 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy),
       CASE(the_lone_ticks_of_a_slow_writer_do_not_make_it_busy),
       CASE(a_slow_writer_counts_in_a_busy_spell),
-      CASE(a_slow_writer_counts_if_it_waits_about_as_much_as_its_reader),
+      CASE(a_writer_counts_if_it_is_slow_only_for_each_word),
+      CASE(a_slow_writer_counts_if_it_can_explain_much_of_its_readers_time),
       CASE(a_slow_writer_counts_if_its_reader_writes_too),
       CASE(a_writer_that_one_burst_in_five_finds_busy_is_clean),
       CASE(a_busy_writer_that_was_watched_once_leaves_doubt),

@@ -109,7 +109,7 @@ TEST(the_cost_of_a_hit_is_the_least_of_ever_rarer_measurements)
 		steps = text("%s%lu until %lu ms; ", steps, timing.hit_cost_ns,
 		             timing.cost_due_ns / MILLISECOND_NS);
 	}
-	assert_string_equal(steps, "40000 until 15 ms; 16000 until 75 ms; 16000 until 315 ms; ");
+	assert_string_equal(steps, "43750 until 15 ms; 17500 until 75 ms; 17500 until 315 ms; ");
 }
 
 static uint64_t pointer_value;
