@@ -84,7 +84,8 @@ static struct access access_of(const struct stall *stall, uint64_t tick_ns)
 		.page_offset = offset,
 		.size = (uint8_t)MINIMUM(stall->word.size, LINE_BYTES - offset % LINE_BYTES),
 		.kind = KIND_TICK,
-		.op = stall->op,
+		/* The store that follows a counter's load may never stall. */
+		.op = stall->word.step ? OP_RMW : stall->op,
 	};
 }
 

@@ -18,6 +18,7 @@ struct stage {
 	struct thread threads[THREADS];
 	uint64_t now_ns;
 	struct cast cast;
+	bool loads_stall; /* instead of whole updates */
 };
 
 /* Thread N runs on CPU N, and its instruction is N bytes into the program. */
@@ -34,7 +35,7 @@ static void stall_add(struct stage *stage, uint16_t number, uint64_t address, in
 	                                           stage->now_ns + number,
 	                                           CODE + number,
 	                                           number,
-	                                           OP_RMW});
+	                                           stage->loads_stall ? OP_LOAD : OP_RMW});
 }
 
 /* For TICKS ticks each of COUNT threads updates a word, STRIDE bytes after the one before it. */
@@ -76,6 +77,15 @@ TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_cast)
 	assert_int_equal(cast_size(2, 64, 1, SPAN_NS), 0);
 	assert_int_equal(cast_size(2, 8, 0, SPAN_NS), 0);
 	assert_int_equal(cast_size(2, 8, 1, 20ULL * SPAN_NS), 0);
+}
+
+TEST(a_thread_that_stalls_only_at_its_counters_load_is_a_writer)
+{
+	struct stage stage = {.loads_stall = true};
+	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
+	assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
+	assert_true(stage.cast.players[0].may_solo && stage.cast.players[1].may_solo);
+	assert_string_equal(discounts_of(&stage), "");
 }
 
 TEST(groups_of_rivals_take_turns_whatever_their_size)
@@ -202,6 +212,7 @@ TEST(so_does_a_soloist_that_hardly_ran)
 }
 
 SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_cast),
+      CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer),
       CASE(groups_of_rivals_take_turns_whatever_their_size),
       CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
       CASE(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code),
