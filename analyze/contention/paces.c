@@ -70,7 +70,7 @@ static double writes_per_ns(const struct timeline *timeline)
 	}
 	double rate = 0;
 	for (size_t word = 0; word < ARRAY_COUNT(words); word++)
-		rate += words[word].hits ? words[word].rates / words[word].hits : 0;
+		rate += words[word].hits > 0 ? words[word].rates / words[word].hits : 0;
 	return rate;
 }
 
