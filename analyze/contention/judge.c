@@ -1,10 +1,10 @@
 /* Takes each line of a page from counts, through who met whom, to a verdict. */
 #include "analyze/contention/overlap.h"
-#include "analyze/contention/paces.h"
 #include "analyze/contention/ranges.h"
-#include "analyze/contention/seats.h"
 #include "analyze/contention/sparse.h"
 #include "analyze/contention/thresholds.h"
+#include "analyze/contention/write_rate.h"
+#include "analyze/contention/writer_succession.h"
 
 struct judge {
 	struct judge_rules rules;
@@ -172,7 +172,7 @@ static uint32_t overlap_mark(struct judge *judge, struct judged_line *line)
 
 static void overlap_infer(struct judge *judge, struct judged_line *line)
 {
-	paces_discount_slow_writer(&judge->line);
+	write_rate_discount_slow_writer(&judge->line);
 	uint32_t windows = overlap_find(&judge->line);
 	if (judge->rules.reports_transfers) {
 		/* Against the hardware's silence, only enough for a finding counts. */
@@ -259,7 +259,7 @@ static void verdict_find(struct judge *judge, struct judged_line *line)
 			summary->sizes_unknown |= !access->size;
 		}
 	}
-	seats_merge(&judge->uses, judge->line.parties.count);
+	writer_succession_merge(&judge->uses, judge->line.parties.count);
 	summary->false_share = ranges_false_share(judge->ranges, &judge->uses,
 	                                          judge->line.parties.count, judge->line_size);
 	summary->verdict = verdict_from_share(summary->false_share);

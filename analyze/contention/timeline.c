@@ -1,7 +1,7 @@
 #include "analyze/contention/timeline.h"
 
-#include "analyze/contention/paces.h"
 #include "analyze/contention/thresholds.h"
+#include "analyze/contention/write_rate.h"
 
 enum {
 	KEPT_SPARE_LIMIT = 1 << 16
@@ -96,7 +96,7 @@ static void timeline_find_visits(struct timeline *timeline, const struct page *p
 	uint64_t stretched_ns = ticks ? ticks_ns / ticks * WINDOW_TICKS : 0;
 	timeline->window_ns = MAXIMUM(stretched_ns, (uint64_t)WINDOW_NS);
 	if (watched)
-		paces_weigh(timeline);
+		write_rate_weigh(timeline);
 }
 
 void timeline_fill(struct timeline *timeline, const struct page *page, size_t first, size_t count)

@@ -1,7 +1,7 @@
 /* What became of each finding between two recordings. */
 #pragma once
 
-#include "analyze/analysis.h"
+#include "analyze/findings/analysis.h"
 
 enum change_kind {
 	CHANGE_FIXED,

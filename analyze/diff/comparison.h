@@ -1,7 +1,7 @@
 /* The document that diff prints. */
 #pragma once
 
-#include "analyze/analysis.h"
-#include "analyze/table.h"
+#include "analyze/findings/analysis.h"
+#include "analyze/table/table.h"
 
 struct table *comparison_table(const struct analysis *old, const struct analysis *new);

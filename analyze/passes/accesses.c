@@ -29,26 +29,26 @@ static struct error *accesses_run(struct analysis *analysis, const struct line *
 {
 	*table = table_new(columns);
 	(*table)->chart = CHART_BYTES;
-	vector_for_each(touch, &line->detail->touches) {
-		const struct tally *tally = &touch->tally;
+	vector_for_each(group, &line->detail->groups) {
+		const struct tally *tally = &group->tally;
 		const struct recorded_code *code =
-			recording_code(&analysis->recording, touch->code);
-		table_add(*table, cell_integer(touch->offset),
-		          cell_if(touch->size, cell_integer(touch->size)),
-		          cell_text(op_names[touch->op]), cell_count(tally->samples),
+			recording_code(&analysis->recording, group->code);
+		table_add(*table, cell_integer(group->offset),
+		          cell_if(group->size, cell_integer(group->size)),
+		          cell_text(op_names[group->op]), cell_count(tally->samples),
 		          cell_count(tally->sightings), cell_count(tally->watch_hits),
 		          cell_level_count(analysis, tally->local_hitm.count),
 		          cell_level_count(analysis, tally->remote_hitm.count),
 		          cell_level_count(analysis,
 		                           tally->local_peer.count + tally->remote_peer.count),
 		          cell_cost(analysis, tally->cost),
-		          cell_field(&line->detail->layout, touch->offset),
-		          cell_text(code->function), cell_location(analysis, touch->code),
-		          cell_short_location(analysis, touch->code), cell_address(code->ip),
+		          cell_field(&line->detail->layout, group->offset),
+		          cell_text(code->function), cell_location(analysis, group->code),
+		          cell_short_location(analysis, group->code), cell_address(code->ip),
 		          cell_text(code->instruction),
-		          cell_thread_names(analysis, &touch->threads),
-		          cell_tids(analysis, &touch->threads), cell_ids(&touch->cpus),
-		          cell_touch_nodes(touch));
+		          cell_thread_names(analysis, &group->threads),
+		          cell_tids(analysis, &group->threads), cell_ids(&group->cpus),
+		          cell_group_nodes(group));
 	}
 	table_hide_zeroes(*table);
 	return NULL;

@@ -1,6 +1,6 @@
 #include "analyze/passes/cells.h"
 
-#include "analyze/render/display.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 enum {
@@ -152,7 +152,7 @@ struct cell cell_field(const struct layout *layout, uint32_t offset)
 const struct layout_object *line_main_object(const struct analysis *analysis,
                                              const struct line *line, const struct layout *layout)
 {
-	const struct line_sides *sides = &line->stored.sides;
+	const struct representative_accesses *sides = &line->stored.representatives;
 	uint32_t mask = analysis->line_size - 1;
 	const struct layout_object *object =
 		layout_object_at(layout, sides->writer.page_offset & mask);
@@ -207,10 +207,10 @@ void table_keep_busiest(struct table *table, const char *key, size_t limit)
 	table_sort(table, table_find(table, "offset"), false);
 }
 
-struct cell cell_touch_nodes(const struct touch *touch)
+struct cell cell_group_nodes(const struct access_group *group)
 {
 	AUTO_VECTOR id_set nodes = {0};
-	vector_for_each(share, &touch->nodes)
+	vector_for_each(share, &group->nodes)
 		vector_push(&nodes, share->node);
 	return cell_ids(&nodes);
 }

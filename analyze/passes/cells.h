@@ -29,7 +29,7 @@ struct cell cell_location(const struct analysis *analysis, uint32_t code);
 struct cell cell_short_location(const struct analysis *analysis, uint32_t code);
 
 struct cell cell_ids(const id_set *ids);
-struct cell cell_touch_nodes(const struct touch *touch);
+struct cell cell_group_nodes(const struct access_group *group);
 /* THREADS holds ids of thread_rows. */
 struct cell cell_tids(const struct analysis *analysis, const id_set *threads);
 struct cell cell_pids(const struct analysis *analysis, const id_set *threads);

@@ -1,6 +1,6 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
+#include "analyze/findings/paths.h"
 #include "analyze/passes/cells.h"
-#include "analyze/session/paths.h"
 
 static const struct column use_columns[] = {
 	COLUMN("offset"),
@@ -18,8 +18,8 @@ static const struct column use_columns[] = {
 	COLUMN("location", NULL, COLUMN_DATA),
 };
 
-static void use_add(struct table *uses, const struct analysis *analysis, const struct part *part,
-                    const struct part_use *use, double scale)
+static void use_add(struct table *uses, const struct analysis *analysis,
+                    const struct field_usage *part, const struct field_use *use, double scale)
 {
 	if (!use->busiest)
 		return;
@@ -43,7 +43,7 @@ static struct table *uses_table(const struct analysis *analysis, const struct fi
 	struct table *uses = table_new(use_columns);
 	uses->chart = CHART_BYTES;
 	/* The parts take in what a filter hides, and the recording's cost then does not. */
-	double scale = finding->touches.count ? NAN : 1;
+	double scale = finding->groups.count ? NAN : 1;
 	vector_for_each(part, &finding->parts) {
 		use_add(uses, analysis, part, &part->writes, scale);
 		use_add(uses, analysis, part, &part->reads, scale);

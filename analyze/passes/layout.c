@@ -27,11 +27,11 @@ static void range_add(const struct drawing *drawing, int64_t offset, uint64_t si
 {
 	AUTO_VECTOR id_set writers = {0};
 	AUTO_VECTOR id_set readers = {0};
-	vector_for_each(touch, &drawing->detail->touches) {
-		int64_t last = touch->offset + MAXIMUM(touch->size, 1) - 1;
+	vector_for_each(group, &drawing->detail->groups) {
+		int64_t last = group->offset + MAXIMUM(group->size, 1) - 1;
 		if (last >= offset &&
-		    (touch->offset < offset || (uint64_t)touch->offset - (uint64_t)offset < size))
-			id_set_merge(touch->op & OP_STORE ? &writers : &readers, &touch->threads);
+		    (group->offset < offset || (uint64_t)group->offset - (uint64_t)offset < size))
+			id_set_merge(group->op & OP_STORE ? &writers : &readers, &group->threads);
 	}
 	const struct layout_object *object =
 		layout_object_at(&drawing->detail->layout, MAXIMUM(offset, 0));
@@ -65,8 +65,8 @@ static int64_t gap_end(const struct drawing *drawing, int64_t offset, int64_t en
 			if (edges[i] > offset)
 				end = MINIMUM(end, edges[i]);
 	}
-	vector_for_each(touch, &drawing->detail->touches) {
-		int64_t edge = touch->offset + (touch->offset > offset ? 0 : touch->size);
+	vector_for_each(group, &drawing->detail->groups) {
+		int64_t edge = group->offset + (group->offset > offset ? 0 : group->size);
 		if (edge > offset)
 			end = MINIMUM(end, edge);
 	}

@@ -45,7 +45,7 @@ static struct cell cell_what(const struct analysis *analysis, const struct store
 	if (object)
 		return cell_text(layout_object_label(object));
 	const struct recorded_code *code =
-		recording_code(&analysis->recording, line->sides.writer.code);
+		recording_code(&analysis->recording, line->representatives.writer.code);
 	const char *path = recording_mapping(&analysis->recording, line->mapping)->path;
 	if (!code->function && line->kernel)
 		return cell_text("[kernel]");

@@ -1,6 +1,6 @@
 /* A line's distribution by offset and by the keys of -c, with mean latencies, as in perf c2c. */
 #include "analyze/passes/cells.h"
-#include "analyze/render/display.h"
+#include "analyze/table/display.h"
 
 static const struct column columns[] = {
 	COLUMN("offset", "off"),
@@ -45,11 +45,11 @@ static struct cell cell_mean(const struct served *served)
 }
 
 /* Those of the node's CPUs that touched it. Free its integers. */
-static struct cell cell_node_cpus(const struct recording *recording, const struct touch *touch,
-                                  uint16_t node)
+static struct cell cell_node_cpus(const struct recording *recording,
+                                  const struct access_group *group, uint16_t node)
 {
 	AUTO_VECTOR id_set cpus = {0};
-	vector_for_each(cpu, &touch->cpus)
+	vector_for_each(cpu, &group->cpus)
 		if (recording_node_of(recording, (uint16_t)*cpu) == node)
 			vector_push(&cpus, *cpu);
 	return cell_ids(&cpus);
@@ -63,22 +63,23 @@ static void share_append(char **text, uint64_t part, uint64_t whole)
 		string_append(text, " -");
 }
 
-static struct cell cell_node_detail(const struct analysis *analysis, const struct touch *touch)
+static struct cell cell_node_detail(const struct analysis *analysis,
+                                    const struct access_group *group)
 {
 	unsigned detail = analysis->options.node_detail;
 	uint64_t contended = 0;
-	vector_for_each(share, &touch->nodes)
+	vector_for_each(share, &group->nodes)
 		contended += share->contended;
 	CLEANUP(string_list_free) string_list nodes = {0};
-	vector_for_each(share, &touch->nodes) {
-		struct cell cpus = cell_node_cpus(&analysis->recording, touch, share->node);
+	vector_for_each(share, &group->nodes) {
+		struct cell cpus = cell_node_cpus(&analysis->recording, group, share->node);
 		AUTO_FREE char *users = cell_display(detail > 1 ? &cpus : &cell_count(cpus.length),
 		                                     &(struct column){0});
 		free(cpus.integers);
 		char *text = string_format("%u{%s", share->node, users);
 		if (detail == 1) {
 			share_append(&text, share->contended, contended);
-			share_append(&text, share->stores, touch->tally.stores);
+			share_append(&text, share->stores, group->tally.stores);
 		}
 		string_append(&text, "}");
 		vector_push(&nodes, text);
@@ -93,18 +94,19 @@ static uint64_t tally_weight(const struct line *line, const struct tally *tally)
 	                                                     : tally->contended_samples;
 }
 
-static void touch_add(struct table *table, const struct analysis *analysis, const struct line *line,
-                      const struct touch *touch, uint64_t line_weight)
+static void access_group_add(struct table *table, const struct analysis *analysis,
+                             const struct line *line, const struct access_group *group,
+                             uint64_t line_weight)
 {
 	unsigned keys = coalesce_keys(analysis);
-	const struct tally *tally = &touch->tally;
+	const struct tally *tally = &group->tally;
 	const struct recorded_thread *thread =
-		recording_thread(&analysis->recording, touch->threads.items[0]);
-	const struct recorded_code *code = recording_code(&analysis->recording, touch->code);
+		recording_thread(&analysis->recording, group->threads.items[0]);
+	const struct recorded_code *code = recording_code(&analysis->recording, group->code);
 	bool by_code = keys & COALESCE_CODE;
 	bool by_object = keys & (COALESCE_CODE | COALESCE_OBJECT) && code->object;
 	table_add(
-		table, cell_integer(touch->offset),
+		table, cell_integer(group->offset),
 		cell_if(keys & COALESCE_PID, cell_integer(thread->pid)),
 		cell_if(keys & COALESCE_TID, cell_integer(thread->tid)), cell_count(tally->samples),
 		cell_share(tally_weight(line, tally), line_weight),
@@ -117,14 +119,14 @@ static void touch_add(struct table *table, const struct analysis *analysis, cons
 		cell_level_count(analysis, tally->store_l1_hits),
 		cell_level_count(analysis, tally->store_l1_misses),
 		cell_level_count(analysis, tally->store_hitm),
-		cell_count(tally->sightings + tally->watch_hits), cell_count(touch->cpus.count),
-		cell_touch_nodes(touch), cell_if(by_code, cell_text(code->name)),
-		cell_if(by_code, cell_location(analysis, touch->code)),
-		cell_if(by_code, cell_short_location(analysis, touch->code)),
-		cell_field(&line->detail->layout, touch->offset),
+		cell_count(tally->sightings + tally->watch_hits), cell_count(group->cpus.count),
+		cell_group_nodes(group), cell_if(by_code, cell_text(code->name)),
+		cell_if(by_code, cell_location(analysis, group->code)),
+		cell_if(by_code, cell_short_location(analysis, group->code)),
+		cell_field(&line->detail->layout, group->offset),
 		cell_if(by_object, cell_text(basename(code->object))),
 		cell_if(by_code, cell_address(code->ip)),
-		cell_if(analysis->options.node_detail, cell_node_detail(analysis, touch)));
+		cell_if(analysis->options.node_detail, cell_node_detail(analysis, group)));
 }
 
 static void rows_sort(struct table *table, enum sort_key key)
@@ -139,14 +141,14 @@ static void rows_sort(struct table *table, enum sort_key key)
 static struct error *offsets_run(struct analysis *analysis, const struct line *line,
                                  struct table **table)
 {
-	AUTO_TOUCHES touch_list touches = {0};
-	TRY(analysis_line_touches(analysis, line, coalesce_keys(analysis), &touches));
+	AUTO_ACCESS_GROUPS access_group_list groups = {0};
+	TRY(analysis_line_groups(analysis, line, coalesce_keys(analysis), &groups));
 	uint64_t weight = 0;
-	vector_for_each(touch, &touches)
-		weight += tally_weight(line, &touch->tally);
+	vector_for_each(group, &groups)
+		weight += tally_weight(line, &group->tally);
 	*table = table_new(columns);
-	vector_for_each(touch, &touches)
-		touch_add(*table, analysis, line, touch, weight);
+	vector_for_each(group, &groups)
+		access_group_add(*table, analysis, line, group, weight);
 	rows_sort(*table, analysis->options.sort);
 	table_hide_zeroes(*table);
 	if (analysis->options.node_detail)

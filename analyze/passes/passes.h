@@ -1,8 +1,8 @@
 /* The passes: each turns an analysis into one table, and prints nothing. */
 #pragma once
 
-#include "analyze/analysis.h"
-#include "analyze/table.h"
+#include "analyze/findings/analysis.h"
+#include "analyze/table/table.h"
 
 /* A pass that reads every sample. All those of one report share a single reading. */
 struct survey {

@@ -1,7 +1,7 @@
 /* Puts a report together: the answer first, then the sections that the plan asks for. */
 
 #include "analyze/passes/cells.h"
-#include "analyze/render/display.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 enum {
@@ -144,8 +144,8 @@ static void head_put(struct table *report, const struct analysis *analysis)
 static struct cell cell_line_pids(const struct analysis *analysis, const struct line *line)
 {
 	AUTO_VECTOR id_set threads = {0};
-	vector_for_each(touch, &line->detail->touches)
-		id_set_merge(&threads, &touch->threads);
+	vector_for_each(group, &line->detail->groups)
+		id_set_merge(&threads, &group->threads);
 	return cell_pids(analysis, &threads);
 }
 

@@ -1,6 +1,6 @@
 /* Each thread's wall time: running, of which on contended lines, asleep and preempted. */
+#include "analyze/findings/scanner.h"
 #include "analyze/passes/cells.h"
-#include "analyze/session/scanner.h"
 
 enum {
 	USUAL_THREADS = 12

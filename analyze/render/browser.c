@@ -3,9 +3,9 @@
 #include <curses.h>
 #include <limits.h>
 
-#include "analyze/render/display.h"
 #include "analyze/render/screen.h"
 #include "analyze/render/view.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The terminal browser: tabs of tables, whose rows open into details. */
 #pragma once
 
-#include "analyze/table.h"
+#include "analyze/table/table.h"
 #include "c2cdb/error.h"
 
 /* Tables are made when they are first looked at, and belong to the browser. */

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "analyze/render/display.h"
 #include "analyze/render/printer.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* Bars, matrices and timelines in plain characters. */
 #include <math.h>
 
-#include "analyze/render/display.h"
 #include "analyze/render/printer.h"
+#include "analyze/table/display.h"
 
 enum {
 	BAR_WIDTH = 30,

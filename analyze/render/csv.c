@@ -1,8 +1,8 @@
 /* CSV: always one header and rows of one width, since that is all that a CSV reader can take. */
 #include <inttypes.h>
 
-#include "analyze/render/display.h"
 #include "analyze/render/formats.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 struct sheet {

@@ -1,7 +1,7 @@
 /* The writers behind render. They leave write errors in the stream. */
 #pragma once
 
-#include "analyze/table.h"
+#include "analyze/table/table.h"
 #include "c2cdb/error.h"
 
 void json_write(FILE *stream, const struct table *table);

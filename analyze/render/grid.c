@@ -1,6 +1,6 @@
 /* Rows in aligned columns that fit the width. */
-#include "analyze/render/display.h"
 #include "analyze/render/printer.h"
+#include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
 enum {

@@ -2,8 +2,8 @@
  * One self-contained page. It is complete without its script, which adds sorting and draws the
  * charts from the tables in the page, so names only ever reach a browser as escaped text.
  */
-#include "analyze/render/display.h"
 #include "analyze/render/formats.h"
+#include "analyze/table/display.h"
 #include "c2cdb/embed.h"
 #include "c2cdb/text.h"
 

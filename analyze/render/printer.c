@@ -1,6 +1,6 @@
 #include "analyze/render/printer.h"
 
-#include "analyze/render/display.h"
+#include "analyze/table/display.h"
 
 void printer_span(struct printer printer, enum tone tone, const char *text)
 {

@@ -1,7 +1,7 @@
 /* Tables as lines of text, for a file, a terminal or the browser. */
 #pragma once
 
-#include "analyze/table.h"
+#include "analyze/table/table.h"
 
 struct printer {
 	FILE *stream;

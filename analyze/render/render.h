@@ -1,7 +1,7 @@
 /* Prints any table, in any format. */
 #pragma once
 
-#include "analyze/table.h"
+#include "analyze/table/table.h"
 #include "c2cdb/error.h"
 
 enum format {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "analyze/table.h"
+#include "analyze/table/table.h"
 #include "c2cdb/error.h"
 
 /* Keys are Unicode characters or, negated, ncurses's KEY_ codes. */

@@ -1,7 +1,7 @@
 /* A document as text: sections, headlines, paragraphs and labelled values. */
 #include "c2cdb/text.h"
-#include "analyze/render/display.h"
 #include "analyze/render/printer.h"
+#include "analyze/table/display.h"
 
 enum {
 	SECTION_INDENT = 2,

@@ -1,7 +1,7 @@
 #include "analyze/render/view.h"
 
-#include "analyze/render/display.h"
 #include "analyze/render/screen.h"
+#include "analyze/table/display.h"
 
 static void view_clear(struct view *view)
 {

@@ -1,6 +1,6 @@
 #include "collect/import/catalog.h"
 
-#include "collect/resolve/data_names.h"
+#include "collect/naming/data_names.h"
 
 enum {
 	RECENT_STACK_LIMIT = 250000

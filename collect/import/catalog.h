@@ -3,7 +3,7 @@
 
 #include "c2cdb/db.h"
 #include "c2cdb/dictionary.h"
-#include "collect/resolve/ticks.h"
+#include "collect/access/ticks.h"
 
 /* An instruction of one file, wherever processes map it. */
 struct instruction {

@@ -6,12 +6,12 @@
 
 #include "c2cdb/census.h"
 #include "c2cdb/contention.h"
-#include "collect/decode/memory_sample.h"
+#include "collect/binary/unwind.h"
 #include "collect/import/catalog.h"
 #include "collect/import/sleep.h"
 #include "collect/import/spool.h"
 #include "collect/perfdata/side_file.h"
-#include "collect/resolve/unwind.h"
+#include "collect/pmu/memory_sample.h"
 
 /* Counted while the records are read. */
 struct import_tally {

@@ -3,7 +3,7 @@
 
 #include "collect/import/importer.h"
 #include "collect/import/page_batch.h"
-#include "collect/resolve/data_names.h"
+#include "collect/naming/data_names.h"
 
 struct layouts {
 	sqlite3 *db;

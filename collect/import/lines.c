@@ -78,7 +78,8 @@ static struct stored_line summary_of(const struct line_store *store, const struc
 		.address = first.address & ~(uint64_t)(line_size - 1),
 		.kernel = store->page.kernel,
 		.summary = line->summary,
-		.sides = line_sides_find(store->page.accesses + line->first, line->count),
+		.representatives = representative_accesses_find(store->page.accesses + line->first,
+	                                                        line->count),
 	};
 }
 
@@ -229,7 +230,7 @@ struct error *importer_store_lines(struct importer *importer, sqlite3 *db, int d
 		.importer = importer,
 		.judge = judge_new(&rules),
 		.context = {importer->tasks, &importer->catalog,
-	                    homes_prepare(importer->header, &importer->side)},
+	                    page_nodes_prepare(importer->header, &importer->side)},
 		.tables.line_size = rules.recorded_line_size,
 	};
 	TRY(line_tables_start(&store.tables, db, descriptor));

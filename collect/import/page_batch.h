@@ -2,13 +2,13 @@
 #pragma once
 
 #include "collect/import/catalog.h"
-#include "collect/import/homes.h"
+#include "collect/import/page_nodes.h"
 
 /* What spooled samples' ids refer to. */
 struct sample_context {
 	const struct tasks *tasks;
 	const struct catalog *catalog;
-	struct homes homes;
+	struct page_nodes page_nodes;
 };
 
 /* A page as one process saw it. It is a dictionary's key, so it has no padding. */

@@ -74,7 +74,7 @@ static bool home_parse(struct side_file *side, const char *value)
 	uint64_t fields[3];
 	if (!numbers_parse(value, fields, 3) || fields[0] > INT32_MAX || fields[1] >= NODE_LIMIT)
 		return false;
-	vector_push(&side->homes,
+	vector_push(&side->page_nodes,
 	            (struct page_home){(int32_t)fields[0], (uint16_t)fields[1], fields[2]});
 	return true;
 }
@@ -181,7 +181,7 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 	vector_for_each(burst, &side->bursts)
 		fprintf(file, "burst %" PRIu64 " %" PRIu64 "%c", burst->start_ns, burst->end_ns,
 		        '\0');
-	vector_for_each(home, &side->homes)
+	vector_for_each(home, &side->page_nodes)
 		fprintf(file, "home %d %u %" PRIu64 "%c", home->pid, home->node, home->address,
 		        '\0');
 	vector_for_each(word, &side->words)
@@ -217,7 +217,7 @@ void side_file_free(struct side_file *side)
 	free(side->label);
 	string_list_free(&side->notes);
 	vector_free(&side->bursts);
-	vector_free(&side->homes);
+	vector_free(&side->page_nodes);
 	vector_free(&side->words);
 	vector_free(&side->discounts);
 	*side = (struct side_file){0};

@@ -44,7 +44,7 @@ struct side_file {
 	uint64_t cpu_time_ns; /* 0 if not measured */
 	string_list notes;
 	VECTOR(struct watch_burst) bursts; /* in time order */
-	VECTOR(struct page_home) homes;
+	VECTOR(struct page_home) page_nodes;
 	steady_words words;
 	discount_list discounts;
 };

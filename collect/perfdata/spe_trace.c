@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "collect/decode/spe.h"
 #include "collect/perfdata/encode.h"
+#include "collect/pmu/spe.h"
 
 enum {
 	OLD_INFO_BYTES = 16,

@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 
-#include "collect/record/existing.h"
+#include "collect/record/output/existing.h"
 
 enum {
 	/* Each pass takes the threads that were started during the one before. */

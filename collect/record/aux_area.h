@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collect/record/ring.h"
+#include "collect/host/ring.h"
 
 /* All zeroes is closed. */
 struct aux_area {

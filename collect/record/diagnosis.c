@@ -1,10 +1,10 @@
 #include "collect/record/diagnosis.h"
 
 #include "c2cdb/text.h"
-#include "collect/decode/memory_sample.h"
-#include "collect/record/machine.h"
-#include "collect/record/refusal.h"
-#include "collect/record/sources.h"
+#include "collect/pmu/memory_sample.h"
+#include "collect/record/output/machine.h"
+#include "collect/record/sources/refusal.h"
+#include "collect/record/sources/sources.h"
 
 enum {
 	TOPIC_COLUMNS = 16,

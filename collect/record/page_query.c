@@ -3,7 +3,7 @@
 #include <numa.h>
 
 #include "c2cdb/map.h"
-#include "collect/record/live_tasks.h"
+#include "collect/access/live_tasks.h"
 
 enum {
 	PAGE_LIMIT = 1 << 20,
@@ -104,7 +104,7 @@ static void pages_locate(struct page_query *query, struct page_home *pages, size
 	for (size_t i = 0; i < count; i++) {
 		pages[i].node = (uint16_t)nodes[i];
 		if (nodes[i] >= 0)
-			vector_push(&query->side->homes, pages[i]);
+			vector_push(&query->side->page_nodes, pages[i]);
 		else
 			page_entry(query, &pages[i])->value = PAGE_ABSENT;
 	}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/perfdata/side_file.h"
-#include "collect/record/output.h"
+#include "collect/record/output/output.h"
 
 struct page_query;
 

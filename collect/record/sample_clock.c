@@ -2,7 +2,7 @@
 
 #include <sys/prctl.h>
 
-#include "collect/record/ring.h"
+#include "collect/host/ring.h"
 
 enum {
 	THREAD_NAME_BYTES = 16

@@ -3,10 +3,10 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
+#include "collect/host/ring.h"
 #include "collect/record/aux_area.h"
-#include "collect/record/keeper.h"
-#include "collect/record/refusal.h"
-#include "collect/record/ring.h"
+#include "collect/record/descriptor_holder.h"
+#include "collect/record/sources/refusal.h"
 
 enum {
 	/* With its control page, the usual size is what the kernel lets each user lock per CPU. */
@@ -36,7 +36,7 @@ struct sampler {
 	VECTOR(struct cpu_ring) rings;
 	VECTOR(struct open_event) events;
 	size_t event_room; /* how many we hold before a keeper takes them */
-	struct keepers keepers;
+	struct descriptor_holders descriptor_holders;
 	struct map indexes; /* from the kernel's id to the event's index + 1 */
 	aux_bytes aux;
 	bool trace_stopped; /* the one being drained: by us, or by the kernel when it filled */
@@ -153,7 +153,7 @@ static void events_close(struct sampler *sampler)
 void sampler_close(struct sampler *sampler)
 {
 	events_close(sampler);
-	keepers_release(&sampler->keepers);
+	descriptor_holders_release(&sampler->descriptor_holders);
 	vector_for_each(ring, &sampler->rings) {
 		ring_unmap(&ring->ring);
 		close(ring->owner);
@@ -218,7 +218,7 @@ struct error *sampler_follow(struct sampler *sampler, struct event_place place,
 {
 	vector_for_each(ring, &sampler->rings) {
 		if (sampler->events.count > sampler->event_room) {
-			TRY(keepers_add(&sampler->keepers));
+			TRY(descriptor_holders_add(&sampler->descriptor_holders));
 			events_close(sampler);
 		}
 		size_t first = sampler->events.count;
@@ -308,9 +308,9 @@ struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
 			count += values[0];
 		lost += values[1];
 	}
-	*counted = sampler->keepers.pids.count ? 0 : count;
+	*counted = sampler->descriptor_holders.pids.count ? 0 : count;
 	events_close(sampler);
-	keepers_release(&sampler->keepers);
+	descriptor_holders_release(&sampler->descriptor_holders);
 	TRY(sampler_drain(sampler));
 	/* The kernel reports a loss only when a later record fits, so never the last one. */
 	if (lost > sampler->output->lost)

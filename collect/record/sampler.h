@@ -1,8 +1,8 @@
 /* The open events of a plan, and one ring for each CPU, from which records go to the output. */
 #pragma once
 
-#include "collect/record/output.h"
-#include "collect/record/plan.h"
+#include "collect/record/output/output.h"
+#include "collect/record/sources/plan.h"
 
 struct sampler;
 

@@ -6,12 +6,12 @@
 
 #include "c2cdb/message.h"
 #include "collect/perfdata/side_file.h"
-#include "collect/record/existing.h"
 #include "collect/record/heap_preload.h"
+#include "collect/record/output/existing.h"
 #include "collect/record/page_query.h"
 #include "collect/record/sample_clock.h"
 #include "collect/record/status_line.h"
-#include "collect/record/watch.h"
+#include "collect/record/watch/watch.h"
 #include "collect/record/workload.h"
 
 enum {

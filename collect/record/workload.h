@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "collect/record/host.h"
+#include "collect/host/host.h"
 
 /* All zeroes is no workload. */
 struct workload {

@@ -5,7 +5,7 @@
 #include "c2cdb/contention.h"
 #include "c2cdb/db.h"
 #include "c2cdb/layout.h"
-#include "c2cdb/sides.h"
+#include "c2cdb/representative_accesses.h"
 
 /* Line ids count from 1. */
 enum {
@@ -38,7 +38,7 @@ struct stored_line {
 	uint64_t address;     /* of its first byte, as the first process to use it saw it */
 	bool kernel;
 	struct line_summary summary;
-	struct line_sides sides;
+	struct representative_accesses representatives;
 };
 
 typedef VECTOR(struct stored_line) stored_lines;

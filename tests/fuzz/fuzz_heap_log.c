@@ -1,5 +1,5 @@
 /* The log that record --heap leaves. */
-#include "collect/resolve/heap_log.h"
+#include "collect/process/heap_log.h"
 #include "tests/fuzz/fuzz.h"
 
 static void entry_look_up(const struct heap_log *log, const struct heap_entry *entry)

@@ -1,7 +1,7 @@
 /* A CPU's family and model, a data_src, and then IBS registers. */
-#include "collect/decode/data_src.h"
-#include "collect/decode/ibs.h"
 #include "collect/perfdata/cursor.h"
+#include "collect/pmu/data_src.h"
+#include "collect/pmu/ibs.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

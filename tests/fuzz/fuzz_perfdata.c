@@ -1,5 +1,5 @@
 /* The container in all its forms, and the decoding of what it holds. */
-#include "collect/decode/memory_sample.h"
+#include "collect/pmu/memory_sample.h"
 #include "tests/fuzz/fuzz.h"
 
 static void header_check(const struct perf_header *header)

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	text_touch(side.command);
 	vector_for_each(burst, &side.bursts)
 		require(burst->start_ns <= burst->end_ns);
-	vector_for_each(home, &side.homes)
+	vector_for_each(home, &side.page_nodes)
 		require(home->node < NODE_LIMIT);
 	side_file_free(&side);
 	return 0;

@@ -1,7 +1,7 @@
 /* SPE packets. The first byte says where to cut them in two, which must change nothing. */
 #include "c2cdb/map.h"
-#include "collect/decode/data_src.h"
-#include "collect/decode/spe.h"
+#include "collect/pmu/data_src.h"
+#include "collect/pmu/spe.h"
 #include "tests/fuzz/fuzz.h"
 
 static uint64_t record_digest(const struct spe_record *record)

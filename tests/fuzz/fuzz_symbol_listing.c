@@ -1,5 +1,5 @@
 /* A JIT's map, and kallsyms. */
-#include "collect/resolve/symbols.h"
+#include "collect/binary/symbols.h"
 #include "tests/fuzz/fuzz.h"
 
 static void symbols_check(const symbol_list *list)

@@ -1,5 +1,5 @@
 /* What the recorder reads of PMUs and CPUs, from a folder that stands in for /sys and /proc. */
-#include "collect/record/machine.h"
+#include "collect/record/output/machine.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/sysfs_files.h"
 

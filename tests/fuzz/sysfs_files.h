@@ -1,7 +1,7 @@
 /* The files of the sysfs target's machine. An input is their contents, separated by NULs. */
 #pragma once
 
-#include "collect/record/pmu.h"
+#include "collect/host/pmu_sysfs.h"
 
 static const struct sysfs_file {
 	const char *path, *seed;

@@ -1,6 +1,6 @@
 /* record --heap on workloads that say, as they run, what each address should be known as. */
 #include "collect/heap/log_format.h"
-#include "collect/resolve/heap_blocks.h"
+#include "collect/naming/heap_blocks.h"
 #include "tests/support/harness.h"
 
 static const char *const allocators[] = {"libjemalloc.so.2", "libtcmalloc_minimal.so.4"};

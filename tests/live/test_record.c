@@ -1,7 +1,7 @@
 /* record on this machine's kernel: statuses, signals, limits, and perf as a second opinion. */
+#include "collect/naming/heap_blocks.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/record/sample_clock.h"
-#include "collect/resolve/heap_blocks.h"
 #include "tests/support/terminal.h"
 
 #define RECORD "c2cdb record --source timer "

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "collect/record/pmu.h"
+#include "collect/host/pmu_sysfs.h"
 #include "tests/support/harness.h"
 
 #define ROOT "fake"

@@ -1,7 +1,7 @@
 /* Machines that we do not have: their sysfs in the scratch directory, and their kernel's rules. */
 #pragma once
 
-#include "collect/record/ring.h"
+#include "collect/host/ring.h"
 
 enum fake_machine {
 	FAKE_GUEST, /* an Intel virtual machine with no PMU */

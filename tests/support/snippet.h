@@ -1,7 +1,7 @@
 /* Assembles x86-64 code in Intel syntax, in which a label `tick` marks one instruction. */
 #pragma once
 
-#include "collect/decode/x86_function.h"
+#include "collect/x86/function.h"
 
 /* As assembled. The code starts at address 8, and ends at `data` if it has that label. */
 struct snippet {

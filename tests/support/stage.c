@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "collect/resolve/elf_file.h"
+#include "collect/binary/elf_file.h"
 
 void stage_free(struct stage *stage)
 {

@@ -1,7 +1,7 @@
 /* A made-up process with real binaries in it, for asking about names without a recording. */
 #pragma once
 
-#include "collect/resolve/data_names.h"
+#include "collect/naming/data_names.h"
 #include "tests/support/harness.h"
 
 enum {

@@ -11,7 +11,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "collect/resolve/ticks.h"
+#include "collect/access/ticks.h"
 
 #ifdef __x86_64__
 

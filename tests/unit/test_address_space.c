@@ -1,5 +1,5 @@
 /* Address spaces against a model that keeps one entry for each page. */
-#include "collect/resolve/tasks.h"
+#include "collect/process/tasks.h"
 #include "tests/support/harness.h"
 
 enum {

@@ -4,8 +4,8 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "collect/resolve/elf_file.h"
-#include "collect/resolve/symbols.h"
+#include "collect/binary/elf_file.h"
+#include "collect/binary/symbols.h"
 #include "tests/support/builder.h"
 #include "tests/support/stage.h"
 

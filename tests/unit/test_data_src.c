@@ -1,5 +1,5 @@
 /* The level of a data_src, above all where perf c2c counts it twice or not at all. */
-#include "collect/decode/data_src.h"
+#include "collect/pmu/data_src.h"
 #include "tests/support/builder.h"
 #include "tests/support/harness.h"
 

@@ -1,6 +1,6 @@
 /* doctor names the cause and the remedy of each failure. */
+#include "collect/host/pmu_sysfs.h"
 #include "collect/record/diagnosis.h"
-#include "collect/record/pmu.h"
 #include "tests/support/fake_host.h"
 #include "tests/support/harness.h"
 

@@ -1,8 +1,8 @@
 /* Names by address, for the variables of programs that are built but never run. */
 #include <inttypes.h>
 
-#include "collect/resolve/binary.h"
-#include "collect/resolve/units.h"
+#include "collect/binary/binary.h"
+#include "collect/binary/units.h"
 #include "tests/support/stage.h"
 
 #define BIAS UINT64_C(0x555500000000)

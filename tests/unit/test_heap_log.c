@@ -1,8 +1,8 @@
 /* Crafted heap logs: which block an address belongs to, and what a damaged log does. */
 #include <sys/stat.h>
 
-#include "collect/resolve/heap_blocks.h"
-#include "collect/resolve/heap_log.h"
+#include "collect/naming/heap_blocks.h"
+#include "collect/process/heap_log.h"
 #include "tests/support/harness.h"
 
 enum {

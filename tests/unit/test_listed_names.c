@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
-#include "collect/resolve/elf_file.h"
+#include "collect/binary/elf_file.h"
 #include "tests/support/stage.h"
 
 #define LINKED UINT64_C(0xffffffff81000000)

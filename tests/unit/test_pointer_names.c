@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "c2cdb/text.h"
-#include "collect/resolve/ticks.h"
+#include "collect/access/ticks.h"
 #include "tests/support/stage.h"
 
 struct score {

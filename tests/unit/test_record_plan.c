@@ -2,9 +2,9 @@
 #include <linux/hw_breakpoint.h>
 #include <math.h>
 
+#include "collect/host/pmu_sysfs.h"
 #include "collect/perfdata/reader.h"
-#include "collect/record/plan.h"
-#include "collect/record/pmu.h"
+#include "collect/record/sources/plan.h"
 #include "tests/support/fake_host.h"
 #include "tests/support/harness.h"
 

@@ -1,7 +1,7 @@
 /* Targets, rings and the file that they make, with a fake kernel. */
 #include <sys/mman.h>
 
-#include "collect/record/live_tasks.h"
+#include "collect/access/live_tasks.h"
 #include "collect/record/page_query.h"
 #include "collect/record/session.h"
 #include "tests/support/fake_host.h"
@@ -301,11 +301,13 @@ TEST(the_kernel_says_where_sampled_pages_are)
 		                                        .pid = getpid(),
 		                                        .sample.address = (uintptr_t)page + 9});
 		page_query_run(query);
-		assert_int_equal(side.homes.count, round > 0);
+		assert_int_equal(side.page_nodes.count, round > 0);
 	}
-	assert_int_equal(side.homes.items[0].address, (uintptr_t)page);
+	assert_int_equal(side.page_nodes.items[0].address, (uintptr_t)page);
 	assert_int_equal(
-		access(text("/sys/devices/system/node/node%d", side.homes.items[0].node), F_OK), 0);
+		access(text("/sys/devices/system/node/node%d", side.page_nodes.items[0].node),
+	               F_OK),
+		0);
 	rig_finish(&rig);
 	page_query_free(query);
 	munmap(page, PAGE_BYTES);

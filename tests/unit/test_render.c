@@ -1,8 +1,8 @@
 /* The table model, and each format on tables made here. */
 #include <math.h>
 
-#include "analyze/render/display.h"
 #include "analyze/render/render.h"
+#include "analyze/table/display.h"
 #include "tests/support/harness.h"
 #include "tests/support/hostile.h"
 

@@ -1,7 +1,7 @@
 /* Advice, layout tables and grouping, on layouts that are written into the database. */
 #include "tests/support/report_fixture.h"
 
-#include "analyze/session/paths.h"
+#include "analyze/findings/paths.h"
 #include "c2cdb/layout.h"
 
 #define object_add(line, number, kind, columns)                                                    \

@@ -23,7 +23,7 @@ TEST(all_of_it_comes_back)
 	                                      .cpu_time_ns = UINT64_MAX};
 	vector_push(&written.notes, string_copy("note one"));
 	vector_push(&written.bursts, {10, 20});
-	vector_push(&written.homes, {42, 8, 0x7f0000001000});
+	vector_push(&written.page_nodes, {42, 8, 0x7f0000001000});
 	vector_push(&written.discounts, {43, 99, 0x401234, 5, 6});
 	assert_ok(side_file_write("raw", &written));
 	assert_string_equal(run_ok("stat -c '%%n %%a' raw.*"), "raw.c2cdb 600\n");
@@ -36,9 +36,9 @@ TEST(all_of_it_comes_back)
 	assert_int_equal(side.cpu_time_ns, UINT64_MAX);
 	assert_string_equal(side.notes.items[0], "note one");
 	assert_int_equal(side.bursts.items[0].end_ns, 20);
-	assert_int_equal(side.homes.items[0].pid, 42);
-	assert_int_equal(side.homes.items[0].node, 8);
-	assert_int_equal(side.homes.items[0].address, 0x7f0000001000);
+	assert_int_equal(side.page_nodes.items[0].pid, 42);
+	assert_int_equal(side.page_nodes.items[0].node, 8);
+	assert_int_equal(side.page_nodes.items[0].address, 0x7f0000001000);
 	const struct discount *discount = side.discounts.items;
 	assert_string_equal(text("%d %u %#lx %lu %lu", discount->tid, discount->percent,
 	                         discount->ip, discount->start_ns, discount->end_ns),

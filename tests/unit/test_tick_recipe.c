@@ -1,8 +1,8 @@
 /* Address recovery on assembled snippets, each with a label `tick` where the sample lands. */
 #include <inttypes.h>
 
-#include "collect/decode/x86_origin.h"
-#include "collect/resolve/tick_recipe.h"
+#include "collect/x86/origin.h"
+#include "collect/x86/tick_recipe.h"
 #include "tests/support/harness.h"
 #include "tests/support/snippet.h"
 

@@ -1,12 +1,12 @@
 /* Who is cast for a trial, and what its saving makes of the cost. */
-#include "collect/record/trial_log.h"
+#include "collect/record/trial/log.h"
 #include "tests/support/harness.h"
 
 enum {
 	TICK_NS = 1000000,
 	SPAN_TICKS = 100,
 	SPAN_NS = SPAN_TICKS * TICK_NS,
-	THREADS = CAST_LIMIT + 1,
+	THREADS = TRIAL_THREAD_LIMIT + 1,
 	CODE = 0x401000,
 	LINE = 0x600000,
 };
@@ -17,7 +17,7 @@ struct stage {
 	struct trial_log log;
 	struct thread threads[THREADS];
 	uint64_t now_ns;
-	struct cast cast;
+	struct trial_group group;
 	bool loads_stall; /* instead of whole updates */
 };
 
@@ -60,31 +60,31 @@ static const char *discounts_of(struct stage *stage)
 	return list;
 }
 
-static size_t cast_size(uint16_t threads, uint64_t stride, int64_t step, uint64_t span_ns)
+static size_t group_size(uint16_t threads, uint64_t stride, int64_t step, uint64_t span_ns)
 {
 	struct stage stage = {0};
 	slots_update(&stage, SPAN_TICKS, threads, stride, step);
-	trial_log_cast(&stage.log, span_ns, &stage.cast);
+	trial_log_group(&stage.log, span_ns, &stage.group);
 	assert_string_equal(discounts_of(&stage), "");
-	return stage.cast.count;
+	return stage.group.count;
 }
 
 TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_cast)
 {
-	assert_int_equal(cast_size(2, 8, 1, SPAN_NS), 2);
-	assert_int_equal(cast_size(CAST_LIMIT, 0, 1, SPAN_NS), CAST_LIMIT);
-	assert_int_equal(cast_size(CAST_LIMIT + 1, 0, 1, SPAN_NS), 0);
-	assert_int_equal(cast_size(2, 64, 1, SPAN_NS), 0);
-	assert_int_equal(cast_size(2, 8, 0, SPAN_NS), 0);
-	assert_int_equal(cast_size(2, 8, 1, 20ULL * SPAN_NS), 0);
+	assert_int_equal(group_size(2, 8, 1, SPAN_NS), 2);
+	assert_int_equal(group_size(TRIAL_THREAD_LIMIT, 0, 1, SPAN_NS), TRIAL_THREAD_LIMIT);
+	assert_int_equal(group_size(TRIAL_THREAD_LIMIT + 1, 0, 1, SPAN_NS), 0);
+	assert_int_equal(group_size(2, 64, 1, SPAN_NS), 0);
+	assert_int_equal(group_size(2, 8, 0, SPAN_NS), 0);
+	assert_int_equal(group_size(2, 8, 1, 20ULL * SPAN_NS), 0);
 }
 
 TEST(a_thread_that_stalls_only_at_its_counters_load_is_a_writer)
 {
 	struct stage stage = {.loads_stall = true};
 	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
-	assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
-	assert_true(stage.cast.players[0].may_solo && stage.cast.players[1].may_solo);
+	assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
+	assert_true(stage.group.members[0].may_solo && stage.group.members[1].may_solo);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
@@ -93,8 +93,8 @@ TEST(groups_of_rivals_take_turns_whatever_their_size)
 	struct stage stage = {0};
 	slots_update(&stage, SPAN_TICKS, 6, 16, 1);
 	for (int turn = 0; turn < 4; turn++) {
-		assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
-		assert_int_equal(stage.cast.count, turn % 2 ? 2 : 4);
+		assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
+		assert_int_equal(stage.group.count, turn % 2 ? 2 : 4);
 	}
 	assert_string_equal(discounts_of(&stage), "");
 }
@@ -107,39 +107,39 @@ TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
 		stall_add(&stage, 1, LINE + 8, 0);
 		stall_add(&stage, 2, LINE + 64, 1);
 	}
-	assert_true(trial_log_cast(&stage.log, SPAN_NS, &stage.cast));
-	const struct player *players = stage.cast.players;
-	assert_int_equal(stage.cast.count, 2);
-	assert_true(players[0].may_solo && players[0].seldom_stops);
-	assert_int_equal(players[0].counter_count, 1);
-	assert_int_equal(players[0].counters[0].address, LINE);
-	assert_int_equal(players[0].counters[0].step, 4);
-	assert_false(players[1].may_solo);
-	assert_int_equal(players[1].ip, CODE + 1);
+	assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
+	const struct trial_thread *members = stage.group.members;
+	assert_int_equal(stage.group.count, 2);
+	assert_true(members[0].may_solo && members[0].seldom_stops);
+	assert_int_equal(members[0].counter_count, 1);
+	assert_int_equal(members[0].counters[0].address, LINE);
+	assert_int_equal(members[0].counters[0].step, 4);
+	assert_false(members[1].may_solo);
+	assert_int_equal(members[1].ip, CODE + 1);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
 static void trial_pass(struct stage *stage, double saving)
 {
-	trial_log_add_saving(&stage->log, &stage->cast, 0, saving);
+	trial_log_add_saving(&stage->log, &stage->group, 0, saving);
 	trial_log_end_span(&stage->log);
 }
 
 /* Threads 0 and 1, in different code, and a span of theirs. */
-static void pair_cast(struct stage *stage, uint64_t stride)
+static void pair_group(struct stage *stage, uint64_t stride)
 {
 	*stage = (struct stage){0};
 	slots_update(stage, SPAN_TICKS, 2, stride, 1);
-	assert_true(trial_log_cast(&stage->log, SPAN_NS, &stage->cast));
+	assert_true(trial_log_group(&stage->log, SPAN_NS, &stage->group));
 }
 
 TEST(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	trial_pass(&stage, 0.25);
 	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
-	stage.cast.players[1].site = stage.cast.players[0].site;
+	stage.group.members[1].site = stage.group.members[0].site;
 	trial_pass(&stage, 0.5);
 	assert_string_equal(discounts_of(&stage),
 	                    "100+0 0-99 75%;100+0 100-199 50%;101+1 100-199 50%;");
@@ -148,7 +148,7 @@ TEST(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code)
 TEST(a_long_log_settles_on_the_way)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	for (int span = 0; span < 300; span++) {
 		trial_pass(&stage, 0.25);
 		slots_update(&stage, SPAN_TICKS, 2, 8, 1);
@@ -160,7 +160,7 @@ TEST(a_long_log_settles_on_the_way)
 TEST(time_without_a_rival_does_not_thin_the_saving_out)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	slots_update(&stage, 9 * SPAN_TICKS, 1, 8, 1);
 	trial_pass(&stage, 0.0495);
 	assert_string_equal(discounts_of(&stage), "100+0 0-999 50%;");
@@ -169,11 +169,11 @@ TEST(time_without_a_rival_does_not_thin_the_saving_out)
 TEST(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	trial_pass(&stage, 2);
 	assert_string_equal(discounts_of(&stage), "100+0 0-99 0%;");
 
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	slots_update(&stage, SPAN_TICKS, 2, 0, 0);
 	trial_pass(&stage, 0.1);
 	assert_string_equal(discounts_of(&stage), "");
@@ -183,7 +183,7 @@ TEST(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock)
 static bool trial_holds_beside(uint16_t number, uint64_t offset, int64_t step)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	trial_log_end_span(&stage.log);
 	for (int tick = 0; tick < SPAN_TICKS; tick++, stage.now_ns += TICK_NS) {
 		stall_add(&stage, 0, LINE, 1);
@@ -204,7 +204,7 @@ TEST(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial)
 TEST(so_does_a_soloist_that_hardly_ran)
 {
 	struct stage stage;
-	pair_cast(&stage, 8);
+	pair_group(&stage, 8);
 	trial_log_end_span(&stage.log);
 	slots_update(&stage, 3, 2, 8, 1);
 	trial_pass(&stage, 0.5);

@@ -1,5 +1,5 @@
 /* Call chains as the kernel gives them, with no stack dump to improve on them. */
-#include "collect/resolve/unwind.h"
+#include "collect/binary/unwind.h"
 #include "tests/support/harness.h"
 
 #define KERNEL_IP UINT64_C(0xffffffff81000010)

@@ -1,8 +1,8 @@
 /* What the recorder watches, what it makes of the hits, and which pointers it relies on. */
-#include "collect/record/host.h"
-#include "collect/record/watch_choice.h"
-#include "collect/record/watch_pace.h"
-#include "collect/record/watch_pointers.h"
+#include "collect/host/host.h"
+#include "collect/record/watch/choice.h"
+#include "collect/record/watch/hit_interval.h"
+#include "collect/record/watch/steady_pointers.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -76,15 +76,15 @@ static uint64_t pace_of(size_t count, uint64_t first_delay_ns, uint64_t second_d
 	const struct watch_timing timing = {.armed_ns = {SECOND_NS, SECOND_NS + WATCH_LOOK_NS},
 	                                    .hit_cost_ns = HIT_COST_NS};
 	const uint64_t delays_ns[WATCH_LOOKS] = {first_delay_ns, second_delay_ns};
-	struct paced_hit hits[HITS_PER_WORD];
+	struct timed_hit hits[HITS_PER_WORD];
 	for (size_t hit = 0; hit < count; hit++) {
 		size_t look = hit / HITS_PER_LOOK;
-		hits[hit] = (struct paced_hit){timing.armed_ns[look] + delays_ns[look] +
+		hits[hit] = (struct timed_hit){timing.armed_ns[look] + delays_ns[look] +
 		                                       hit % HITS_PER_LOOK *
 		                                               (interval_ns + HIT_COST_NS),
 		                               LINE};
 	}
-	return watch_pace_interval(&timing, hits, count, LINE);
+	return hit_interval_estimate(&timing, hits, count, LINE);
 }
 
 TEST(the_pace_of_a_writer_leaves_out_what_its_hits_cost)

@@ -1,5 +1,5 @@
 /* Which instructions count. The label `tick` marks the access in question. */
-#include "collect/decode/x86_counter.h"
+#include "collect/x86/counter.h"
 #include "tests/support/harness.h"
 #include "tests/support/snippet.h"
 

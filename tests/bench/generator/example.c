@@ -5,7 +5,7 @@
 #include <link.h>
 #include <stdalign.h>
 
-#include "collect/resolve/elf_file.h"
+#include "collect/binary/elf_file.h"
 #include "tests/bench/generator/generator.h"
 
 struct queue {

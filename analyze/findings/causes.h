@@ -1,0 +1,22 @@
+/* Sums shared lines by what makes them shared, without reading their samples. */
+#pragma once
+
+#include "analyze/findings/analysis.h"
+
+struct causes {
+	VECTOR(struct line_summary) sums; /* by cause; some are empty */
+	/* For each of analysis->lines, its cause; a line that is not shared has none. */
+	VECTOR(uint32_t) of_line;
+};
+
+enum {
+	CAUSE_NONE = 0
+};
+
+/*
+ * Lines have one cause if their two sides share an allocation site or a field, such as
+ * pool.workers[].completed, or, failing names, lie in the same two functions. True sharing, false
+ * sharing and lines without a verdict are never summed together.
+ */
+MUST_CHECK struct error *causes_find(struct analysis *analysis, struct causes *causes);
+void causes_free(struct causes *causes);

@@ -1,0 +1,128 @@
+#include "analyze/findings/field_usage.h"
+
+enum {
+	/* A larger member that is no lock is an object or buffer whose insides are unknown. */
+	SCALAR_SIZE_LIMIT = 16,
+	/* pthread_rwlock_t, the largest of the C library's locks. */
+	LOCK_SIZE_LIMIT = 56,
+};
+
+static bool member_is_indivisible(const struct layout_member *member)
+{
+	return member && (member->is_lock || (member->type && member->size <= SCALAR_SIZE_LIMIT));
+}
+
+static bool part_takes(const struct field_usage *part, const struct access_group *group,
+                       const struct layout_member *member)
+{
+	if (member != part->member)
+		return false;
+	if (member_is_indivisible(member) || group->offset < part->offset + MAXIMUM(part->size, 1))
+		return true;
+	return part->is_lock && group->in_lock && group->offset < part->offset + LOCK_SIZE_LIMIT;
+}
+
+static void field_use_add(struct field_use *use, const struct access_group *group)
+{
+	if (!use->busiest || tally_compare(&group->tally, &use->busiest->tally) < 0)
+		use->busiest = group;
+	id_set_merge(&use->threads, &group->threads);
+	id_set_merge(&use->cpus, &group->cpus);
+	use->op |= group->op;
+	use->samples += group->tally.samples;
+	use->accesses += group->tally.samples + group->tally.sightings + group->tally.watch_hits;
+	use->transfers += tally_transfers(&group->tally);
+	use->cost += group->tally.cost;
+}
+
+static void part_add(struct field_usage *part, const struct access_group *group)
+{
+	const struct layout_member *member = part->member;
+	if (member_is_indivisible(member)) {
+		part->offset = (uint32_t)MAXIMUM(member->offset, 0);
+		part->size = (uint32_t)member->size;
+	} else if (group->size) {
+		part->size = MAXIMUM(part->size, group->offset + group->size - part->offset);
+	}
+	part->is_lock |= group->in_lock || (member && member->is_lock);
+	field_use_add(group->op & OP_STORE ? &part->writes : &part->reads, group);
+}
+
+void field_usages_find(const access_group_list *groups, const struct layout *layout,
+                       const struct line_summary *summary, field_usage_list *parts)
+{
+	/* Hardware marks only the access that waited; overlap marks both sides. */
+	bool only_contended =
+		summary->evidence == EVIDENCE_OVERLAP || summary->evidence == EVIDENCE_WATCH;
+	bool any_contended[2] = {false, false};
+	vector_for_each(group, groups)
+		any_contended[group->op >= OP_STORE] |= group->tally.contended > 0;
+
+	struct field_usage *part = NULL;
+	vector_for_each(group, groups) {
+		bool writes = group->op >= OP_STORE;
+		if (only_contended && !group->tally.contended && any_contended[writes])
+			continue;
+		const struct layout_member *member = layout_member_at(layout, group->offset);
+		if (!part || !part_takes(part, group, member)) {
+			part = vector_add(parts);
+			part->offset = group->offset;
+			part->member = member;
+		}
+		part_add(part, group);
+	}
+}
+
+void field_usage_list_free(field_usage_list *parts)
+{
+	vector_for_each(part, parts) {
+		vector_free(&part->reads.threads);
+		vector_free(&part->reads.cpus);
+		vector_free(&part->writes.threads);
+		vector_free(&part->writes.cpus);
+	}
+	vector_free(parts);
+}
+
+const struct layout_object *layout_object_at(const struct layout *layout, int64_t offset)
+{
+	const struct layout_member *member = layout_member_at(layout, offset);
+	if (member && member->object < layout->objects.count)
+		return &layout->objects.items[member->object];
+	vector_for_each(object, &layout->objects)
+		if (offset >= object->offset &&
+		    (uint64_t)offset - (uint64_t)object->offset < object->size)
+			return object;
+	return NULL;
+}
+
+const char *layout_object_label(const struct layout_object *object)
+{
+	return object->name ? object->name : object->type ? object->type : "heap block";
+}
+
+char *field_usages_title(const field_usage_list *parts, const struct layout *layout)
+{
+	CLEANUP(string_list_free) string_list labels = {0};
+	CLEANUP(string_list_free) string_list sites = {0};
+	const struct layout_object *last = NULL;
+	vector_for_each(part, parts) {
+		const struct layout_object *object = layout_object_at(layout, part->offset);
+		if (!object)
+			continue;
+		name_set_add(&labels, layout_object_label(object));
+		name_set_add(&sites, object->allocated_at ? basename(object->allocated_at) : NULL);
+		last = object;
+	}
+	if (!last)
+		return NULL;
+	char *title = names_in_words(&labels, 3, "");
+	AUTO_FREE char *places = names_in_words(&sites, 2, "");
+	if (sites.count)
+		string_append(&title, " (heap, %s)", places);
+	else if (last->kind == OBJECT_GLOBAL && labels.count == 1 && last->type)
+		string_append(&title, " (%s, global)", last->type);
+	else if (last->kind == OBJECT_GLOBAL)
+		string_append(&title, " (global%s)", labels.count > 1 ? "s" : "");
+	return title;
+}

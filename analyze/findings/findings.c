@@ -1,0 +1,198 @@
+#include "analyze/findings/findings.h"
+
+#include "analyze/findings/scanner.h"
+
+enum {
+	/* A finding's names come from this many of its lines; the rest repeat them. */
+	LINES_READ_LIMIT = 4,
+	/* A first line with this many samples names them all by itself. */
+	ENOUGH_SAMPLES = 2000,
+	/* Besides each part's busiest, a function is named from this share of the contention on. */
+	NOTABLE_PERCENT = 10,
+};
+
+static int line_compare_cost(const void *left, const void *right)
+{
+	const struct stored_line *first = &(*(struct line *const *)left)->stored;
+	const struct stored_line *second = &(*(struct line *const *)right)->stored;
+	int order = COMPARE(second->summary.cost, first->summary.cost);
+	order = order ? order : COMPARE(second->summary.samples, first->summary.samples);
+	return order ? order : COMPARE(first->id, second->id);
+}
+
+static int finding_compare(const void *left, const void *right)
+{
+	const struct finding *first = left, *second = right;
+	int order = COMPARE(second->summary.cost, first->summary.cost);
+	order = order ? order
+	              : COMPARE(summary_load_transfers(&second->summary),
+	                        summary_load_transfers(&first->summary));
+	return order ? order : line_compare_cost(first->lines.items, second->lines.items);
+}
+
+static void finding_note_names(struct finding *finding, const struct recording *recording,
+                               const field_usage_list *parts, const struct line_detail *detail)
+{
+	const struct layout *layout = &detail->layout;
+	uint64_t contended = 0;
+	vector_for_each(group, &detail->groups)
+		contended += group->tally.contended;
+	vector_for_each(group, &detail->groups)
+		if (100 * group->tally.contended > NOTABLE_PERCENT * contended)
+			name_set_add(&finding->functions,
+			             recording_code(recording, group->code)->name);
+	vector_for_each(part, parts) {
+		if (part->member)
+			name_set_add(&finding->fields, part->member->pattern);
+		const struct layout_object *object = layout_object_at(layout, part->offset);
+		if (object)
+			name_set_add(&finding->sites, object->allocated_at);
+		const struct access_group *users[] = {part->reads.busiest, part->writes.busiest};
+		for (size_t i = 0; i < ARRAY_COUNT(users); i++)
+			if (users[i])
+				name_set_add(&finding->functions,
+				             recording_code(recording, users[i]->code)->name);
+	}
+}
+
+static char *finding_identity(const struct finding *finding)
+{
+	const string_list *names = finding->fields.count  ? &finding->fields
+	                           : finding->sites.count ? &finding->sites
+	                                                  : &finding->functions;
+	char *identity = string_copy("");
+	vector_for_each(name, names)
+		string_append(&identity, "%s%s", *identity ? ", " : "", *name);
+	return identity;
+}
+
+/* The advice needs both sides of the line, also those that a filter hides. */
+static struct error *finding_find_parts(struct analysis *analysis, struct finding *finding)
+{
+	struct line *line = finding->lines.items[0];
+	const access_group_list *groups = &line->detail->groups;
+	if (filter_limits_parties(&analysis->scanner->filter)) {
+		TRY(scanner_line_groups(analysis, line, true, COALESCE_CODE | COALESCE_OP,
+		                        &finding->groups));
+		groups = &finding->groups;
+	}
+	field_usages_find(groups, &line->detail->layout, &line->stored.summary, &finding->parts);
+	return NULL;
+}
+
+static size_t lines_to_read(const struct finding *finding)
+{
+	return finding->lines.items[0]->stored.summary.samples < ENOUGH_SAMPLES
+	               ? MINIMUM(finding->lines.count, LINES_READ_LIMIT)
+	               : 1;
+}
+
+/* A finding's lines are accessed by the same code, so those that are read stand for all. */
+static struct error *finding_weigh(struct analysis *analysis, struct finding *finding)
+{
+	double discounted = 0, undiscounted = 0;
+	for (size_t i = 0; i < lines_to_read(finding); i++) {
+		TRY(analysis_line_detail(analysis, finding->lines.items[i]));
+		vector_for_each(group, &finding->lines.items[i]->detail->groups) {
+			discounted += group->tally.cost;
+			undiscounted += group->tally.undiscounted_cost;
+		}
+	}
+	double cost = finding->summary.cost * (discounted > 0 ? undiscounted / discounted : 1);
+	cost = fmin(cost, analysis->totals.cost);
+	finding->cost_percent = analysis_cost_percent(analysis, finding->summary.cost);
+	finding->access_percent = analysis_cost_percent(analysis, cost);
+	double share = cost > 0 ? cost / analysis->totals.cost : 0;
+	finding->cost_samples = (uint64_t)llround(share * (double)analysis->totals.costed);
+	return NULL;
+}
+
+static struct error *finding_describe(struct analysis *analysis, struct finding *finding)
+{
+	TRY(finding_find_parts(analysis, finding));
+	const struct line *first = finding->lines.items[0];
+	finding_note_names(finding, &analysis->recording, &finding->parts, first->detail);
+	for (size_t i = 1; i < lines_to_read(finding); i++) {
+		const struct line *line = finding->lines.items[i];
+		CLEANUP(field_usage_list_free) field_usage_list parts = {0};
+		field_usages_find(&line->detail->groups, &line->detail->layout,
+		                  &line->stored.summary, &parts);
+		finding_note_names(finding, &analysis->recording, &parts, line->detail);
+	}
+	finding->identity = finding_identity(finding);
+	finding->title = field_usages_title(&finding->parts, &first->detail->layout);
+	if (!finding->title) {
+		AUTO_FREE char *functions = names_in_words(&finding->functions, 2, "");
+		finding->title = string_format("data of %s", functions);
+	}
+	const char *mapped = recording_mapping(&analysis->recording, first->stored.mapping)->path;
+	if (mapped && !strcmp(mapped, "[stack]"))
+		string_append(&finding->title, " (stack)");
+	return advice_make(analysis, finding);
+}
+
+/* Adds each cause that may be a finding by its cost before trials, which is not stored. */
+static void candidates_add(struct analysis *analysis, const struct causes *causes)
+{
+	double least_kept = 1;
+	vector_for_each(row, &analysis->census.rows)
+		least_kept = fmin(least_kept, flags_kept_share(row->class.flags));
+	AUTO_MAP struct map numbers = {0}; /* cause -> finding + 1 */
+	for (size_t cause = CAUSE_NONE + 1; cause < causes->sums.count; cause++) {
+		const struct line_summary *sum = &causes->sums.items[cause];
+		if (!line_summary_is_finding(
+			    sum, analysis_cost_percent(analysis, sum->cost / least_kept)))
+			continue;
+		vector_add(&analysis->findings)->summary = *sum;
+		map_entry(&numbers, cause)->value = analysis->findings.count;
+	}
+	for (size_t i = 0; i < causes->of_line.count; i++) {
+		uint64_t number = map_get(&numbers, causes->of_line.items[i]);
+		if (number)
+			vector_push(&analysis->findings.items[number - 1].lines,
+			            analysis->lines.items[i]);
+	}
+}
+
+/* Trials vary from run to run, so they do not decide what is a finding. */
+static void candidates_sift(struct analysis *analysis)
+{
+	size_t kept = 0;
+	vector_for_each(finding, &analysis->findings) {
+		if (line_summary_is_finding(&finding->summary, finding->access_percent))
+			analysis->findings.items[kept++] = *finding;
+		else
+			finding_free(finding);
+	}
+	analysis->findings.count = kept;
+}
+
+struct error *findings_make(struct analysis *analysis, const struct causes *causes)
+{
+	candidates_add(analysis, causes);
+	vector_for_each(finding, &analysis->findings) {
+		vector_sort(&finding->lines, line_compare_cost);
+		TRY(finding_weigh(analysis, finding));
+	}
+	candidates_sift(analysis);
+	vector_sort(&analysis->findings, finding_compare);
+	vector_for_each(finding, &analysis->findings) {
+		vector_for_each(line, &finding->lines)
+			(*line)->finding = (uint32_t)(finding - analysis->findings.items) + 1;
+		TRY(finding_describe(analysis, finding));
+	}
+	return NULL;
+}
+
+void finding_free(struct finding *finding)
+{
+	vector_free(&finding->lines);
+	free(finding->identity);
+	free(finding->title);
+	string_list_free(&finding->fields);
+	string_list_free(&finding->sites);
+	string_list_free(&finding->functions);
+	free(finding->advice);
+	field_usage_list_free(&finding->parts);
+	access_group_list_free(&finding->groups);
+}

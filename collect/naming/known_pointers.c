@@ -1,0 +1,106 @@
+#include "collect/naming/known_pointers.h"
+
+#include "collect/binary/units.h"
+#include "collect/naming/globals.h"
+#include "collect/naming/linkage.h"
+
+static const struct type *place_type(const struct traced_function *function,
+                                     const struct variable_place *place)
+{
+	Dwarf_Die variable = place->variable;
+	return types_of(&function->binary->types, &variable);
+}
+
+static bool place_holds_at(const struct variable_place *place, uint64_t address)
+{
+	return address >= place->start && address < place->end;
+}
+
+static void testimony_add(struct testimony *testimony, struct pointer pointer)
+{
+	if (pointer.type && !pointer_widest(testimony->pointer, pointer, &testimony->pointer))
+		testimony->contradictory = true;
+}
+
+struct pointer pointer_to_local(const struct traced_function *function, uint64_t address,
+                                struct storage memory)
+{
+	/* Variables are described by BASE_FRAME or by rsp or rbp: find the distance to each once.
+	 */
+	struct storage origins[BASE_FRAME + 1] = {[BASE_FRAME] = {true, BASE_FRAME, 0}};
+	origins[X86_RSP] = storage_in_memory(function->binary, address, X86_RSP, 0);
+	origins[X86_RBP] = storage_in_memory(function->binary, address, X86_RBP, 0);
+	struct testimony testimony = {0};
+	vector_for_each(place, &function->places) {
+		const struct storage *origin = &origins[place->storage.base];
+		if (!place->storage.in_memory || !origin->in_memory ||
+		    origin->base != memory.base || !place_holds_at(place, address))
+			continue;
+		uint64_t into = (uint64_t)memory.offset - (uint64_t)origin->offset -
+		                (uint64_t)place->storage.offset;
+		const struct type *type = into < place->size ? place_type(function, place) : NULL;
+		if (type && place->piece + into < type->size)
+			testimony_add(&testimony, pointer_to(type, (int64_t)(place->piece + into)));
+	}
+	return pointer_to(testimony.contradictory ? NULL : testimony.pointer.type,
+	                  testimony.pointer.offset);
+}
+
+/* A variable is in the register, or in memory that the register points to. */
+static struct pointer register_by_place(const struct traced_function *function,
+                                        const struct variable_place *place)
+{
+	const struct type *type = place_type(function, place);
+	int64_t back = (int64_t) - (uint64_t)place->storage.offset;
+	if (!type || (place->storage.in_memory && (back || place->size != SIZE_UNBOUNDED)))
+		return POINTER_UNKNOWN;
+	if (place->storage.in_memory)
+		return pointer_to(type, 0);
+	return pointer_add(pointer_to(type_pointee_at(type, place->piece), 0),
+	                   pointer_constant(back));
+}
+
+void testimony_hear(struct testimony *testimony, const struct traced_function *function,
+                    uint64_t address, struct storage storage)
+{
+	if (storage.in_memory) {
+		testimony_add(testimony,
+		              pointer_load(pointer_to_local(function, address, storage)));
+		return;
+	}
+	vector_for_each(place, &function->places) {
+		if (place->storage.base != storage.base || !place_holds_at(place, address))
+			continue;
+		/* A variable described as the register plus 64 may point to the next object. */
+		struct pointer pointer = register_by_place(function, place);
+		if (pointer.type && (uint64_t)pointer.offset < pointer.type->size)
+			testimony_add(testimony, pointer);
+	}
+}
+
+struct pointer pointer_to_global(struct binary *binary, uint64_t address)
+{
+	const struct symbol *symbol = symbols_find(&binary_symbols(binary)->variables, address);
+	Dwarf_Die variable;
+	if (!symbol)
+		return POINTER_UNKNOWN;
+	return pointer_to(global_type(binary, symbol, &variable),
+	                  (int64_t)(address - symbol->address));
+}
+
+struct pointer pointer_in_global(struct binary *binary, uint64_t address)
+{
+	uint64_t global = link_slot_target(binary, address).address;
+	return global ? pointer_to_global(binary, global)
+	              : pointer_load(pointer_to_global(binary, address));
+}
+
+struct pointer pointer_returned(struct binary *binary, uint64_t address)
+{
+	struct scopes scopes;
+	units_scopes(binary_units(binary), address, &scopes);
+	const struct type *result = scopes.count ? types_of(&binary->types, scopes.entries) : NULL;
+	/* A struct, however small, may be returned through memory. */
+	return pointer_to(
+		result && result->kind == TYPE_POINTER ? type_pointee_at(result, 0) : NULL, 0);
+}

@@ -1,0 +1,132 @@
+#include "collect/naming/linkage.h"
+
+#include "collect/binary/binaries.h"
+
+enum {
+	STUB_BYTES = 11 /* at most, in a procedure linkage table: endbr64, then a jump */
+};
+
+static bool section_holds(Elf *elf, const char *name, uint64_t address)
+{
+	GElf_Shdr header;
+	return gelf_getshdr(elf_section(elf, name), &header) &&
+	       address - header.sh_addr < header.sh_size;
+}
+
+static struct link_target relocation_target(Elf *elf, Elf_Scn *section, int index)
+{
+	GElf_Shdr header;
+	GElf_Rela relocation;
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getrela(elf_getdata(section, NULL), index, &relocation))
+		return (struct link_target){0};
+	if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
+		return (struct link_target){NULL, (uint64_t)relocation.r_addend};
+	Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
+	GElf_Sym symbol;
+	if (!gelf_getshdr(symbols, &header) ||
+	    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(relocation.r_info), &symbol))
+		return (struct link_target){0};
+	return (struct link_target){elf_strptr(elf, header.sh_link, symbol.st_name),
+	                            symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value};
+}
+
+static bool address_is_slot(Elf *elf, uint64_t address)
+{
+	return section_holds(elf, ".got", address) || section_holds(elf, ".got.plt", address);
+}
+
+/* A large program has a million relocations, so they are gone through once. */
+static void slots_index(struct binary *binary)
+{
+	GElf_Shdr tables[2] = {0};
+	gelf_getshdr(elf_section(binary->elf, ".got"), &tables[0]);
+	gelf_getshdr(elf_section(binary->elf, ".got.plt"), &tables[1]);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
+		GElf_Shdr header;
+		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA)
+			continue;
+		Elf_Data *data = elf_getdata(section, NULL);
+		GElf_Rela relocation;
+		for (int i = 0; gelf_getrela(data, i, &relocation); i++)
+			if (relocation.r_offset - tables[0].sh_addr < tables[0].sh_size ||
+			    relocation.r_offset - tables[1].sh_addr < tables[1].sh_size)
+				map_entry(&binary->slots, relocation.r_offset)->value =
+					(uint64_t)elf_ndxscn(section) << 32 | (uint32_t)i;
+	}
+	binary->slots_indexed = true;
+}
+
+struct link_target link_slot_target(struct binary *binary, uint64_t address)
+{
+	Elf *elf = binary->elf;
+	if (!address_is_slot(elf, address))
+		return (struct link_target){0};
+	if (!binary->slots_indexed)
+		slots_index(binary);
+	uint64_t place = map_get(&binary->slots, address);
+	if (place)
+		return relocation_target(elf, elf_getscn(elf, place >> 32), (int)(uint32_t)place);
+	/* The linker itself fills the table of a program with a fixed address. */
+	Elf_Scn *table = section_holds(elf, ".got", address) ? elf_section(elf, ".got") : NULL;
+	Elf_Data *slots = elf_rawdata(table, NULL);
+	GElf_Shdr header;
+	struct link_target target = {0};
+	if (slots && gelf_getshdr(table, &header) &&
+	    address - header.sh_addr + sizeof(uint64_t) <= slots->d_size)
+		memcpy(&target.address, (char *)slots->d_buf + (address - header.sh_addr),
+		       sizeof(uint64_t));
+	return target;
+}
+
+static struct link_target operand_target(struct binary *binary,
+                                         const struct x86_instruction *instruction)
+{
+	uint64_t address = (uint64_t)instruction->memory.displacement;
+	if (instruction->memory.base != X86_BIAS)
+		return (struct link_target){0};
+	return instruction->operation == X86_LEA ? (struct link_target){NULL, address}
+	                                         : link_slot_target(binary, address);
+}
+
+static struct link_target stub_target(struct binary *binary, uint64_t address)
+{
+	struct x86_instruction jump;
+	const uint8_t *bytes = binary_constant_bytes(binary, address, STUB_BYTES);
+	if (!bytes)
+		return (struct link_target){0};
+	x86_instruction_decode(bytes, STUB_BYTES, address, &jump);
+	if (jump.flow == X86_FLOW_NEXT && !jump.written && jump.length < STUB_BYTES)
+		x86_instruction_decode(bytes + jump.length, STUB_BYTES - jump.length,
+		                       address + jump.length, &jump);
+	return jump.flow == X86_FLOW_JUMP ? operand_target(binary, &jump) : (struct link_target){0};
+}
+
+struct link_target link_call_target(const struct traced_function *caller, size_t index)
+{
+	const struct x86_instruction *call = &caller->code->instructions.items[index];
+	if (call->target) {
+		struct link_target stub = stub_target(caller->binary, call->target);
+		return stub.name ? stub : (struct link_target){NULL, call->target};
+	}
+	if (call->operands[0].kind != X86_OPERAND_REGISTER)
+		return operand_target(caller->binary, call);
+	/* Rust loads the address into a register, then the arguments. */
+	for (const struct x86_instruction *before = call;
+	     index && caller->code->entries[index].count == 1; index--)
+		if ((--before)->written & X86_BIT(call->operands[0].reg))
+			return operand_target(caller->binary, before);
+	return (struct link_target){0};
+}
+
+bool link_call_enters(const struct traced_function *caller, size_t index,
+                      const struct traced_function *callee)
+{
+	if (caller->code->instructions.items[index].flow != X86_FLOW_CALL)
+		return false;
+	struct link_target target = link_call_target(caller, index);
+	uint64_t start = callee->code->instructions.items[0].address;
+	if (caller->binary == callee->binary && target.address)
+		return target.address == start;
+	return target.name && elf_label_address(callee->binary->elf, target.name) == start;
+}

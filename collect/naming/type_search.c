@@ -1,0 +1,90 @@
+/* Questions about what lies at an offset in a type. */
+#include "collect/naming/types.h"
+
+const struct type_member *type_member_at(const struct type *type, uint64_t offset)
+{
+	vector_for_each(member, &type->members)
+		if (offset - member->offset < member->size)
+			return member;
+	return NULL;
+}
+
+uint64_t type_reach(const struct type *type)
+{
+	if (type->kind == TYPE_ARRAY && !type->count)
+		return SIZE_UNBOUNDED;
+	bool flexible = type->kind == TYPE_STRUCT && type->members.count &&
+	                type->members.items[type->members.count - 1].size >= SIZE_UNBOUNDED;
+	return flexible ? SIZE_UNBOUNDED : type->size;
+}
+
+/* The element or struct member at *offset, which becomes relative to it; NULL if there is none. */
+static const struct type *type_enter(const struct type *type, uint64_t *offset)
+{
+	if (type->kind == TYPE_ARRAY && *offset < type_reach(type)) {
+		*offset %= type->element->size;
+		return type->element;
+	}
+	const struct type_member *member =
+		type->kind == TYPE_STRUCT ? type_member_at(type, *offset) : NULL;
+	if (member)
+		*offset -= member->offset;
+	return member ? member->type : NULL;
+}
+
+const struct type *type_pointee_at(const struct type *type, uint64_t offset)
+{
+	while (type && type->kind != TYPE_POINTER)
+		type = type_enter(type, &offset);
+	if (!type || offset)
+		return NULL;
+	Dwarf_Die entry = type->entry;
+	const struct type *pointee = types_of(type->owner, &entry);
+	return pointee && pointee->size > 1 ? pointee : NULL;
+}
+
+bool type_same(const struct type *a, const struct type *b)
+{
+	if (a->size != b->size || a->kind != b->kind || a->members.count != b->members.count)
+		return false;
+	for (size_t i = 0; a != b && i < a->members.count; i++) {
+		const struct type_member *one = &a->members.items[i], *other = &b->members.items[i];
+		if (one->offset != other->offset ||
+		    strcmp(one->name ? one->name : "", other->name ? other->name : "") != 0)
+			return false;
+	}
+	return a == b || !strcmp(a->name, b->name);
+}
+
+bool type_is_leaf(const struct type *type)
+{
+	return type->is_whole || type->kind == TYPE_SCALAR || type->kind == TYPE_POINTER;
+}
+
+bool type_contains(const struct type *outer, uint64_t offset, const struct type *inner)
+{
+	for (; outer; outer = type_enter(outer, &offset)) {
+		if (!offset && type_same(outer, inner))
+			return true;
+		if (outer->is_whole || outer->kind == TYPE_UNION ||
+		    (type_is_leaf(outer) && type_is_leaf(inner)))
+			return offset < outer->size && inner->size <= outer->size - offset;
+	}
+	return false;
+}
+
+bool type_has_leaf(const struct type *type, uint64_t offset, uint64_t size)
+{
+	while (type && !type_is_leaf(type) && type->kind != TYPE_UNION)
+		type = type_enter(type, &offset);
+	if (!type)
+		return false;
+	if (type->is_whole)
+		return offset < type->size;
+	if (type->kind != TYPE_UNION)
+		return !offset && (!size || size == type->size);
+	vector_for_each(member, &type->members)
+		if (offset < member->size && type_has_leaf(member->type, offset, size))
+			return true;
+	return false;
+}

@@ -1,0 +1,23 @@
+#include "collect/pmu/memory_sample.h"
+
+#include "collect/pmu/data_src.h"
+#include "collect/pmu/ibs.h"
+
+void memory_sample_decode(const struct event_traits *traits, const struct perf_record *record,
+                          struct memory_sample *sample)
+{
+	*sample = (struct memory_sample){
+		.ip = record->sample.ip,
+		.address = record->sample.address,
+		.physical_address = record->sample.physical_address,
+		.data_src = record->sample.data_src,
+		.latency = record->sample.weight,
+		.flags = record->sample.extra_flags,
+		.exact_ip = traits->ip_is_access || record->misc & PERF_RECORD_MISC_EXACT_IP,
+	};
+	struct ibs_registers registers;
+	if (traits->source == SOURCE_IBS && ibs_registers_read(&record->sample, &registers))
+		ibs_decode(&registers, traits, sample);
+	else
+		data_src_classify(sample->data_src, traits->source, sample);
+}

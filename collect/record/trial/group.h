@@ -1,0 +1,55 @@
+/* The threads of a trial, and what the readings of their counters show. No I/O. */
+#pragma once
+
+#include "collect/process/tasks.h"
+
+enum {
+	TRIAL_THREAD_LIMIT = 16,
+	COUNTER_LIMIT = 16, /* for each thread */
+};
+
+struct counter {
+	uint64_t address;
+	int64_t step;
+	uint8_t size;
+};
+
+struct trial_thread {
+	const struct thread *thread;
+	uint64_t ip;   /* where it waits most, and so where it is held back */
+	uint64_t site; /* the same instruction, wherever it is mapped */
+	struct counter counters[COUNTER_LIMIT];
+	size_t counter_count;
+	bool may_solo;     /* it waits mostly at counters, and all its rivals are in the cast */
+	bool seldom_stops; /* so it will have a CPU for a solo */
+};
+
+struct trial_group {
+	struct trial_thread members[TRIAL_THREAD_LIMIT];
+	size_t count;
+};
+
+/* One player at one moment. */
+struct member_reading {
+	uint64_t cpu_ns;
+	uint64_t hits; /* of the breakpoint that holds it back */
+	uint64_t values[COUNTER_LIMIT];
+};
+
+struct trial_group_reading {
+	struct member_reading members[TRIAL_THREAD_LIMIT];
+};
+
+/* All players but one are held back for a solo, and then they run freely for a span. */
+struct trial_readings {
+	struct trial_group_reading solo_start, solo_end, span_start, span_end;
+};
+
+/* Whether the pace of SOLOIST from the span's end to LATEST suits the work that it did before. */
+bool trial_group_keeps_pace(const struct trial_group *group, size_t measured,
+                            const struct trial_readings *readings,
+                            const struct trial_group_reading *latest);
+
+/* The part of the span's CPU time that SOLOIST would save at its solo's pace; NAN if unclear. */
+double trial_group_saving(const struct trial_group *group, size_t measured,
+                          const struct trial_readings *readings);

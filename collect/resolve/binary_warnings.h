@@ -1,9 +1,0 @@
-/* What to say of the binaries that could not be used. */
-#pragma once
-
-#include "collect/resolve/binary.h"
-
-typedef VECTOR(struct binary *) binary_list;
-
-/* Adds one line for all that give no names, and one for each lesser problem. */
-void binary_warnings_add(const binary_list *binaries, string_list *warnings);
