@@ -2,9 +2,12 @@
 FILES = c2cdb.c $(call find,include collect analyze sql tests samples,*.[ch]) $(call find,tests samples,*.cpp)
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 
-.PHONY: lint lint-format lint-aarch64 format $(TIDY_TARGETS)
+.PHONY: lint lint-layout lint-format lint-aarch64 format $(TIDY_TARGETS)
 
 lint: lint-format $(TIDY_TARGETS)
+
+lint-layout:
+	@.ci/lint-layout c2cdb.c $(call find,include collect analyze sql,*.[ch])
 
 format:
 	@clang-format -i $(FILES)
