@@ -6,11 +6,12 @@
 #include "c2cdb/db.h"
 #include "c2cdb/embed.h"
 #include "c2cdb/layout.h"
+#include "sql/migration.h"
 
 enum {
 	APPLICATION_ID = 0x63326364, /* "c2cd" */
-	/* A change to sql/tables.sql raises this, and needs a migration in db_open. */
-	FORMAT_VERSION = 1,
+	/* The first change to sql/tables.sql after a release raises this; see sql/migration.h. */
+	FORMAT_VERSION = 2,
 };
 
 EMBED(tables_sql, "sql/tables.sql");
@@ -85,11 +86,10 @@ static struct error *integer_select(sqlite3 *db, const char *sql, int64_t *value
 	return error;
 }
 
-static struct error *format_check(sqlite3 *db)
+static struct error *format_check(sqlite3 *db, int64_t version)
 {
-	int64_t application = 0, version = 0, disguised = 0;
+	int64_t application = 0, disguised = 0;
 	TRY(integer_select(db, "PRAGMA application_id", &application));
-	TRY(integer_select(db, "PRAGMA user_version", &version));
 	if (application != APPLICATION_ID || version < 1)
 		return error_new("an SQLite database, but not one of c2cdb's");
 	if (version > FORMAT_VERSION)
@@ -124,7 +124,11 @@ static struct error *connection_open_defensively(const char *path, sqlite3 **db)
 	sqlite3_db_config(*db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
 	sqlite3_db_config(*db, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
 	TRY(db_execute(*db, "PRAGMA cell_size_check = ON"));
-	TRY(format_check(*db));
+	int64_t version = 0;
+	TRY(integer_select(*db, "PRAGMA user_version", &version));
+	TRY(format_check(*db, version));
+	if (version < FORMAT_VERSION)
+		TRY(migration_apply(*db, version, tables_sql));
 	TRY(views_renew(*db));
 	return db_execute(*db, "PRAGMA query_only = ON");
 }

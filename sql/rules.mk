@@ -1,5 +1,6 @@
 # The SQL is compiled in. The named queries are joined, with a form feed after each.
 $(BUILD)/sql/db_file.o: sql/tables.sql sql/views.sql
+$(BUILD)/sql/migration.o: $(wildcard sql/migrations/*.sql)
 $(BUILD)/sql/named_queries.o: $(BUILD)/queries.sql
 
 $(BUILD)/queries.sql: $(call find,sql/queries,*.sql) sql/queries

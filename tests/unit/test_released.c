@@ -1,4 +1,6 @@
 /* Databases that releases wrote. Every later release must give these answers from them. */
+#include <unistd.h>
+
 #include "tests/support/harness.h"
 
 static const char *ask(const char *database, const char *query)
@@ -48,26 +50,120 @@ TEST(format_1_from_hardware)
 	                    "481\n2\n201\n64\n12042\n");
 }
 
-static const char *columns(const char *database, const char *type)
+static const char *const databases[] = {"1-timer.db", "1-pebs.db"};
+
+static const char *released(const char *name)
 {
-	return sql(
-		database,
-		"SELECT s.name || '.' || c.name FROM sqlite_schema s, pragma_table_info(s.name) c "
-		"WHERE s.type = '%s' AND s.name <> 'private_accesses' ORDER BY 1",
-		type);
+	return text("%s/tests/released/%s", getenv("SOURCE"), name);
 }
 
-TEST(the_tables_change_only_with_the_version_and_no_public_column_goes)
+TEST(a_released_file_is_read_from_a_read_only_folder_and_stays_as_it_was)
+{
+	/* Root may write anywhere, unless it gives that right up. */
+	const char *as_user = geteuid() ? "" : "setpriv --bounding-set -dac_override";
+	for (size_t i = 0; i < ARRAY_COUNT(databases); i++) {
+		run_ok("mkdir kept && cp '%s' kept/c2c.db && chmod -R a-w kept",
+		       released(databases[i]));
+		struct run result =
+			run("cd kept && %s sh -c '! touch probe && c2cdb report --section all && "
+		            "c2cdb report --format html && c2cdb diff c2c.db c2c.db && "
+		            "c2cdb query hot-lines'",
+		            as_user);
+		run_ok("chmod -R u+w kept && cmp kept/c2c.db '%s' && rm kept/c2c.db && rmdir kept",
+		       released(databases[i]));
+		assert_int_equal(result.status, 0);
+	}
+}
+
+/* A file holds the views of the release that wrote it. These columns are that release's opinion. */
+#define JUDGED_COLUMNS                                                                             \
+	"'contended', 'discount_percent', 'shared', 'verdict', 'false_percent', 'evidence', "      \
+	"'parties', 'cost_percent'"
+
+static void view_check(const char *path, sqlite3 *migrated, const char *view)
+{
+	const char *list = "SELECT group_concat(name, ', ') FROM pragma_table_info('%s')%s";
+	assert_ok(db_execute(migrated,
+	                     text("SELECT %s FROM temp.%s", sql(path, list, view, ""), view)));
+	const char *facts = sql(path, list, view, " WHERE name NOT IN (" JUDGED_COLUMNS ")");
+	AUTO_STMT sqlite3_stmt *same = NULL;
+	assert_ok(db_prepare(migrated,
+	                     text("WITH was AS (SELECT %s FROM main.%s), now AS (SELECT %s FROM "
+	                          "temp.%s) SELECT (SELECT count(*) FROM was) = (SELECT count(*) "
+	                          "FROM now) AND NOT EXISTS (SELECT * FROM was EXCEPT SELECT * "
+	                          "FROM now)",
+	                          facts, view, facts, view),
+	                     &same));
+	assert_int_equal(sqlite3_step(same), SQLITE_ROW);
+	if (!db_u32(same, 0))
+		fail_msg("the view %s of %s has changed", view, path);
+}
+
+TEST(every_released_view_keeps_its_columns_and_rows)
+{
+	for (size_t i = 0; i < ARRAY_COUNT(databases); i++) {
+		const char *path = released(databases[i]);
+		AUTO_DB sqlite3 *migrated = NULL;
+		assert_ok(db_open(path, &migrated));
+		AUTO_FREE char *views =
+			string_copy(sql(path, "SELECT name FROM sqlite_schema WHERE type = 'view' "
+		                              "AND name NOT LIKE 'private%%'"));
+		assert_contains(views, "samples");
+		for (char *rest = views; rest;)
+			view_check(path, migrated, strsep(&rest, "\n"));
+	}
+}
+
+/* Those that lie in new.json's objects, as ".lines[].accesses[].op". */
+static const char *json_keys(void)
+{
+	return text("\n%s\n", run_ok("sqlite3 -init /dev/null :memory: \"SELECT fullkey FROM "
+	                             "json_tree(CAST(readfile('new.json') AS TEXT))\" | "
+	                             "sed 's/\\[[0-9]*\\]/[]/g; s/[$\"]//g' | sort -u"));
+}
+
+/* Each line of the list is a command's arguments, after "c2cdb", or a key that it printed. */
+TEST(every_released_json_key_is_still_printed)
+{
+	AUTO_FREE char *list = string_copy(file_read(released("1-json-keys.txt")));
+	const char *command = "", *keys = "";
+	for (char *rest = list, *line; *(line = strsep(&rest, "\n"));) {
+		if (line[0] != '.') {
+			command = line;
+			run_ok("env -C \"$SOURCE/tests/released\" c2cdb %s >new.json", command);
+			keys = json_keys();
+		} else if (!strstr(keys, text("\n%s\n", line))) {
+			fail_msg("c2cdb %s no longer prints %s", command, line);
+		}
+	}
+}
+
+TEST(a_migrated_file_has_all_of_todays_tables)
 {
 	run_ok("$BUILD/tests/bench/generate --samples 10 perf.data && c2cdb import");
-	const char *newest = text("%s/tests/released/%s-pebs.db", getenv("SOURCE"),
-	                          sql("c2c.db", "PRAGMA user_version"));
-	assert_string_equal(columns("c2c.db", "table"), columns(newest, "table"));
-	const char *today = text("\n%s\n", columns("c2c.db", "view"));
-	AUTO_FREE char *released = string_copy(columns(newest, "view"));
-	for (char *rest = released; rest;)
-		assert_contains(today, text("\n%s\n", strsep(&rest, "\n")));
+	const char *selects = sql("c2c.db", "SELECT 'SELECT ' || (SELECT group_concat(name) FROM "
+	                                    "pragma_table_info(s.name)) || ' FROM ' || name || ';' "
+	                                    "FROM sqlite_schema s WHERE type = 'table'");
+	assert_contains(selects, "FROM sample_rows;");
+	for (size_t i = 0; i < ARRAY_COUNT(databases); i++) {
+		AUTO_DB sqlite3 *migrated = NULL;
+		assert_ok(db_open(released(databases[i]), &migrated));
+		assert_ok(db_execute(migrated, selects));
+	}
+}
+
+TEST(a_file_that_lacks_a_table_of_its_own_format_is_refused)
+{
+	run_ok("cp '%s' c2c.db && chmod u+w c2c.db && sqlite3 c2c.db 'DROP TABLE member_rows'",
+	       released("1-timer.db"));
+	struct run result = run("c2cdb report");
+	assert_int_equal(result.status, 1);
+	assert_contains(result.err, "member_rows");
 }
 
 SUITE(CASE(format_1_from_the_timer), CASE(format_1_from_hardware),
-      CASE(the_tables_change_only_with_the_version_and_no_public_column_goes))
+      CASE(a_released_file_is_read_from_a_read_only_folder_and_stays_as_it_was),
+      CASE(every_released_view_keeps_its_columns_and_rows),
+      CASE(every_released_json_key_is_still_printed),
+      CASE(a_migrated_file_has_all_of_todays_tables),
+      CASE(a_file_that_lacks_a_table_of_its_own_format_is_refused))

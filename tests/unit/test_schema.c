@@ -81,7 +81,7 @@ TEST(a_foreign_newer_or_cut_database_is_refused)
 {
 	pair_import();
 	check_refused("PRAGMA application_id = 0", "not one of c2cdb's");
-	check_refused("PRAGMA user_version = 2", "written by a newer c2cdb");
+	check_refused("PRAGMA user_version = 3", "written by a newer c2cdb");
 	check_refused(
 		"DROP TABLE note_rows; CREATE VIEW note_rows(id, note) AS WITH n(i) AS (SELECT 1 "
 		"UNION ALL SELECT i + 1 FROM n) SELECT i, 'x' FROM n",
