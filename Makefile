@@ -15,6 +15,7 @@ PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev lib
 	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
 	libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
+	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
 	tmux chromium zsh man-db git time xz-utils procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))

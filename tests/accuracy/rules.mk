@@ -1,14 +1,25 @@
-# make accuracy [ONLY="workload ..."] [RUNS=10] [KEEP=1]; tests/accuracy/run explains them.
-ACCURACY_SOURCES := $(wildcard tests/accuracy/*.c)
-ACCURACY_PROGRAMS := $(foreach level,O0 O2,$(addprefix $(BUILD)/accuracy/$(level),.shared .fixed))
+# make accuracy [ONLY="workload ..."] [LEVELS="O0 O2"] [RUNS=10] [KEEP=1]; see README.md here.
+ACCURACY = $(BUILD)/accuracy
+ACCURACY_FAMILIES := $(notdir $(wildcard tests/accuracy/workloads/*.c tests/accuracy/workloads/*.cpp))
+ACCURACY_PROGRAMS := $(foreach family,$(basename $(ACCURACY_FAMILIES)),$(foreach level,O0 O2, \
+	$(addprefix $(ACCURACY)/$(family).$(level),.shared .split .unshared)))
+ACCURACY_HEADERS = tests/accuracy/workloads.h samples/workload.h
 
-.PHONY: accuracy
+.PHONY: accuracy accuracy-programs
 
-# Where a loop lies in the code can change its time by a quarter, so twins are aligned alike.
-$(ACCURACY_PROGRAMS): $(ACCURACY_SOURCES) tests/accuracy/workloads.h samples/workload.h
+$(ACCURACY)/main.o: tests/accuracy/main.c $(ACCURACY_HEADERS)
 	@mkdir -p $(@D)
-	$(CC) -I. -g -$(basename $(@F)) $(if $(filter %.fixed,$@),-DFIXED) -fopenmp -pthread \
-		-falign-functions=64 -o $@ $(ACCURACY_SOURCES)
+	$(CC) -I. -g -O2 -c -o $@ $<
 
-accuracy: all $(ACCURACY_PROGRAMS)
+# $(1) is the file of workloads.
+define accuracy_rules
+$(ACCURACY)/$(basename $(1)).%: tests/accuracy/workloads/$(1) $(ACCURACY)/main.o tests/accuracy/compile
+	CC='$(CC)' CXX='$(CXX)' tests/accuracy/compile $$< $$@
+endef
+
+$(foreach family,$(ACCURACY_FAMILIES),$(eval $(call accuracy_rules,$(family))))
+
+accuracy-programs: $(ACCURACY_PROGRAMS)
+
+accuracy: all accuracy-programs
 	@tests/accuracy/run $(BUILD) $(ONLY)
