@@ -150,7 +150,7 @@ static inline struct shift shift_from_arguments(int argc, char **argv)
 }
 
 static inline int workers_run(struct shift shift, const struct worker *workers, size_t count,
-                              void (*run)(struct shift *, size_t))
+                              void (*start)(struct shift *, size_t))
 {
 	struct shift shifts[WORKER_LIMIT];
 	pthread_barrierattr_t shared;
@@ -162,6 +162,6 @@ static inline int workers_run(struct shift shift, const struct worker *workers, 
 		shift.worker = workers[index];
 		shifts[index] = shift;
 	}
-	run(shifts, count);
+	start(shifts, count);
 	return 0;
 }

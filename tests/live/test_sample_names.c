@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "c2cdb/text.h"
+#include "tests/support/live.h"
 #include "tests/support/report_fixture.h"
 
 struct sample {
@@ -93,19 +94,13 @@ struct score {
 	uint64_t accesses, right, wrong;
 };
 
-/* Verdicts have their own test. Here a short run that was disturbed is followed by a longer one. */
 static const char *contended_report(const char *options, const char *program)
 {
-	static const char *const seconds[] = {"0.08", "0.4", "2"};
-	for (size_t i = 0; i < ARRAY_COUNT(seconds); i++) {
-		run_ok("c2cdb record --source timer -F 2000 %s -- \"%s\" %s", options, program,
-		       seconds[i]);
-		const char *report = report_json("--section findings,lines,layout");
-		if (!strcmp(json(report, "$.outcome"), "contended"))
-			return report;
-	}
-	fail_msg("%s is not contended:\n%s", program, run_ok("c2cdb report"));
-	return NULL;
+	live_record("c2cdb record --source timer -F 2000 %s -- \"%s\" 0.15", options, program);
+	const char *report = report_json("--section findings,lines,layout");
+	if (strcmp(json(report, "$.outcome"), "contended") != 0)
+		fail_msg("%s is not contended:\n%s", program, run_ok("c2cdb report"));
+	return report;
 }
 
 static const char *sample_truth(const struct sample *sample, uint64_t offset)

@@ -1,9 +1,9 @@
 /* Records each workload of samples/expected.tsv, and its fixed twin. */
-#include "tests/support/harness.h"
+#include "tests/support/live.h"
 
 static const char *sample_report(const char *name)
 {
-	run_ok("c2cdb record --source timer -- \"$BUILD/samples/%s\" 0.6", name);
+	live_record("c2cdb record --source timer -- \"$BUILD/samples/%s\" 0.6", name);
 	return run_ok("c2cdb report --format json");
 }
 

@@ -1,10 +1,10 @@
 /* Trials on the live kernel. make accuracy measures how close they come. */
+#include "tests/support/live.h"
 #include "tests/support/report_fixture.h"
 
 static const char *discounted_ticks(const char *options, const char *sample)
 {
-	need_live_sampling();
-	run_ok("c2cdb record --source timer %s -- \"$BUILD/samples/%s\" 0.5", options, sample);
+	live_record("c2cdb record --source timer %s -- \"$BUILD/samples/%s\" 0.5", options, sample);
 	return sql("c2c.db", "SELECT count(*) FROM samples WHERE discount_percent");
 }
 
@@ -13,19 +13,15 @@ static double first_finding(const char *options, const char *key)
 	return strtod(json(report_json(options), text("$.findings[0].%s", key)), NULL);
 }
 
-/* A trial is dropped when the host takes a CPU away during it. */
-static void discount_await(const char *sample)
-{
-	for (int tries = 1; !strcmp(discounted_ticks("", sample), "0"); tries++)
-		assert_true(tries < 10);
-	assert_true(first_finding("", "cost_percent") < first_finding("", "access_percent"));
-}
-
+/* A trial is dropped when the host takes a CPU away during it; two seconds hold several. */
 TEST(a_counter_costs_less_than_the_time_at_it)
 {
-	discount_await("false_sharing");
-	discount_await("true_sharing");
-	discount_await("shared_memory");
+	static const char *const samples[] = {"false_sharing", "true_sharing", "shared_memory"};
+	for (size_t i = 0; i < ARRAY_COUNT(samples); i++) {
+		live_record("c2cdb record --source timer -- \"$BUILD/samples/%s\" 2", samples[i]);
+		assert_true(first_finding("", "cost_percent") <
+		            first_finding("", "access_percent"));
+	}
 }
 
 TEST(locks_private_counters_and_no_watch_get_no_discount)
@@ -67,9 +63,8 @@ TEST(a_discount_reaches_every_cost_but_does_not_sway_diff)
 /* The twin dilutes the line, so that a hundredth of its cost is well under 1%. */
 TEST(a_discount_does_not_end_a_finding)
 {
-	need_live_sampling();
-	run_ok("c2cdb record --source timer --no-watch --raw raw -- sh -c '\"$0\" 0.5; "
-	       "\"$0\"_fixed 0.2' \"$BUILD/samples/false_sharing\"");
+	live_record("c2cdb record --source timer --no-watch --raw raw -- sh -c '\"$0\" 0.5; "
+	            "\"$0\"_fixed 0.2' \"$BUILD/samples/false_sharing\"");
 	discount_forge(99);
 	assert_true(first_finding("", "cost_percent") < 1);
 	assert_string_equal(json_rows(run_ok("c2cdb diff --format json"), "$.lines", "change"),

@@ -127,7 +127,8 @@ TEST(every_released_json_key_is_still_printed)
 {
 	AUTO_FREE char *list = string_copy(file_read(released("1-json-keys.txt")));
 	const char *command = "", *keys = "";
-	for (char *rest = list, *line; *(line = strsep(&rest, "\n"));) {
+	for (char *rest = list; rest && *rest;) {
+		const char *line = strsep(&rest, "\n");
 		if (line[0] != '.') {
 			command = line;
 			run_ok("env -C \"$SOURCE/tests/released\" c2cdb %s >new.json", command);
