@@ -20,6 +20,46 @@ struct error *db_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement)
 	return sqlite3_prepare_v2(db, sql, -1, statement, NULL) == SQLITE_OK ? NULL : db_error(db);
 }
 
+struct error *db_prepare_insert(sqlite3 *db, const char *table, sqlite3_stmt **insert)
+{
+	AUTO_STMT sqlite3_stmt *columns = NULL;
+	TRY(db_prepare(db, "SELECT name = 'id' FROM pragma_table_info(?) ORDER BY cid", &columns));
+	db_bind(columns, "t", table);
+	AUTO_FREE char *values = NULL;
+	struct error *error = NULL;
+	while (db_next(columns, &error))
+		string_append(&values, "%s%s", values ? ", " : "",
+		              db_u32(columns, 0) ? "NULL" : "?");
+	TRY(error);
+	if (!values)
+		return error_new("no such table: %s", table);
+	AUTO_FREE char *sql =
+		string_format("INSERT INTO %s VALUES (%s) ON CONFLICT DO NOTHING", table, values);
+	return db_prepare(db, sql, insert);
+}
+
+struct error *db_begin(sqlite3 *db)
+{
+	return db_execute(db, "BEGIN");
+}
+
+struct error *db_commit(sqlite3 *db)
+{
+	return db_execute(db, "COMMIT");
+}
+
+struct error *db_root_page(sqlite3 *db, const char *table, uint32_t *page)
+{
+	AUTO_STMT sqlite3_stmt *select = NULL;
+	TRY(db_prepare(db, "SELECT rootpage FROM sqlite_schema WHERE name = ?", &select));
+	db_bind(select, "t", table);
+	struct error *error = NULL;
+	if (!db_next(select, &error))
+		return error ? error : error_new("no such table: %s", table);
+	*page = db_u32(select, 0);
+	return NULL;
+}
+
 bool db_next(sqlite3_stmt *statement, struct error **error)
 {
 	int result = *error ? SQLITE_DONE : sqlite3_step(statement);

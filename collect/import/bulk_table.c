@@ -116,14 +116,7 @@ struct error *bulk_table_start(struct bulk_table *table, struct bulk_file *file,
 		.leaf = memory_zeroed(1, DB_PAGE_BYTES),
 		.content_start = DB_PAGE_BYTES,
 	};
-	AUTO_STMT sqlite3_stmt *select = NULL;
-	TRY(db_prepare(db, "SELECT rootpage FROM sqlite_schema WHERE name = ?", &select));
-	db_bind(select, "t", name);
-	struct error *error = NULL;
-	if (!db_next(select, &error))
-		return error ? error : error_new("no table %s", name);
-	table->root = db_u32(select, 0);
-	return NULL;
+	return db_root_page(db, name, &table->root);
 }
 
 static void page_seal(uint8_t *page, uint8_t type, uint32_t cell_count, uint32_t content_start)

@@ -119,8 +119,7 @@ uint32_t catalog_call_path(struct catalog *catalog, const struct process *proces
 static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO code_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-	               &insert));
+	TRY(db_prepare_insert(db, "code_rows", &insert));
 	vector_for_each(code, &catalog->codes) {
 		const struct instruction *instruction =
 			&catalog->instructions.items[code->instruction];
@@ -138,7 +137,7 @@ static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
 static struct error *classes_store(const struct catalog *catalog, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO class_rows VALUES (NULL, ?, ?, ?, ?, ?, ?)", &insert));
+	TRY(db_prepare_insert(db, "class_rows", &insert));
 	vector_for_each(class, &catalog->classes)
 		TRY(db_run(insert, "uuuuui", class->kind, class->op, class->size, class->level,
 		           class->flags, class->data_src));
@@ -151,7 +150,7 @@ static struct error *stacks_store(const struct catalog *catalog, sqlite3 *db)
 	map_for_each(entry, &catalog->stacks)
 		keys[entry->value - 1] = entry->key;
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO stack_rows VALUES (NULL, ?, ?)", &insert));
+	TRY(db_prepare_insert(db, "stack_rows", &insert));
 	for (size_t i = 0; i < catalog->stacks.count; i++)
 		TRY(db_run(insert, "uu", (uint32_t)(keys[i] >> 32), (uint32_t)keys[i]));
 	return NULL;

@@ -1,7 +1,7 @@
-/* What the recording's events, taken together, can show. */
+#include "collect/import/events.h"
+
 #include "c2cdb/stored.h"
 #include "c2cdb/text.h"
-#include "collect/import/importer.h"
 
 static double tick_rate(const struct perf_event_attr *attr)
 {
@@ -10,19 +10,18 @@ static double tick_rate(const struct perf_event_attr *attr)
 	return 1e9 / (double)attr->sample_period;
 }
 
-void importer_learn_events(struct importer *importer)
+void events_learn(struct recorded_events *events, const struct perf_header *header)
 {
-	importer->events.count = 0;
-	importer->tick_rate_hz = 0;
-	for (uint32_t i = 0; i < importer->header->events.count; i++) {
-		struct event_traits traits = event_traits_of(importer->header, i);
-		vector_push(&importer->events, traits);
-		importer->samples_memory |= traits.role == ROLE_MEMORY &&
-		                            traits.source != SOURCE_OTHER &&
-		                            traits.source != SOURCE_TIMER;
+	events->traits.count = 0;
+	events->tick_rate_hz = 0;
+	for (uint32_t i = 0; i < header->events.count; i++) {
+		struct event_traits traits = event_traits_of(header, i);
+		vector_push(&events->traits, traits);
+		events->samples_memory |= traits.role == ROLE_MEMORY &&
+		                          traits.source != SOURCE_OTHER &&
+		                          traits.source != SOURCE_TIMER;
 		if (traits.role == ROLE_TICK)
-			importer->tick_rate_hz +=
-				tick_rate(&importer->header->events.items[i]->attr);
+			events->tick_rate_hz += tick_rate(&header->events.items[i]->attr);
 	}
 }
 
@@ -36,10 +35,11 @@ static uint32_t line_size_of(const struct perf_header *header)
 	return text_starts_with(architecture, "ppc") ? 128 : 64;
 }
 
-struct judge_rules importer_rules(const struct importer *importer)
+struct judge_rules events_rules(const struct recorded_events *events,
+                                const struct perf_header *header)
 {
-	struct judge_rules rules = {.recorded_line_size = line_size_of(importer->header)};
-	vector_for_each(event, &importer->events) {
+	struct judge_rules rules = {.recorded_line_size = line_size_of(header)};
+	vector_for_each(event, &events->traits) {
 		if (event->role != ROLE_MEMORY && event->role != ROLE_TICK)
 			continue;
 		if (event->source != SOURCE_OTHER &&
@@ -50,21 +50,24 @@ struct judge_rules importer_rules(const struct importer *importer)
 	return rules;
 }
 
-void importer_check_events(struct importer *importer)
+void events_check(const struct perf_header *header, string_list *warnings)
 {
 	bool has_addresses = false, has_data_mappings = false, has_cpus = false;
-	vector_for_each(event, &importer->header->events) {
+	vector_for_each(event, &header->events) {
 		const struct perf_event_attr *attr = &(*event)->attr;
 		has_addresses |= !!(attr->sample_type & (PERF_SAMPLE_ADDR | PERF_SAMPLE_REGS_USER));
 		has_cpus |= !!(attr->sample_type & PERF_SAMPLE_CPU);
 		has_data_mappings |= attr->mmap_data;
 	}
 	if (has_addresses && !has_data_mappings)
-		importer_warn(importer,
-		              "the recording has no data mappings, so all memory is treated as "
-		              "private to its process; give perf record -d");
+		vector_push(
+			warnings,
+			string_copy(
+				"the recording has no data mappings, so all memory is treated as "
+				"private to its process; give perf record -d"));
 	if (has_addresses && !has_cpus)
-		importer_warn(importer, "the recording does not say which CPU took each sample, so "
+		vector_push(warnings,
+		            string_copy("the recording does not say which CPU took each sample, so "
 		                        "threads that shared a CPU can look contended; give perf "
-		                        "record --sample-cpu");
+		                        "record --sample-cpu"));
 }

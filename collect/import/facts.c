@@ -1,5 +1,8 @@
-/* The last step of an import: the small tables that describe the recording and its machine. */
-#include "collect/import/importer.h"
+#include "collect/import/facts.h"
+
+#include <math.h>
+
+#include "collect/binary/elf_file.h"
 
 static char *words_join(const string_list *words)
 {
@@ -10,11 +13,11 @@ static char *words_join(const string_list *words)
 }
 
 /* Of perf's own command line, the workload follows "--". */
-static char *command_of(const struct importer *importer)
+static char *command_of(const struct import_input *input)
 {
-	if (importer->side.command)
-		return string_copy(importer->side.command);
-	string_list words = importer->header->command_line;
+	if (input->side.command)
+		return string_copy(input->side.command);
+	string_list words = input->header->command_line;
 	for (size_t i = 0; i + 1 < words.count; i++)
 		if (!strcmp(words.items[i], "--"))
 			return words_join(
@@ -22,49 +25,46 @@ static char *command_of(const struct importer *importer)
 	return words_join(&words);
 }
 
-static char *event_names_of(const struct importer *importer)
+static char *event_names_of(const struct import_input *input)
 {
 	char *names = NULL;
-	for (size_t i = 0; i < importer->events.count; i++) {
-		const char *name = importer->header->events.items[i]->name;
-		if (name && importer->events.items[i].role != ROLE_IGNORED)
+	for (size_t i = 0; i < input->events.traits.count; i++) {
+		const char *name = input->header->events.items[i]->name;
+		if (name && input->events.traits.items[i].role != ROLE_IGNORED)
 			string_append(&names, "%s%s", names ? ", " : "", name);
 	}
 	return names;
 }
 
-static struct error *recording_store(const struct importer *importer, sqlite3 *db)
+static struct error *recording_store(const struct import_input *input,
+                                     const struct import_tally *tally, sqlite3 *db)
 {
-	const struct perf_header *header = importer->header;
-	const struct import_tally *tally = &importer->tally;
-	const struct side_file *side = &importer->side;
-	struct judge_rules rules = importer_rules(importer);
+	const struct perf_header *header = input->header;
+	const struct side_file *side = &input->side;
+	struct judge_rules rules = events_rules(&input->events, header);
 	bool samples_stores = false;
-	vector_for_each(event, &importer->events)
+	vector_for_each(event, &input->events.traits)
 		samples_stores |= event->samples_stores;
-	AUTO_FREE char *command = command_of(importer);
-	AUTO_FREE char *events = event_names_of(importer);
+	AUTO_FREE char *command = command_of(input);
+	AUTO_FREE char *events = event_names_of(input);
 
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(
-		db,
-		"INSERT INTO recording_row VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-		"nullif(?, 0), nullif(?, 0), ?, ?, ?, ?, ?, ?)",
-		&insert));
-	return db_run(insert, "tttttttttuuuiiidiiniii", source_names[rules.source],
-	              side->source_reason, side->label, command, header->hostname,
-	              header->os_release, header->architecture, header->cpu_description, events,
-	              rules.recorded_line_size, rules.reports_transfers, samples_stores,
-	              tally->start_ns, tally->end_ns, side->cpu_time_ns, importer->tick_rate_hz,
-	              importer_lost(importer), tally->throttled,
-	              tally->end_ns ? (int64_t)tally->parallel_windows : -1, tally->ticks_at_access,
-	              tally->ticks_recovered, tally->ticks_unreadable);
+	TRY(db_prepare_insert(db, "recording_row", &insert));
+	return db_run(
+		insert, "tttttttttuuuiindiiniii", source_names[rules.source], side->source_reason,
+		side->label, command, header->hostname, header->os_release, header->architecture,
+		header->cpu_description, events, rules.recorded_line_size, rules.reports_transfers,
+		samples_stores, tally->start_ns, tally->end_ns,
+		side->cpu_time_ns ? (int64_t)side->cpu_time_ns : -1,
+		input->events.tick_rate_hz > 0 ? input->events.tick_rate_hz : NAN, tally->lost,
+		tally->throttled, tally->end_ns ? (int64_t)tally->parallel_windows : -1,
+		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable);
 }
 
 static struct error *notes_store(const string_list *notes, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO note_rows (note) VALUES (?)", &insert));
+	TRY(db_prepare_insert(db, "note_rows", &insert));
 	vector_for_each(note, notes)
 		TRY(db_run(insert, "t", *note));
 	return NULL;
@@ -74,8 +74,8 @@ static struct error *topology_store(const struct perf_header *header, sqlite3 *d
 {
 	AUTO_STMT sqlite3_stmt *insert_node = NULL;
 	AUTO_STMT sqlite3_stmt *insert_cpu = NULL;
-	TRY(db_prepare(db, "INSERT OR IGNORE INTO node_rows VALUES (?, ?)", &insert_node));
-	TRY(db_prepare(db, "INSERT INTO cpu_rows VALUES (?, ?, ?, ?)", &insert_cpu));
+	TRY(db_prepare_insert(db, "node_rows", &insert_node));
+	TRY(db_prepare_insert(db, "cpu_rows", &insert_cpu));
 	vector_for_each(node, &header->nodes)
 		TRY(db_run(insert_node, "ui", node->id, node->memory_kib));
 	vector_for_each(cpu, &header->cpus)
@@ -84,33 +84,34 @@ static struct error *topology_store(const struct perf_header *header, sqlite3 *d
 	return NULL;
 }
 
-static struct error *threads_store(const struct tasks *tasks, sqlite3 *db)
+static struct error *threads_store(const struct tasks *tasks, const struct sleeps *sleeps,
+                                   sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db, "INSERT INTO thread_rows (pid, tid, comm) VALUES (?, ?, ?)", &insert));
-	vector_for_each(thread, tasks_threads(tasks))
-		TRY(db_run(insert, "iit", (int64_t)(*thread)->process->pid, (int64_t)(*thread)->tid,
-		           (*thread)->comm));
+	TRY(db_prepare_insert(db, "thread_rows", &insert));
+	vector_for_each(thread, tasks_threads(tasks)) {
+		struct thread_times times = sleeps_thread_times(sleeps, *thread);
+		TRY(db_run(insert, "iitnnn", (int64_t)(*thread)->process->pid,
+		           (int64_t)(*thread)->tid, (*thread)->comm, times.running_ns,
+		           times.asleep_ns, times.preempted_ns));
+	}
 	return NULL;
 }
 
 static struct error *mappings_store(const struct tasks *tasks, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert = NULL;
-	TRY(db_prepare(db,
-	               "INSERT INTO mapping_rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-	               "nullif(lower(hex(?)), ''))",
-	               &insert));
+	TRY(db_prepare_insert(db, "mapping_rows", &insert));
 	vector_for_each(item, tasks_mappings(tasks)) {
 		const struct mapping *mapping = *item;
 		const struct perf_mapping *announced = &mapping->announced;
-		sqlite3_bind_blob(insert, 12, announced->build_id.bytes, announced->build_id.size,
-		                  SQLITE_STATIC);
-		TRY(db_run(insert, "iiiiitnuuui", (int64_t)mapping->pid, mapping->time_ns,
-		           announced->start, announced->size, announced->file_offset,
-		           announced->path,
-		           announced->detailed ? (int64_t)announced->protection : -1,
-		           mapping->shared, announced->major, announced->minor, announced->inode));
+		AUTO_FREE char *build_id =
+			announced->build_id.size ? build_id_text(&announced->build_id) : NULL;
+		TRY(db_run(
+			insert, "iiiiitnuuuit", (int64_t)mapping->pid, mapping->time_ns,
+			announced->start, announced->size, announced->file_offset, announced->path,
+			announced->detailed ? (int64_t)announced->protection : -1, mapping->shared,
+			announced->major, announced->minor, announced->inode, build_id));
 	}
 	return NULL;
 }
@@ -119,8 +120,8 @@ static struct error *census_store(const struct census *census, sqlite3 *db)
 {
 	AUTO_STMT sqlite3_stmt *insert_row = NULL;
 	AUTO_STMT sqlite3_stmt *insert_latency = NULL;
-	TRY(db_prepare(db, "INSERT INTO census_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?)", &insert_row));
-	TRY(db_prepare(db, "INSERT INTO latency_rows VALUES (?, ?, ?, ?)", &insert_latency));
+	TRY(db_prepare_insert(db, "census_rows", &insert_row));
+	TRY(db_prepare_insert(db, "latency_rows", &insert_latency));
 	vector_for_each(row, &census->rows)
 		TRY(db_run(insert_row, "uuuuuiid", row->class.kind, row->class.op, row->class.level,
 		           row->class.flags, row->class.has_address, row->count, row->costed,
@@ -131,17 +132,17 @@ static struct error *census_store(const struct census *census, sqlite3 *db)
 	return NULL;
 }
 
-struct error *importer_store_facts(const struct importer *importer, sqlite3 *db)
+struct error *facts_store(const struct import_input *input, const struct spooled_recording *spooled,
+                          const struct census *census, const string_list *notes, sqlite3 *db)
 {
-	TRY(db_execute(db, "BEGIN"));
-	TRY(recording_store(importer, db));
-	TRY(notes_store(&importer->side.notes, db));
-	TRY(notes_store(&importer->notes, db));
-	TRY(topology_store(importer->header, db));
-	TRY(threads_store(importer->tasks, db));
-	TRY(sleeps_store(&importer->sleeps, db));
-	TRY(mappings_store(importer->tasks, db));
-	TRY(catalog_store(&importer->catalog, db));
-	TRY(census_store(&importer->census, db));
-	return db_execute(db, "COMMIT");
+	TRY(db_begin(db));
+	TRY(recording_store(input, &spooled->tally, db));
+	TRY(notes_store(&input->side.notes, db));
+	TRY(notes_store(notes, db));
+	TRY(topology_store(input->header, db));
+	TRY(threads_store(input->tasks, &spooled->sleeps, db));
+	TRY(mappings_store(input->tasks, db));
+	TRY(catalog_store(&spooled->catalog, db));
+	TRY(census_store(census, db));
+	return db_commit(db);
 }

@@ -5,85 +5,62 @@
 
 #include "c2cdb/file.h"
 #include "c2cdb/message.h"
-#include "collect/import/discounts.h"
 #include "collect/import/draft.h"
-#include "collect/import/importer.h"
+#include "collect/import/facts.h"
+#include "collect/import/lines.h"
 
-void importer_warn(struct importer *importer, const char *warning)
+/* Prints the warnings unless QUIET, and keeps them for reports. */
+static void notes_add(string_list *notes, const string_list *warnings, bool quiet)
 {
-	message_warn("%s", warning);
-	vector_push(&importer->notes, string_copy(warning));
-}
-
-static void importer_free(struct importer *importer)
-{
-	if (importer->spool)
-		spool_close(importer->spool);
-	sleeps_free(&importer->sleeps);
-	catalog_release(&importer->catalog);
-	if (importer->tasks) {
-		unwinder_free(importer->unwinder);
-		tick_resolver_free(importer->resolver);
-		binaries_free(importer->binaries);
-		tasks_free(importer->tasks);
+	vector_for_each(warning, warnings) {
+		if (!quiet)
+			message_warn("%s", *warning);
+		vector_push(notes, string_copy(*warning));
 	}
-	perf_reader_close_at_exit(&importer->reader);
-	side_file_free(&importer->side);
-	census_free(&importer->census);
-	vector_free(&importer->events);
-	string_list_free(&importer->notes);
-	progress_clear();
 }
 
-static struct error *importer_open(struct importer *importer, const struct symbol_options *symbols)
+static struct error *database_write(struct import_input *input,
+                                    const struct spooled_recording *spooled,
+                                    const struct draft *draft, bool quiet)
 {
-	TRY(symbol_options_check(symbols));
-	importer->quiet = symbols->quiet;
-	TRY(perf_reader_open(importer->input, &importer->reader));
-	TRY(side_file_read(importer->input, &importer->side));
-	discounts_sort(&importer->side.discounts);
-	importer->header = perf_reader_header(importer->reader);
-	importer->tasks = tasks_new();
-	importer->binaries = binaries_new(symbols, importer->header);
-	importer->resolver = tick_resolver_new(importer->binaries, importer->tasks);
-	tick_resolver_use_memory(importer->resolver, tick_memory_from(&importer->side.words));
-	importer->unwinder = unwinder_new(importer->binaries, importer->tasks);
-	importer->catalog = (struct catalog){.tasks = importer->tasks,
-	                                     .binaries = importer->binaries,
-	                                     .resolver = importer->resolver};
-	return NULL;
-}
+	CLEANUP(string_list_free) string_list notes = {0};
+	CLEANUP(string_list_free) string_list event_warnings = {0};
+	events_check(input->header, &event_warnings);
+	notes_add(&notes, perf_reader_warnings(input->reader), false);
+	notes_add(&notes, &event_warnings, false);
 
-static struct error *database_write(struct importer *importer, const struct draft *draft)
-{
 	AUTO_DB sqlite3 *db = NULL;
 	TRY(db_create(draft->path, &db));
-	TRY(importer_store_lines(importer, db, draft->descriptor));
-	vector_for_each(warning, binaries_warnings(importer->binaries)) {
-		if (!importer->quiet)
-			message_warn("%s", *warning);
-		vector_push(&importer->notes, string_copy(*warning));
-	}
-	return importer_store_facts(importer, db);
+	CLEANUP(lines_result_free) struct lines_result lines = {0};
+	TRY(lines_store(input, spooled, db, draft->descriptor, &lines));
+	notes_add(&notes, &lines.warnings, false);
+	notes_add(&notes, binaries_warnings(input->binaries), quiet);
+	return facts_store(input, spooled, &lines.census, &notes, db);
+}
+
+static struct error *steps_run(const char *path, const char *output,
+                               const struct symbol_options *symbols, struct draft *draft,
+                               struct import_result *result)
+{
+	CLEANUP(import_input_close) struct import_input input = {0};
+	TRY(import_input_open(path, symbols, &input));
+	TRY(draft_create(output, draft));
+	CLEANUP(spooled_recording_free) struct spooled_recording spooled = {0};
+	TRY(records_read(&input, output, &spooled));
+	TRY(error_wrap(database_write(&input, &spooled, draft, symbols->quiet), "cannot write %s",
+	               output));
+	const struct import_tally *tally = &spooled.tally;
+	*result = (struct import_result){tally->samples, tally->lost, tally->throttled};
+	return NULL;
 }
 
 static struct error *draft_import(const char *input, const char *output,
                                   const struct symbol_options *symbols, struct draft *draft,
                                   struct import_result *result)
 {
-	CLEANUP(importer_free) struct importer importer = {.input = input, .output = output};
-	TRY(importer_open(&importer, symbols));
-	TRY(draft_create(output, draft));
-	TRY(error_wrap(spool_open(draft->path, &importer.spool), "cannot write %s", output));
-	TRY(importer_read_records(&importer));
-	TRY(error_wrap(spool_seal(importer.spool), "cannot write %s", output));
-	vector_for_each(warning, perf_reader_warnings(importer.reader))
-		importer_warn(&importer, *warning);
-	importer_check_events(&importer);
-	TRY(error_wrap(database_write(&importer, draft), "cannot write %s", output));
-	*result = (struct import_result){importer.tally.samples, importer_lost(&importer),
-	                                 importer.tally.throttled};
-	return NULL;
+	struct error *error = steps_run(input, output, symbols, draft, result);
+	progress_clear();
+	return error;
 }
 
 struct error *import_check_output(const char *output)

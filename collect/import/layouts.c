@@ -1,10 +1,11 @@
 #include "collect/import/layouts.h"
 
-struct error *layouts_start(struct layouts *layouts, struct importer *importer, sqlite3 *db)
+struct error *layouts_start(struct layouts *layouts, const struct import_input *input,
+                            const struct catalog *catalog, sqlite3 *db)
 {
-	*layouts = (struct layouts){.db = db, .importer = importer};
-	TRY(heap_blocks_open(importer->input, importer->tasks, importer->binaries, &layouts->heap));
-	layouts->namer = data_namer_new(importer->binaries, importer->tasks, layouts->heap);
+	*layouts = (struct layouts){.db = db, .input = input, .catalog = catalog};
+	TRY(heap_blocks_open(input->path, input->tasks, input->binaries, &layouts->heap));
+	layouts->namer = data_namer_new(input->binaries, input->tasks, layouts->heap);
 	TRY(db_execute(db, "CREATE TEMP TABLE objects AS SELECT * FROM object_rows;"
 	                   "CREATE TEMP TABLE members AS SELECT * FROM member_rows; BEGIN"));
 	TRY(db_prepare(db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -13,11 +14,11 @@ struct error *layouts_start(struct layouts *layouts, struct importer *importer, 
 	                  &layouts->insert_member);
 }
 
-struct error *layouts_finish(struct layouts *layouts)
+struct error *layouts_finish(struct layouts *layouts, string_list *warnings)
 {
 	if (layouts->heap)
 		vector_for_each(warning, heap_blocks_warnings(layouts->heap))
-			importer_warn(layouts->importer, *warning);
+			vector_push(warnings, string_copy(*warning));
 	return db_execute(layouts->db,
 	                  "INSERT INTO object_rows SELECT * FROM objects;"
 	                  "INSERT OR IGNORE INTO member_rows SELECT * FROM members; COMMIT");
@@ -47,7 +48,7 @@ static void touches_gather(struct layouts *layouts, uint32_t line_size,
                            const struct sample_rest *rests, const struct access *accesses,
                            size_t count)
 {
-	const struct catalog *catalog = &layouts->importer->catalog;
+	const struct catalog *catalog = layouts->catalog;
 	AUTO_DICTIONARY struct dictionary numbers = {0};
 	layouts->touches.count = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -95,8 +96,8 @@ struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t li
 	struct spooled_sample sample = page_batch_sample(batch, first);
 	touches_gather(layouts, line_size, batch->rests.items + first, accesses, count);
 	struct line_question question = {
-		.process = spooled_process(layouts->importer->tasks, &sample),
-		.mapping = spooled_place(layouts->importer->tasks, &sample).mapping,
+		.process = spooled_process(layouts->input->tasks, &sample),
+		.mapping = spooled_place(layouts->input->tasks, &sample).mapping,
 		.address = sample.address & ~(uint64_t)(line_size - 1),
 		.size = line_size,
 		.touches = layouts->touches.items,

@@ -1,22 +1,23 @@
 /* Names the data in a line, and keeps the layouts until the main database can be written again. */
 #pragma once
 
-#include "collect/import/importer.h"
+#include "collect/import/input.h"
 #include "collect/import/page_batch.h"
 #include "collect/naming/data_names.h"
 
 struct layouts {
 	sqlite3 *db;
-	struct importer *importer;
+	const struct import_input *input;
+	const struct catalog *catalog;
 	struct heap_blocks *heap;
 	struct data_namer *namer;
 	sqlite3_stmt *insert_object, *insert_member;
 	VECTOR(struct line_touch) touches;
 };
 
-MUST_CHECK struct error *layouts_start(struct layouts *layouts, struct importer *importer,
-                                       sqlite3 *db);
-MUST_CHECK struct error *layouts_finish(struct layouts *layouts);
+MUST_CHECK struct error *layouts_start(struct layouts *layouts, const struct import_input *input,
+                                       const struct catalog *catalog, sqlite3 *db);
+MUST_CHECK struct error *layouts_finish(struct layouts *layouts, string_list *warnings);
 void layouts_free(struct layouts *layouts);
 
 /*

@@ -1,4 +1,5 @@
-/* The second step of an import: each page's samples are judged, named and stored. */
+#include "collect/import/lines.h"
+
 #include <sys/mman.h>
 
 #include "c2cdb/message.h"
@@ -14,7 +15,8 @@ enum {
 };
 
 struct line_store {
-	struct importer *importer;
+	const struct spooled_recording *spooled;
+	struct census *census;
 	struct judge *judge;
 	struct sample_context context;
 	struct line_tables tables;
@@ -55,13 +57,13 @@ static bool mapping_is_read_only(const struct mapping *mapping)
 
 static void page_load(struct line_store *store, size_t count)
 {
-	const struct tasks *tasks = store->importer->tasks;
+	const struct tasks *tasks = store->context.tasks;
 	struct spooled_sample sample = sample_at(store, 0);
 	vector_reserve(&store->marks, count);
 	store->page = (struct page){store->batch->accesses.items + store->first, count,
 	                            spooled_place(tasks, &sample).region == REGION_KERNEL, true};
 	for (size_t i = 0; i < count; i++)
-		census_add(&store->importer->census, &store->page.accesses[i], true);
+		census_add(store->census, &store->page.accesses[i], true);
 	for (size_t i = 0; i < count && store->page.read_only; i++) {
 		sample = sample_at(store, i);
 		store->page.read_only = mapping_is_read_only(spooled_place(tasks, &sample).mapping);
@@ -100,7 +102,7 @@ static void page_judge(struct line_store *store)
 static bool line_deserves_names(const struct line_store *store, const struct judged_line *line)
 {
 	if (line->summary.shared ||
-	    line->count * BUSY_LINE_DIVISOR >= store->importer->tally.samples)
+	    line->count * BUSY_LINE_DIVISOR >= store->spooled->tally.samples)
 		return true;
 	for (size_t i = 0; i < line->count; i++)
 		if (store->page.accesses[line->first + i].kind == KIND_SWITCH)
@@ -188,7 +190,7 @@ static struct error *batch_store(struct line_store *store, const struct page_bat
 
 static struct error *pages_store(struct line_store *store)
 {
-	struct spool *spool = store->importer->spool;
+	struct spool *spool = store->spooled->spool;
 	CLEANUP(page_sort_free_at_exit)
 	struct page_sort *sort = page_sort_start(spool, &store->context, store->tables.line_size);
 	for (;;) {
@@ -207,36 +209,44 @@ static struct error *pages_store(struct line_store *store)
 static struct error *addressless_store(struct line_store *store)
 {
 	struct line_row row = {.sample_count =
-	                               spool_count(store->importer->spool, SPOOL_NO_ADDRESS)};
+	                               spool_count(store->spooled->spool, SPOOL_NO_ADDRESS)};
 	line_tables_add_line(&store->tables, &row);
 	struct spooled_sample batch[ADDRESSLESS_BATCH];
 	for (uint64_t done = 0; done < row.sample_count; done += ARRAY_COUNT(batch)) {
 		size_t count = MINIMUM(row.sample_count - done, ARRAY_COUNT(batch));
-		TRY(spool_read(store->importer->spool, SPOOL_NO_ADDRESS, done, count, batch));
+		TRY(spool_read(store->spooled->spool, SPOOL_NO_ADDRESS, done, count, batch));
 		for (size_t i = 0; i < count; i++) {
 			struct access access = spooled_access(&store->context, &batch[i]);
-			census_add(&store->importer->census, &access, false);
+			census_add(store->census, &access, false);
 			line_tables_add_sample(&store->tables, &row, &batch[i], NODE_UNKNOWN, 0);
 		}
 	}
 	return NULL;
 }
 
-struct error *importer_store_lines(struct importer *importer, sqlite3 *db, int descriptor)
+struct error *lines_store(struct import_input *input, const struct spooled_recording *spooled,
+                          sqlite3 *db, int descriptor, struct lines_result *result)
 {
-	struct judge_rules rules = importer_rules(importer);
+	struct judge_rules rules = events_rules(&input->events, input->header);
 	CLEANUP(line_store_free)
 	struct line_store store = {
-		.importer = importer,
+		.spooled = spooled,
+		.census = &result->census,
 		.judge = judge_new(&rules),
-		.context = {importer->tasks, &importer->catalog,
-	                    page_nodes_prepare(importer->header, &importer->side)},
+		.context = {input->tasks, &spooled->catalog,
+	                    page_nodes_prepare(input->header, &input->side)},
 		.tables.line_size = rules.recorded_line_size,
 	};
 	TRY(line_tables_start(&store.tables, db, descriptor));
-	TRY(layouts_start(&store.layouts, importer, db));
+	TRY(layouts_start(&store.layouts, input, &spooled->catalog, db));
 	TRY(pages_store(&store));
 	TRY(addressless_store(&store));
 	TRY(line_tables_finish(&store.tables));
-	return layouts_finish(&store.layouts);
+	return layouts_finish(&store.layouts, &result->warnings);
+}
+
+void lines_result_free(struct lines_result *result)
+{
+	census_free(&result->census);
+	string_list_free(&result->warnings);
 }

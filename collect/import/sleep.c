@@ -1,7 +1,5 @@
 #include "collect/import/sleep.h"
 
-#include "collect/import/importer.h"
-
 enum activity {
 	ACTIVITY_UNSEEN, /* it is older than the recording, and has done nothing yet */
 	ACTIVITY_RUNNING,
@@ -24,6 +22,7 @@ struct thread_clock {
 
 void sleeps_free(struct sleeps *sleeps)
 {
+	vector_free(&sleeps->ended);
 	vector_free(&sleeps->clocks);
 	map_free(&sleeps->processes);
 	map_free(&sleeps->exec_times);
@@ -52,36 +51,36 @@ static void clock_backdate(struct sleeps *sleeps, const struct thread *thread,
 		clock_start(sleeps, thread, activity, sleeps->start_ns);
 }
 
-static struct error *clock_switch(struct importer *importer, const struct thread *thread,
-                                  enum activity next, uint64_t time_ns)
+static void clock_switch(struct sleeps *sleeps, const struct thread *thread, enum activity next,
+                         uint64_t time_ns)
 {
-	struct thread_clock *clock = clock_of(&importer->sleeps, thread);
+	struct thread_clock *clock = clock_of(sleeps, thread);
 	enum activity last = clock->activity;
 	if (last == ACTIVITY_ENDED || last == next)
-		return NULL;
+		return;
 	uint64_t length = time_ns - MINIMUM(time_ns, clock->since_ns);
 	clock->spent_ns[last] += length;
 	clock->since_ns += length;
 	clock->activity = next;
 	if (last == ACTIVITY_RUNNING)
-		return NULL;
+		return;
 
 	struct spooled_sample sleep = clock->sleep;
 	sleep.period = length;
 	clock->sleep.class = 0;
-	return last == ACTIVITY_ASLEEP && sleep.class ? importer_spool(importer, thread, &sleep)
-	                                              : NULL;
+	if (last == ACTIVITY_ASLEEP && sleep.class)
+		vector_push(&sleeps->ended, sleep);
 }
 
-static bool call_is_in_library(struct importer *importer, const struct process *process,
+static bool call_is_in_library(struct sleeps *sleeps, const struct process *process,
                                uint64_t return_address)
 {
-	uint32_t code = catalog_code(&importer->catalog, process, return_address - 1);
-	struct map_entry *entry = map_entry(&importer->sleeps.library_code, code);
+	uint32_t code = catalog_code(sleeps->catalog, process, return_address - 1);
+	struct map_entry *entry = map_entry(&sleeps->library_code, code);
 	if (!entry->value) {
 		CLEANUP(code_frames_free) code_frames frames = {0};
-		binaries_frames(importer->binaries, &importer->catalog.codes.items[code - 1].place,
-		                &frames);
+		binaries_frames(sleeps->input->binaries,
+		                &sleeps->catalog->codes.items[code - 1].place, &frames);
 		bool in_library = true;
 		vector_for_each(frame, &frames)
 			in_library &= frame->is_library;
@@ -94,28 +93,29 @@ static bool call_is_in_library(struct importer *importer, const struct process *
  * The index of the call that the sleep is charged to: the one in the library function that the
  * user's code called, such as sleep or pthread_mutex_lock. Without user code, the innermost.
  */
-static size_t sleeping_call_find(struct importer *importer, const struct process *process,
+static size_t sleeping_call_find(struct sleeps *sleeps, const struct process *process,
                                  const uint64_t *callers, size_t count)
 {
 	size_t innermost = 0;
 	while (innermost < count && callers[innermost] >> 63)
 		innermost++;
 	for (size_t own = innermost; own < count; own++)
-		if (!call_is_in_library(importer, process, callers[own]))
+		if (!call_is_in_library(sleeps, process, callers[own]))
 			return own > innermost ? own - 1 : own;
 	return innermost;
 }
 
 /* The sample comes just before the record that says whether the thread sleeps or is preempted. */
-static struct spooled_sample sleep_describe(struct importer *importer, const struct thread *thread,
+static struct spooled_sample sleep_describe(struct sleeps *sleeps, const struct thread *thread,
                                             const struct perf_record *record)
 {
 	const struct process *process = thread->process;
 	const uint64_t *callers = NULL;
-	size_t count = unwinder_callers(importer->unwinder, thread, &record->sample, &callers);
-	size_t call = sleeping_call_find(importer, process, callers, count);
+	size_t count = unwinder_callers(sleeps->input->unwinder, thread, &record->sample, &callers);
+	size_t call = sleeping_call_find(sleeps, process, callers, count);
 	uint64_t futex = 0;
-	bool on_futex = tick_resolve_futex(importer->resolver, thread, &record->sample, &futex);
+	bool on_futex =
+		tick_resolve_futex(sleeps->input->resolver, thread, &record->sample, &futex);
 	uint64_t ip = call < count ? callers[call] - 1 : record->sample.ip;
 	struct access_class class = {.kind = KIND_SWITCH, .size = on_futex ? FUTEX_BYTES : 0};
 	size_t outer = MINIMUM(call + 1, count);
@@ -123,36 +123,35 @@ static struct spooled_sample sleep_describe(struct importer *importer, const str
 		.time_ns = record->time_ns,
 		.address = on_futex ? futex : 0,
 		.thread = thread->id,
-		.code = catalog_code(&importer->catalog, process, ip),
-		.class = catalog_class(&importer->catalog, class),
-		.stack = catalog_stack(&importer->catalog, process, callers + outer, count - outer),
-		.call_path = catalog_call_path(&importer->catalog, process, callers + outer,
-	                                       count - outer),
+		.code = catalog_code(sleeps->catalog, process, ip),
+		.class = catalog_class(sleeps->catalog, class),
+		.stack = catalog_stack(sleeps->catalog, process, callers + outer, count - outer),
+		.call_path =
+			catalog_call_path(sleeps->catalog, process, callers + outer, count - outer),
 		.cpu = (uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
 	};
 }
 
 /* Any sample shows that the thread is running, also when the record of that was lost. */
-static struct error *sample_apply(struct importer *importer, const struct thread *thread,
-                                  const struct perf_record *record)
+static void sample_apply(struct sleeps *sleeps, const struct thread *thread,
+                         const struct perf_record *record)
 {
-	clock_backdate(&importer->sleeps, thread, ACTIVITY_RUNNING);
-	struct thread_clock *clock = clock_of(&importer->sleeps, thread);
+	clock_backdate(sleeps, thread, ACTIVITY_RUNNING);
+	struct thread_clock *clock = clock_of(sleeps, thread);
 	if (record->time_ns > clock->since_ns)
-		TRY(clock_switch(importer, thread, ACTIVITY_RUNNING, record->time_ns));
-	if (importer->events.items[record->event_index].role == ROLE_SWITCH)
-		clock->sleep = sleep_describe(importer, thread, record);
-	return NULL;
+		clock_switch(sleeps, thread, ACTIVITY_RUNNING, record->time_ns);
+	if (sleeps->input->events.traits.items[record->event_index].role == ROLE_SWITCH)
+		clock->sleep = sleep_describe(sleeps, thread, record);
 }
 
-static struct error *switch_apply(struct importer *importer, const struct thread *thread,
-                                  const struct perf_record *record)
+static void switch_apply(struct sleeps *sleeps, const struct thread *thread,
+                         const struct perf_record *record)
 {
 	bool leaves = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
 	bool preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-	clock_backdate(&importer->sleeps, thread, leaves ? ACTIVITY_RUNNING : ACTIVITY_ASLEEP);
+	clock_backdate(sleeps, thread, leaves ? ACTIVITY_RUNNING : ACTIVITY_ASLEEP);
 	enum activity off_cpu = preempted ? ACTIVITY_PREEMPTED : ACTIVITY_ASLEEP;
-	return clock_switch(importer, thread, leaves ? off_cpu : ACTIVITY_RUNNING, record->time_ns);
+	clock_switch(sleeps, thread, leaves ? off_cpu : ACTIVITY_RUNNING, record->time_ns);
 }
 
 /* No record ends the threads that an exec replaces. */
@@ -188,70 +187,61 @@ static bool record_concerns_thread(const struct perf_record *record)
 	}
 }
 
-struct error *sleeps_apply(struct importer *importer, const struct perf_record *record)
+void sleeps_apply(struct sleeps *sleeps, const struct perf_record *record)
 {
-	struct sleeps *sleeps = &importer->sleeps;
-	if (!switches_are_recorded(sleeps, importer->header))
-		return NULL;
+	if (!switches_are_recorded(sleeps, sleeps->input->header))
+		return;
 	if (!sleeps->start_ns)
 		sleeps->start_ns = record->time_ns;
 	sleeps->end_ns = MAXIMUM(sleeps->end_ns, record->time_ns);
 	if (!record_concerns_thread(record))
-		return NULL;
-	const struct thread *thread = tasks_thread(importer->tasks, record->pid, record->tid);
+		return;
+	const struct thread *thread = tasks_thread(sleeps->input->tasks, record->pid, record->tid);
 	process_follow(sleeps, thread->process);
 	if (!record->time_ns)
-		return NULL;
+		return;
 
 	switch (record->type) {
 	case PERF_RECORD_SAMPLE:
-		return sample_apply(importer, thread, record);
+		sample_apply(sleeps, thread, record);
+		break;
 	case PERF_RECORD_FORK:
 		if (!(record->misc & PERF_RECORD_MISC_FORK_EXEC))
 			clock_start(sleeps, thread, ACTIVITY_PREEMPTED, record->time_ns);
-		return NULL;
+		break;
 	case PERF_RECORD_COMM:
 		if (record->misc & PERF_RECORD_MISC_COMM_EXEC)
 			clock_start(sleeps, thread, ACTIVITY_RUNNING, record->time_ns);
-		return NULL;
+		break;
 	case PERF_RECORD_EXIT:
 		clock_backdate(sleeps, thread, ACTIVITY_RUNNING);
-		return clock_switch(importer, thread, ACTIVITY_ENDED, record->time_ns);
+		clock_switch(sleeps, thread, ACTIVITY_ENDED, record->time_ns);
+		break;
 	default:
-		return switch_apply(importer, thread, record);
+		switch_apply(sleeps, thread, record);
 	}
 }
 
-struct error *sleeps_finish(struct importer *importer)
+void sleeps_finish(struct sleeps *sleeps)
 {
-	struct sleeps *sleeps = &importer->sleeps;
 	if (!sleeps->start_ns)
-		return NULL;
-	vector_for_each(thread, tasks_threads(importer->tasks)) {
+		return;
+	vector_for_each(thread, tasks_threads(sleeps->input->tasks)) {
 		if ((*thread)->tid <= 0)
 			continue;
 		uint64_t exec_ns = map_get(&sleeps->exec_times, (*thread)->process->region);
 		clock_backdate(sleeps, *thread, ACTIVITY_ASLEEP);
-		TRY(clock_switch(importer, *thread, ACTIVITY_ENDED,
-		                 exec_ns ? exec_ns : sleeps->end_ns));
+		clock_switch(sleeps, *thread, ACTIVITY_ENDED, exec_ns ? exec_ns : sleeps->end_ns);
 	}
-	importer->tally.start_ns = sleeps->start_ns;
-	importer->tally.end_ns = MAXIMUM(importer->tally.end_ns, sleeps->end_ns);
-	return NULL;
 }
 
-struct error *sleeps_store(const struct sleeps *sleeps, sqlite3 *db)
+struct thread_times sleeps_thread_times(const struct sleeps *sleeps, const struct thread *thread)
 {
-	AUTO_STMT sqlite3_stmt *update = NULL;
-	TRY(db_prepare(db,
-	               "UPDATE thread_rows SET running_ns = ?, asleep_ns = ?, preempted_ns = ? "
-	               "WHERE id = ?",
-	               &update));
-	vector_for_each(clock, &sleeps->clocks)
-		if (clock->activity == ACTIVITY_ENDED)
-			TRY(db_run(update, "iiiu", clock->spent_ns[ACTIVITY_RUNNING],
-			           clock->spent_ns[ACTIVITY_ASLEEP],
-			           clock->spent_ns[ACTIVITY_PREEMPTED],
-			           (uint32_t)(clock - sleeps->clocks.items + 1)));
-	return NULL;
+	if (thread->id > sleeps->clocks.count ||
+	    sleeps->clocks.items[thread->id - 1].activity != ACTIVITY_ENDED)
+		return (struct thread_times){-1, -1, -1};
+	const uint64_t *spent_ns = sleeps->clocks.items[thread->id - 1].spent_ns;
+	return (struct thread_times){(int64_t)spent_ns[ACTIVITY_RUNNING],
+	                             (int64_t)spent_ns[ACTIVITY_ASLEEP],
+	                             (int64_t)spent_ns[ACTIVITY_PREEMPTED]};
 }

@@ -1,15 +1,17 @@
 /* Accounts for each thread's wall time from context switches, and makes a sample of each sleep. */
 #pragma once
 
-#include "c2cdb/db.h"
-#include "c2cdb/map.h"
-#include "collect/perfdata/reader.h"
+#include "collect/import/catalog.h"
+#include "collect/import/input.h"
+#include "collect/import/spool.h"
 
-struct importer;
 struct thread_clock;
 
-/* All zeroes is the state before the first record. */
+/* Set the first two members; the rest start as zeroes. */
 struct sleeps {
+	const struct import_input *input;
+	struct catalog *catalog;
+	VECTOR(struct spooled_sample) ended; /* a sample for each sleep; the caller empties it */
 	size_t events_checked;
 	bool recorded; /* whether any event reports context switches */
 	uint64_t start_ns, end_ns;
@@ -21,11 +23,15 @@ struct sleeps {
 
 void sleeps_free(struct sleeps *sleeps);
 
-/* Takes every record, once the tasks have had it and the importer knows its event. */
-MUST_CHECK struct error *sleeps_apply(struct importer *importer, const struct perf_record *record);
+/* Takes every record, once the tasks have had it and its event is known. */
+void sleeps_apply(struct sleeps *sleeps, const struct perf_record *record);
 
 /* After the last record: ends the sleeps that are still under way. */
-MUST_CHECK struct error *sleeps_finish(struct importer *importer);
+void sleeps_finish(struct sleeps *sleeps);
 
-/* Fills in the times of thread_rows, if the recording has them. */
-MUST_CHECK struct error *sleeps_store(const struct sleeps *sleeps, sqlite3 *db);
+/* Each is -1 if the recording does not tell. */
+struct thread_times {
+	int64_t running_ns, asleep_ns, preempted_ns;
+};
+
+struct thread_times sleeps_thread_times(const struct sleeps *sleeps, const struct thread *thread);

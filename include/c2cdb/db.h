@@ -31,6 +31,18 @@ struct error *db_error(sqlite3 *db);
 MUST_CHECK struct error *db_execute(sqlite3 *db, const char *sql);
 MUST_CHECK struct error *db_prepare(sqlite3 *db, const char *sql, sqlite3_stmt **statement);
 
+/*
+ * Prepares the insertion of a row into TABLE, with a parameter for each column of sql/tables.sql in
+ * its order, except one named id, which counts up by itself. A row whose key is taken is left out.
+ */
+MUST_CHECK struct error *db_prepare_insert(sqlite3 *db, const char *table, sqlite3_stmt **insert);
+
+MUST_CHECK struct error *db_begin(sqlite3 *db);
+MUST_CHECK struct error *db_commit(sqlite3 *db);
+
+/* The number of the first page of TABLE's b-tree. */
+MUST_CHECK struct error *db_root_page(sqlite3 *db, const char *table, uint32_t *page);
+
 /* Steps to the next row. At the end, on a failure that it puts in *error, or if that is already
  * set, resets and is false. */
 bool db_next(sqlite3_stmt *statement, struct error **error);

@@ -1,0 +1,20 @@
+/* What a recording's events, taken together, can show. */
+#pragma once
+
+#include "c2cdb/contention.h"
+#include "collect/pmu/memory_sample.h"
+
+struct recorded_events {
+	VECTOR(struct event_traits) traits; /* in the header's order */
+	double tick_rate_hz;
+	bool samples_memory; /* in hardware */
+};
+
+/* Brings EVENTS up to date with the header, which in a pipe grows as it is read. */
+void events_learn(struct recorded_events *events, const struct perf_header *header);
+
+struct judge_rules events_rules(const struct recorded_events *events,
+                                const struct perf_header *header);
+
+/* Adds a warning for each thing that the recording was made without. */
+void events_check(const struct perf_header *header, string_list *warnings);
