@@ -70,6 +70,13 @@ struct perf_registers {
 	uint64_t values[64]; /* by perf's register number; only those in mask are set */
 };
 
+/* What an Arm SPE record says of its operation, in the hardware's own numbers. */
+struct spe_operation {
+	uint64_t events, source;
+	uint64_t midr; /* the core, whose source numbers these are; 0 if unknown */
+	bool has_source, load, store, atomic;
+};
+
 /* Fields that the event does not sample are 0. */
 struct perf_sample {
 	uint64_t ip, address, period, data_src, physical_address;
@@ -80,7 +87,7 @@ struct perf_sample {
 	const uint8_t *raw, *stack; /* stack starts at the user stack pointer */
 	size_t raw_size, stack_size;
 	const struct perf_registers *user_registers; /* NULL if none */
-	uint32_t extra_flags; /* enum access_flag bits from SPE that data_src cannot hold */
+	const struct spe_operation *spe; /* in place of data_src; NULL unless from SPE */
 };
 
 struct perf_mapping {

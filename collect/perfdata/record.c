@@ -246,7 +246,8 @@ static enum decode_result sample_decode(struct record_decoder *decoder, struct c
 	sample->callchain = NULL;
 	sample->raw = sample->stack = NULL;
 	sample->user_registers = NULL;
-	sample->callchain_count = sample->raw_size = sample->stack_size = sample->extra_flags = 0;
+	sample->callchain_count = sample->raw_size = sample->stack_size = 0;
+	sample->spe = NULL;
 	if (fields & FIELDS_OF_VARYING_SIZE)
 		sample_arrays_read(decoder, attr, &body, sample);
 	weight_read(&body, fields, sample);

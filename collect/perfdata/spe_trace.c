@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "collect/perfdata/encode.h"
-#include "collect/pmu/spe.h"
+#include "collect/perfdata/spe_packets.h"
 
 enum {
 	OLD_INFO_BYTES = 16,
@@ -12,9 +12,9 @@ enum {
 
 /* The body of a RECORD_SPE_SAMPLE. */
 struct waiting_sample {
-	uint64_t time_ns, ip, address, physical_address, data_src;
+	uint64_t time_ns, ip, address, physical_address;
+	struct spe_operation operation;
 	int32_t tid, cpu;
-	uint32_t flags;
 	uint16_t latency;
 	bool kernel, has_context;
 };
@@ -96,11 +96,11 @@ static void sink_waiting_sample(struct sink *sink, const struct spe_trace *trace
 	sample.ip = packets->ip;
 	sample.address = packets->address;
 	sample.physical_address = packets->physical_address;
-	sample.data_src = spe_data_src(packets, chunk->midr);
+	sample.operation = packets->operation;
+	sample.operation.midr = chunk->midr;
 	sample.tid = packets->has_context ? (int32_t)packets->context : chunk->tid;
 	sample.has_context = packets->has_context;
 	sample.cpu = chunk->cpu;
-	sample.flags = spe_flags(packets);
 	sample.latency = packets->latency;
 	sample.kernel = packets->kernel;
 	size_t start = sink_record_begin(sink, RECORD_SPE_SAMPLE, 0);
@@ -178,7 +178,7 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 	trace->overflows += type == PERF_RECORD_AUX && record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
 }
 
-enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
+enum decode_result spe_trace_decode(struct spe_trace *trace, const struct preamble *preamble,
                                     const uint8_t *bytes, size_t size, struct perf_record *record)
 {
 	struct waiting_sample sample = {0};
@@ -191,6 +191,7 @@ enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct 
 	int32_t running = id_get(&trace->tid_by_cpu, sample.cpu);
 	int32_t tid = sample.has_context || running < 0 ? sample.tid : running;
 	int32_t pid = id_get(&trace->pid_by_tid, tid);
+	trace->operation = sample.operation;
 	*record = (struct perf_record){
 		.type = PERF_RECORD_SAMPLE,
 		.misc = PERF_RECORD_MISC_EXACT_IP |
@@ -203,10 +204,9 @@ enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct 
 		.sample = {.ip = sample.ip,
 	                   .address = sample.address,
 	                   .period = MAXIMUM(attr_period_between_samples(&event->attr), 1),
-	                   .data_src = sample.data_src,
 	                   .physical_address = sample.physical_address,
 	                   .weight = sample.latency,
-	                   .extra_flags = sample.flags},
+	                   .spe = &trace->operation},
 	};
 	return body.overrun ? DECODE_MALFORMED : DECODE_DONE;
 }

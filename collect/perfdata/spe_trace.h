@@ -11,6 +11,7 @@ struct spe_trace {
 	uint32_t event_index;
 	struct time_conversion clock;
 	uint64_t overflows;
+	struct spe_operation operation; /* of the sample last decoded */
 	struct map midr_by_cpu;
 	struct map tid_by_cpu, pid_by_tid; /* each id + 1 */
 };
@@ -28,7 +29,7 @@ MUST_CHECK struct error *spe_trace_read_data(struct spe_trace *trace, struct pre
 void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record);
 
 /* BYTES is a RECORD_SPE_SAMPLE. */
-enum decode_result spe_trace_decode(const struct spe_trace *trace, const struct preamble *preamble,
+enum decode_result spe_trace_decode(struct spe_trace *trace, const struct preamble *preamble,
                                     const uint8_t *bytes, size_t size, struct perf_record *record);
 
 void spe_trace_free(struct spe_trace *trace);

@@ -1,5 +1,6 @@
 /* Recognises events by their attrs, and by the PMUs' names where the recording has them. */
 #include "c2cdb/text.h"
+#include "collect/perfdata/spe_packets.h"
 #include "collect/pmu/ibs.h"
 #include "collect/pmu/spe.h"
 

@@ -2,6 +2,7 @@
 
 #include "collect/pmu/data_src.h"
 #include "collect/pmu/ibs.h"
+#include "collect/pmu/spe.h"
 
 void memory_sample_decode(const struct event_traits *traits, const struct perf_record *record,
                           struct memory_sample *sample)
@@ -12,9 +13,12 @@ void memory_sample_decode(const struct event_traits *traits, const struct perf_r
 		.physical_address = record->sample.physical_address,
 		.data_src = record->sample.data_src,
 		.latency = record->sample.weight,
-		.flags = record->sample.extra_flags,
 		.exact_ip = traits->ip_is_access || record->misc & PERF_RECORD_MISC_EXACT_IP,
 	};
+	if (record->sample.spe) {
+		sample->data_src = spe_data_src(record->sample.spe);
+		sample->flags = spe_flags(record->sample.spe);
+	}
 	struct ibs_registers registers;
 	if (traits->source == SOURCE_IBS && ibs_registers_read(&record->sample, &registers))
 		ibs_decode(&registers, traits, sample);

@@ -4,12 +4,6 @@
 #include "c2cdb/memory.h"
 #include "collect/pmu/data_src.h"
 
-enum {
-	HEADER_PADDING = 0x00,
-	HEADER_END = 0x01,
-	HEADER_TIMESTAMP = 0x71,
-};
-
 enum spe_event {
 	EVENT_L1_ACCESS = 1 << 2,
 	EVENT_L1_REFILL = 1 << 3,
@@ -25,98 +19,6 @@ enum spe_event {
 	EVENT_RECENTLY_FETCHED = 1 << 22,
 	EVENT_SNOOPED = 1 << 23,
 };
-
-#define TOP_BYTE (UINT64_C(0xff) << 56)
-
-static void address_apply(struct spe_record *record, unsigned index, uint64_t payload)
-{
-	uint64_t address = payload & ~TOP_BYTE;
-	if (index == 0) {
-		record->has_ip = true;
-		record->kernel = payload >> 61 & 3;
-		record->ip = record->kernel ? address | TOP_BYTE : address;
-	} else if (index == 2) {
-		record->address = address >> 52 == 0xf ? address | TOP_BYTE : address;
-	} else if (index == 3) {
-		record->physical_address = address;
-	}
-}
-
-static void operation_apply(struct spe_record *record, unsigned class, uint64_t payload)
-{
-	if (class != 1)
-		return;
-	record->store = payload & 1;
-	record->load = !record->store;
-	/* Atomic or exclusive, but not mere acquire and release. */
-	record->atomic = (payload & 0xe2) == 2 && payload & 0xc;
-}
-
-/* HIGH_INDEX is from an extension prefix. Returns false for an unknown header. */
-static bool packet_apply(struct spe_record *record, unsigned header, unsigned high_index,
-                         uint64_t payload)
-{
-	unsigned index = high_index << 3 | (header & 7);
-	if ((header & 0xf8) == 0xb0) {
-		address_apply(record, index, payload);
-	} else if ((header & 0xf8) == 0x98) {
-		if (index == 0)
-			record->latency = (uint16_t)payload;
-	} else if ((header & 0xfc) == 0x64) {
-		record->context = (uint32_t)payload;
-		record->has_context = true;
-	} else if ((header & 0xfc) == 0x48) {
-		operation_apply(record, header & 3, payload);
-	} else if ((header & 0xcf) == 0x42) {
-		record->events = payload;
-	} else if ((header & 0xcf) == 0x43) {
-		record->source = payload;
-		record->has_source = true;
-	} else if (header == HEADER_TIMESTAMP) {
-		record->timestamp = payload;
-	} else {
-		return header == HEADER_PADDING || header == HEADER_END;
-	}
-	return true;
-}
-
-static uint64_t payload_read(struct cursor *packet, unsigned header)
-{
-	if (header < 0x40)
-		return 0;
-	switch (header >> 4 & 3) {
-	case 0:
-		return cursor_u8(packet);
-	case 1:
-		return cursor_u16(packet);
-	case 2:
-		return cursor_u32(packet);
-	default:
-		return cursor_u64(packet);
-	}
-}
-
-enum spe_result spe_record_read(struct cursor *packets, struct spe_record *record)
-{
-	for (;;) {
-		struct cursor packet = *packets;
-		unsigned header = cursor_u8(&packet), high_index = 0;
-		if ((header & 0xfc) == 0x20) {
-			high_index = header & 3;
-			header = cursor_u8(&packet);
-		}
-		uint64_t payload = payload_read(&packet, header);
-		if (packet.overrun)
-			return SPE_MORE;
-		if (!packet_apply(record, header, high_index, payload)) {
-			cursor_u8(packets);
-			return SPE_DAMAGED;
-		}
-		*packets = packet;
-		if (header == HEADER_END || header == HEADER_TIMESTAMP)
-			return SPE_WHOLE;
-	}
-}
 
 #define FROM_L1 SERVED_BY(L1, L1)
 #define FROM_L2 SERVED_BY(L2, L2)
@@ -216,40 +118,36 @@ static uint64_t level_from_events(uint64_t events)
 	return events & EVENT_L1_ACCESS ? FROM_L1 : LEVEL_NOT_KNOWN;
 }
 
-uint64_t spe_data_src(const struct spe_record *record, uint64_t midr)
+uint64_t spe_data_src(const struct spe_operation *operation)
 {
-	if (!record->load && !record->store)
+	if (!operation->load && !operation->store)
 		return PERF_MEM_S(OP, NA) | LEVEL_NOT_KNOWN;
-	const uint64_t *sources = sources_of(midr);
+	const uint64_t *sources = sources_of(operation->midr);
 	uint64_t data_src = 0;
-	if (sources && record->load && record->has_source && record->source < SOURCE_NUMBERS)
-		data_src = sources[record->source];
+	if (sources && operation->load && operation->has_source &&
+	    operation->source < SOURCE_NUMBERS)
+		data_src = sources[operation->source];
 	if (!data_src)
-		data_src = level_from_events(record->events);
-	data_src |= record->load ? PERF_MEM_S(OP, LOAD) : PERF_MEM_S(OP, STORE);
-	if (record->atomic)
+		data_src = level_from_events(operation->events);
+	data_src |= operation->load ? PERF_MEM_S(OP, LOAD) : PERF_MEM_S(OP, STORE);
+	if (operation->atomic)
 		data_src |= PERF_MEM_S(LOCK, LOCKED);
-	if (record->events & EVENT_TLB_WALK)
+	if (operation->events & EVENT_TLB_WALK)
 		data_src |= PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, MISS);
-	else if (record->events & EVENT_TLB_ACCESS)
+	else if (operation->events & EVENT_TLB_ACCESS)
 		data_src |= PERF_MEM_S(TLB, WK) | PERF_MEM_S(TLB, HIT);
 	return data_src;
 }
 
-uint32_t spe_flags(const struct spe_record *record)
+uint32_t spe_flags(const struct spe_operation *operation)
 {
-	return (record->events & EVENT_MISALIGNED ? FLAG_MISALIGNED : 0U) |
-	       (record->events & EVENT_L1_REFILL ? FLAG_L1_MISS : 0U) |
-	       (record->events & EVENT_L2_MISS ? FLAG_L2_MISS : 0U) |
-	       (record->events & EVENT_RECENTLY_FETCHED ? FLAG_PENDING_MISS : 0U);
+	return (operation->events & EVENT_MISALIGNED ? FLAG_MISALIGNED : 0U) |
+	       (operation->events & EVENT_L1_REFILL ? FLAG_L1_MISS : 0U) |
+	       (operation->events & EVENT_L2_MISS ? FLAG_L2_MISS : 0U) |
+	       (operation->events & EVENT_RECENTLY_FETCHED ? FLAG_PENDING_MISS : 0U);
 }
 
 bool spe_reports_transfers(uint64_t midr)
 {
 	return sources_of(midr);
-}
-
-uint64_t spe_midr_parse(const char *cpu_id)
-{
-	return cpu_id ? strtoull(cpu_id, NULL, 16) : 0;
 }

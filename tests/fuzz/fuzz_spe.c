@@ -1,5 +1,6 @@
 /* SPE packets. The first byte says where to cut them in two, which must change nothing. */
 #include "c2cdb/map.h"
+#include "collect/perfdata/spe_packets.h"
 #include "collect/pmu/data_src.h"
 #include "collect/pmu/spe.h"
 #include "tests/fuzz/fuzz.h"
@@ -7,11 +8,14 @@
 static uint64_t record_digest(const struct spe_record *record)
 {
 	static const uint64_t midrs[] = {0, 0x410fd0c0, 0xc00fac40, 0x480fd060};
-	uint64_t digest = record->ip ^ record->address ^ record->timestamp ^ spe_flags(record);
+	uint64_t digest =
+		record->ip ^ record->address ^ record->timestamp ^ spe_flags(&record->operation);
 	for (size_t index = 0; index < ARRAY_COUNT(midrs); index++) {
 		struct memory_sample sample = {0};
-		data_src_classify(spe_data_src(record, midrs[index]), SOURCE_SPE, &sample);
-		require((record->load || record->store) == (sample.level != LEVEL_NONE));
+		struct spe_operation operation = record->operation;
+		operation.midr = midrs[index];
+		data_src_classify(spe_data_src(&operation), SOURCE_SPE, &sample);
+		require((operation.load || operation.store) == (sample.level != LEVEL_NONE));
 		digest = hash_mix(digest + sample.level);
 	}
 	return digest;
