@@ -1,5 +1,5 @@
 # The lint. FILES="a.c b.h" checks only those.
-FILES = c2cdb.c $(call find,include collect analyze sql tests samples,*.[ch]) $(call find,tests samples,*.cpp)
+FILES = c2cdb.c $(call find,include collect analyze sql tests samples .ci,*.[ch]) $(call find,tests samples,*.cpp)
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 
 .PHONY: lint lint-layout lint-format lint-aarch64 format $(TIDY_TARGETS)
