@@ -18,6 +18,7 @@ struct place {
 	const char *path; /* "lines.accesses"; NULL at the top */
 	const struct place *parent;
 	size_t parent_row;
+	const char *inherited; /* the parent's key that its rows repeat, to join on; may be NULL */
 };
 
 typedef void place_visitor(struct sheet *sheet, const struct place *place);
@@ -84,6 +85,17 @@ static bool column_holds_tables(const struct table *table, size_t column)
 	return column_is_written(table, column) && column_is_nested(table, column);
 }
 
+/* What the tables nested in TABLE repeat: its first column. */
+static const char *table_join_key(const struct table *table)
+{
+	if (table->is_record)
+		return NULL;
+	size_t column = 0;
+	while (!column_is_written(table, column))
+		column++;
+	return column_is_nested(table, column) ? NULL : table->columns[column].key;
+}
+
 static void places_visit(struct sheet *sheet, const struct place *place, place_visitor *visit)
 {
 	const struct table *table = place->table;
@@ -94,25 +106,15 @@ static void places_visit(struct sheet *sheet, const struct place *place, place_v
 			continue;
 		AUTO_FREE char *path = string_copy(place->path);
 		string_append(&path, "%s%s", path ? "." : "", table->columns[column].key);
+		const char *key = table_join_key(table);
 		for (size_t row = 0; row < table->row_count; row++) {
 			const struct cell *cell = table_cell(table, row, column);
 			if (cell->type == CELL_TABLE)
-				places_visit(sheet, &(struct place){cell->table, path, place, row},
+				places_visit(sheet,
+				             &(struct place){cell->table, path, place, row, key},
 				             visit);
 		}
 	}
-}
-
-/* The rows of a nested table repeat the first column of the row that holds them, to join on. */
-static const char *place_inherited_key(const struct place *place)
-{
-	const struct table *parent = place->parent ? place->parent->table : NULL;
-	if (!parent || parent->is_record)
-		return NULL;
-	size_t column = 0;
-	while (!column_is_written(parent, column))
-		column++;
-	return column_is_nested(parent, column) ? NULL : parent->columns[column].key;
 }
 
 static void key_add(struct sheet *sheet, const char *key)
@@ -126,10 +128,9 @@ static void key_add(struct sheet *sheet, const char *key)
 static void keys_gather(struct sheet *sheet, const struct place *place)
 {
 	const struct table *table = place->table;
-	const char *inherited = place_inherited_key(place);
 	sheet->found = true;
-	if (inherited)
-		key_add(sheet, inherited);
+	if (place->inherited)
+		key_add(sheet, place->inherited);
 	for (size_t column = 0; column < table->column_count; column++)
 		if (column_is_written(table, column) && !column_is_nested(table, column))
 			key_add(sheet, table->columns[column].key);
@@ -150,11 +151,10 @@ static void row_number_write(FILE *stream, const struct place *place, size_t row
 static void field_write(FILE *stream, const struct place *place, size_t row, const char *key)
 {
 	const struct table *table = place->table;
-	const char *inherited = place_inherited_key(place);
 	size_t column = table_find(table, key);
 	if (column_is_written(table, column))
 		cell_write(stream, table_cell(table, row, column));
-	else if (inherited && !strcmp(key, inherited))
+	else if (place->inherited && !strcmp(key, place->inherited))
 		cell_write(stream, table_get(place->parent->table, place->parent_row, key));
 	else if (table->absence && !strcmp(key, "absent"))
 		text_write(stream, table->absence);
