@@ -1,5 +1,6 @@
 /* c2cdb browse: the passes as the browser's tabs, and a line's passes as its details. */
 #include "analyze/passes/cells.h"
+#include "analyze/passes/titles.h"
 #include "analyze/render/browser.h"
 #include "analyze/render/screen.h"
 #include "c2cdb/command.h"
@@ -109,7 +110,8 @@ static struct error *detail_make(void *context, const struct table *list, size_t
 	          cell_verdict(line->stored.summary.verdict));
 	if (line->finding) {
 		const struct finding *finding = &analysis->findings.items[line->finding - 1];
-		table_put(record, "title", NULL, COLUMN_HEADLINE, cell_text(finding->title));
+		table_put(record, "title", NULL, COLUMN_HEADLINE,
+		          cell_take_text(finding_title_words(finding)));
 		table_put(record, "advice", "Fix", COLUMN_PARAGRAPH, cell_text(finding->advice));
 	}
 	TRY(line_pass_put(record, analysis, line, &accesses_pass));

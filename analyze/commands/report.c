@@ -272,7 +272,8 @@ static void request_fit_format(struct request *request)
 		return;
 	plan->depth = LINES_WITH_ALL;
 	plan->sections |= plan->with_defaults ? report_plan_to_explore().sections : 0;
-	request->analysis.top = request->analysis.top ? request->analysis.top : HTML_TOP;
+	size_t *top = &request->analysis.top;
+	*top = *top ? MINIMUM(*top, PAGE_ROW_LIMIT) : HTML_TOP;
 }
 
 static struct error *request_parse(struct request *request, int argc, char **argv)

@@ -3,7 +3,6 @@
 
 enum {
 	CHAINS_SHOWN = 8,
-	CALLERS_SHOWN = 6,
 	DEPTH_LIMIT = 1024
 };
 
@@ -75,14 +74,26 @@ static void access_weigh(void *context, const struct access *access)
 		weights_add(weights, &key, sizeof(key), 1);
 }
 
-static char *callers_text(const name_list *names)
+typedef VECTOR(char) text_buffer;
+
+static void text_buffer_append(text_buffer *buffer, const char *text)
 {
-	char *text = NULL;
-	for (size_t i = 0; i < MINIMUM(names->count, 1 + CALLERS_SHOWN); i++)
-		string_append(&text, "%s%s", i ? " < " : "", names->items[i]);
-	if (names->count > 1 + CALLERS_SHOWN)
-		string_append(&text, " < ...");
-	return text;
+	size_t length = strlen(text);
+	vector_reserve(buffer, buffer->count + length + 1);
+	memcpy(buffer->items + buffer->count, text, length + 1);
+	buffer->count += length;
+}
+
+/* "OFFSET function < caller < ...", with a zero after it. */
+static void chain_spell(const struct chain_key *key, const name_list *names, text_buffer *text)
+{
+	AUTO_FREE char *offset = string_format("%u", key->offset);
+	text->count = 0;
+	text_buffer_append(text, offset);
+	vector_for_each(name, names) {
+		text_buffer_append(text, name == names->items ? " " : " < ");
+		text_buffer_append(text, *name);
+	}
 }
 
 static const struct column chain_columns[] = {
@@ -104,12 +115,12 @@ static struct error *callchains_run(struct analysis *analysis, const struct line
 	TRY(analysis_line_visit(analysis, line, access_weigh, &chains));
 	AUTO_WEIGHTS struct weights texts = {0};
 	AUTO_VECTOR name_list names = {0};
+	AUTO_VECTOR text_buffer text = {0};
 	for (size_t i = 0; i < chains.sums.count; i++) {
 		struct chain_key key = weights_chain(&chains, i);
 		chain_names(&analysis->recording, &key, &names);
-		AUTO_FREE char *callers = callers_text(&names);
-		AUTO_FREE char *text = string_format("%u %s", key.offset, callers);
-		weights_add(&texts, text, strlen(text) + 1, chains.sums.items[i]);
+		chain_spell(&key, &names, &text);
+		weights_add(&texts, text.items, text.count + 1, chains.sums.items[i]);
 	}
 	*table = table_new(chain_columns);
 	for (size_t i = 0; i < texts.sums.count; i++) {
@@ -143,8 +154,6 @@ static void run_weigh(void *context, const struct line_run *run)
 		weights_add(weights, &key, sizeof(key), in_time ? access->period : 1);
 	}
 }
-
-typedef VECTOR(char) text_buffer;
 
 static void frame_append(text_buffer *stack, const char *name)
 {

@@ -1,5 +1,6 @@
 #include "analyze/passes/cells.h"
 
+#include "analyze/passes/titles.h"
 #include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
@@ -66,7 +67,10 @@ enum tone verdict_tone(enum verdict verdict)
 
 struct cell cell_verdict(enum verdict verdict)
 {
-	return cell_toned(verdict_tone(verdict), cell_text(verdict_names[verdict]));
+	/* Alone, "false" and "true" would read as booleans. */
+	AUTO_FREE char *words = string_format("%s%s", verdict_names[verdict],
+	                                      verdict == VERDICT_UNKNOWN ? "" : " sharing");
+	return cell_toned(verdict_tone(verdict), cell_term(verdict_names[verdict], words));
 }
 
 static const char *location_of(const struct analysis *analysis, uint32_t code)
@@ -139,7 +143,10 @@ struct cell cell_thread_names(const struct analysis *analysis, const id_set *thr
 		string_append(&names, "%s%s", names ? ", " : "", label);
 	}
 	if (threads->count > 2 || (threads->count == 2 && strlen(names) > NAMES_WIDTH))
-		return cell_format("%zu threads", threads->count);
+		return cell_format("%zu %s", threads->count,
+		                   threads_are_processes(&analysis->recording, threads)
+		                           ? "processes"
+		                           : "threads");
 	return cell_text(names);
 }
 
@@ -157,6 +164,14 @@ const struct layout_object *line_main_object(const struct analysis *analysis,
 	const struct layout_object *object =
 		layout_object_at(layout, sides->writer.page_offset & mask);
 	return object ? object : layout_object_at(layout, sides->other.page_offset & mask);
+}
+
+struct cell cell_object(const struct layout_object *object)
+{
+	if (!object)
+		return cell_null();
+	AUTO_FREE char *words = type_in_words(layout_object_label(object));
+	return cell_term(layout_object_label(object), words);
 }
 
 void table_hide_zeroes(struct table *table)

@@ -49,6 +49,9 @@ struct cell cell_field(const struct layout *layout, uint32_t offset);
 const struct layout_object *line_main_object(const struct analysis *analysis,
                                              const struct line *line, const struct layout *layout);
 
+/* A variable's name, or else the type; null for NULL. */
+struct cell cell_object(const struct layout_object *object);
+
 /* Hides from people each sparse column that holds nothing but zeroes. */
 void table_hide_zeroes(struct table *table);
 

@@ -1,6 +1,8 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
 #include "analyze/findings/paths.h"
 #include "analyze/passes/cells.h"
+#include "analyze/passes/roles.h"
+#include "analyze/passes/titles.h"
 
 static const struct column use_columns[] = {
 	COLUMN("offset"),
@@ -13,27 +15,24 @@ static const struct column use_columns[] = {
 	COLUMN("samples", NULL, COLUMN_DETAIL),
 	COLUMN("transfers", "HITM+peer", COLUMN_SPARSE | COLUMN_OPTIONAL),
 	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
-	COLUMN("function", NULL, COLUMN_FOLD),
-	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE | COLUMN_FOLD),
+	COLUMN("function"),
+	COLUMN("source", NULL, COLUMN_DISPLAY | COLUMN_SPARSE),
 	COLUMN("location", NULL, COLUMN_DATA),
 };
 
 static void use_add(struct table *uses, const struct analysis *analysis,
-                    const struct field_usage *part, const struct field_use *use, double scale)
+                    const struct finding *finding, const struct field_usage *part,
+                    const struct field_use *use)
 {
 	if (!use->busiest)
 		return;
 	uint32_t code = use->busiest->code;
 	const char *path = part->member ? part->member->path : NULL;
-	/* A watchpoint's hit and the hardware's store carry no cost, which is not to cost 0. */
-	bool costed =
-		use->cost > 0 || use->transfers || (use->samples && !analysis->totals.has_levels);
 	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
 	          cell_text(path), cell_if(path, cell_take_text(path_shortened(path))),
 	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
 	          cell_tids(analysis, &use->threads), cell_count(use->samples),
-	          cell_level_count(analysis, use->transfers),
-	          cell_if(costed, cell_cost(analysis, use->cost * scale)),
+	          cell_level_count(analysis, use->transfers), cell_use_cost(analysis, finding, use),
 	          cell_text(recording_code(&analysis->recording, code)->name),
 	          cell_short_location(analysis, code), cell_location(analysis, code));
 }
@@ -42,15 +41,11 @@ static struct table *uses_table(const struct analysis *analysis, const struct fi
 {
 	struct table *uses = table_new(use_columns);
 	uses->chart = CHART_BYTES;
-	/* The parts take in what a filter hides, and the recording's cost then does not. */
-	double scale = finding->groups.count ? NAN : 1;
+	uses->chart_suffices = true;
 	vector_for_each(part, &finding->parts) {
-		use_add(uses, analysis, part, &part->writes, scale);
-		use_add(uses, analysis, part, &part->reads, scale);
+		use_add(uses, analysis, finding, part, &part->writes);
+		use_add(uses, analysis, finding, part, &part->reads);
 	}
-	if (finding->lines.count > 1)
-		uses->caption =
-			string_format("The costliest of its %zu lines.", finding->lines.count);
 	table_hide_zeroes(uses);
 	return uses;
 }
@@ -103,14 +98,17 @@ static const struct column columns[] = {
 	COLUMN("access_percent", NULL, COLUMN_DATA),
 	COLUMN("evidence", NULL, COLUMN_DATA),
 	COLUMN("title", NULL, COLUMN_HEADLINE),
-	COLUMN("address", NULL, COLUMN_HEADLINE),
+	COLUMN("processes", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
+	COLUMN("address", NULL, COLUMN_HEADLINE | COLUMN_DETAIL),
+	COLUMN("fix", "Fix", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 	COLUMN("line_ids", NULL, COLUMN_DATA),
 	COLUMN("fields", NULL, COLUMN_DATA),
 	COLUMN("sites", NULL, COLUMN_DATA),
 	COLUMN("functions", NULL, COLUMN_DATA),
-	COLUMN("accesses", ""),
+	COLUMN("accesses", "", COLUMN_DETAIL),
+	COLUMN("roles", "", COLUMN_DISPLAY),
 	COLUMN("trials", "Cost", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
-	COLUMN("advice", "Fix", COLUMN_PARAGRAPH),
+	COLUMN("advice", NULL, COLUMN_DATA),
 };
 
 static struct error *findings_run(struct analysis *analysis, struct table **table)
@@ -119,20 +117,23 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 	(*table)->numbered = true;
 	vector_for_each(finding, &analysis->findings) {
 		const struct line_summary *summary = &finding->summary;
+		AUTO_FREE char *title = finding_title_words(finding);
 		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
 		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
 		          cell_percent(finding->cost_percent),
 		          cell_percent(finding->access_percent),
 		          cell_text(evidence_names[summary->evidence]),
-		          cell_toned(TONE_STRONG, cell_text(finding->title)),
+		          cell_toned(TONE_STRONG, cell_term(finding->title, title)),
+		          cell_sharing_processes(analysis, finding),
 		          cell_toned(TONE_FAINT,
 		                     cell_address(finding->lines.items[0]->stored.address)),
-		          cell_line_ids(finding),
+		          cell_text(finding->advice), cell_line_ids(finding),
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
-		          cell_table(uses_table(analysis, finding)), cell_trials(analysis, finding),
-		          cell_text(finding->advice));
+		          cell_table(uses_table(analysis, finding)),
+		          cell_table(roles_table(analysis, finding)),
+		          cell_trials(analysis, finding), cell_text(finding->advice));
 	}
 	return NULL;
 }

@@ -1,5 +1,6 @@
 /* The shared cachelines, hottest first. */
 #include "analyze/passes/cells.h"
+#include "analyze/passes/line_details.h"
 
 static const struct column columns[] = {
 	COLUMN("line_id", "line"),
@@ -8,10 +9,10 @@ static const struct column columns[] = {
 	COLUMN("mapping", NULL, COLUMN_DETAIL),
 	COLUMN("kernel", NULL, COLUMN_DATA),
 	COLUMN("significant", NULL, COLUMN_DATA),
-	COLUMN("finding", "#", COLUMN_SPARSE),
+	COLUMN("finding", NULL, COLUMN_SPARSE),
 	COLUMN("verdict"),
-	COLUMN("false_percent", "false", COLUMN_DETAIL),
-	COLUMN("evidence", NULL, COLUMN_SPARSE),
+	COLUMN("false_percent", "false sharing", COLUMN_DETAIL),
+	COLUMN("evidence", NULL, COLUMN_SPARSE | COLUMN_OPTIONAL),
 	COLUMN("cost_percent", "cost", COLUMN_SPARSE),
 	COLUMN("hitm_percent", "of HITM", COLUMN_DETAIL | COLUMN_SPARSE),
 	COLUMN("local_hitm", "lcl HITM", COLUMN_SPARSE),
@@ -43,7 +44,7 @@ static struct cell cell_what(const struct analysis *analysis, const struct store
 	if (object && !object->name && !object->type && object->allocated_at)
 		return cell_format("block from %s", basename(object->allocated_at));
 	if (object)
-		return cell_text(layout_object_label(object));
+		return cell_object(object);
 	const struct recorded_code *code =
 		recording_code(&analysis->recording, line->representatives.writer.code);
 	const char *path = recording_mapping(&analysis->recording, line->mapping)->path;
@@ -87,12 +88,13 @@ static struct error *line_add(struct table *table, struct analysis *analysis,
 	return NULL;
 }
 
-static struct error *lines_run(struct analysis *analysis, struct table **table)
+struct error *lines_list(struct analysis *analysis, size_t limit, struct table **table)
 {
 	AUTO_TABLE struct table *lines = table_new(columns);
 	size_t total = analysis->lines.count;
 	size_t shown =
 		analysis_top(analysis, total, analysis->options.show_all ? SIZE_MAX : USUAL_LINES);
+	shown = MINIMUM(shown, limit);
 	size_t lesser = 0;
 	for (size_t i = 0; i < shown; i++) {
 		TRY(line_add(lines, analysis, analysis->lines.items[i]));
@@ -102,11 +104,16 @@ static struct error *lines_run(struct analysis *analysis, struct table **table)
 		lines->caption = string_format("The first %zu of %zu.", shown, total);
 	if (lesser)
 		string_append(&lines->caption, "%s%s", shown < total ? " " : "",
-		              lesser < shown ? "Only those with a finding's # are significant."
+		              lesser < shown ? "Only those in a finding are significant."
 		                             : "None of these is significant.");
 	table_hide_zeroes(lines);
 	*table = TAKE(lines);
 	return NULL;
+}
+
+static struct error *lines_run(struct analysis *analysis, struct table **table)
+{
+	return lines_list(analysis, SIZE_MAX, table);
 }
 
 const struct pass lines_pass = {"lines", "Shared cachelines", .is_default = pass_is_always_default,

@@ -132,6 +132,7 @@ static struct table *matrix_table(const struct matrix *matrix)
 		                    "'c2cdb record'.");
 	struct table *table = table_new(matrix_columns);
 	table->chart = CHART_MATRIX;
+	table->diagonal = "the CPU's own node, which is harmless";
 	AUTO_VECTOR id_set with_cpus = {0};
 	vector_for_each(node, &matrix->recording->cpu_nodes)
 		if (*node != NODE_UNKNOWN)

@@ -1,6 +1,7 @@
 /* Puts a report together: the answer first, then the sections that the plan asks for. */
 
 #include "analyze/passes/cells.h"
+#include "analyze/passes/line_details.h"
 #include "analyze/table/display.h"
 #include "c2cdb/text.h"
 
@@ -9,7 +10,6 @@ enum {
 	FINDINGS_IN_TEXT = 5,
 	USES_IN_TEXT = 16,
 	LINES_IN_SECTION = 5,
-	ROWS_TO_EXPLORE = 48,
 };
 
 static void prose_put(struct table *report, const char *key, enum tone tone, char *text)
@@ -32,13 +32,21 @@ static void count_append(char **text, const char *before, uint64_t count, const 
 static void machine_append(char **text, const struct recording *recording)
 {
 	AUTO_MAP struct map tids = {0};
-	vector_for_each(thread, &recording->threads)
+	AUTO_MAP struct map pids = {0};
+	vector_for_each(thread, &recording->threads) {
 		if (thread->tid >= 0)
 			map_entry(&tids, (uint64_t)thread->tid)->value = true;
+		if (thread->pid >= 0)
+			map_entry(&pids, (uint64_t)thread->pid)->value = true;
+	}
 	size_t cpus = 0;
 	vector_for_each(node, &recording->cpu_nodes)
 		cpus += *node != NODE_UNKNOWN;
 	count_append(text, ", ", tids.count, "thread");
+	if (pids.count > 1) {
+		AUTO_FREE char *processes = number_words(pids.count);
+		string_append(text, " in %s processes", processes);
+	}
 	if (cpus)
 		count_append(text, ", ", cpus, "CPU");
 	if (recording->nodes.count)
@@ -72,10 +80,12 @@ static char *sampling_words(const struct analysis *analysis)
 		count_append(&text, " and ", analysis->totals.watch_hits, "watchpoint hit");
 	AUTO_FREE char *lost = number_words(recording->lost);
 	string_append(&text, ", %s lost", recording->lost ? lost : "none");
-	if (recording->ticks_at_access)
-		string_append(&text, "; %.0f%% of the addresses recovered",
-		              floor(100.0 * (double)recording->ticks_recovered /
-		                    (double)recording->ticks_at_access));
+	if (recording->ticks_at_access) {
+		struct cell share =
+			cell_share(recording->ticks_recovered, recording->ticks_at_access);
+		AUTO_FREE char *percent = cell_display(&share, &(struct column){0});
+		string_append(&text, "; %s of the addresses recovered", percent);
+	}
 	string_append(&text, ".");
 	return text;
 }
@@ -102,6 +112,34 @@ static char *answer(const struct analysis *analysis)
 	else
 		string_append(&text, "%s about %.0f%% of %s.", lines > 1 ? ", cost" : " costs",
 		              percent, analysis_cost_words(analysis));
+	return text;
+}
+
+/* What a clean outcome rests on. */
+static char *clean_reason(const struct analysis *analysis)
+{
+	size_t shared = 0;
+	double most = 0;
+	vector_for_each(line, &analysis->lines) {
+		const struct line_summary *summary = &(*line)->stored.summary;
+		shared += summary->shared;
+		most = fmax(most, summary->shared ? summary->cost : 0);
+	}
+	char *text = NULL;
+	if (!shared) {
+		count_append(&text, "In ", analysis->totals.samples, "sample");
+		string_append(&text, ", no line was seen to pass between threads.");
+		return text;
+	}
+	count_append(&text, "", shared, "line");
+	string_append(&text,
+	              " passed between threads, with too little cost or evidence for a finding");
+	struct cell cost = cell_cost(analysis, most);
+	AUTO_FREE char *percent = cell_display(&cost, &(struct column){0});
+	if (cost.type != CELL_NULL)
+		string_append(&text, "; %s takes %s of %s", shared > 1 ? "the costliest" : "it",
+		              percent, analysis_cost_words(analysis));
+	string_append(&text, ".");
 	return text;
 }
 
@@ -135,52 +173,12 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	prose_put(report, "run", TONE_PLAIN, run_words(recording));
 	prose_put(report, "sampling", TONE_PLAIN, sampling_words(analysis));
 	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
+	if (analysis->outcome == OUTCOME_CLEAN)
+		prose_put(report, "reason", TONE_PLAIN, clean_reason(analysis));
 	table_put(report, "doubts",
 	          analysis->outcome == OUTCOME_INCONCLUSIVE ? "" : "There may be more",
 	          COLUMN_DISPLAY | COLUMN_PARAGRAPH,
 	          cell_texts(analysis->doubts.items, analysis->doubts.count));
-}
-
-static struct cell cell_line_pids(const struct analysis *analysis, const struct line *line)
-{
-	AUTO_VECTOR id_set threads = {0};
-	vector_for_each(group, &line->detail->groups)
-		id_set_merge(&threads, &group->threads);
-	return cell_pids(analysis, &threads);
-}
-
-/* Nests in each row of LINES the table that PASS makes of that line. */
-static struct error *lines_nest(struct table *lines, struct analysis *analysis,
-                                const struct pass *pass, size_t row_limit)
-{
-	if (pass_obstacle(pass, analysis))
-		return NULL;
-	table_add_column(
-		lines, (struct column){pass->name, pass_line_title(pass), .flags = COLUMN_DETAIL});
-	for (size_t row = 0; row < lines->row_count; row++) {
-		struct line *line = analysis->lines.items[row];
-		struct table *nested = NULL;
-		TRY(pass_run(pass, analysis, line, &nested));
-		if (pass == &accesses_pass) {
-			table_keep_busiest(nested, "samples", row_limit);
-			table_set(lines, row, "pids", cell_line_pids(analysis, line));
-		}
-		table_set(lines, row, pass->name, cell_table(nested));
-	}
-	return NULL;
-}
-
-static struct error *lines_deepen(struct table *lines, struct analysis *analysis,
-                                  enum line_depth depth)
-{
-	if (depth == LINES_FLAT)
-		return NULL;
-	TRY(lines_nest(lines, analysis, &accesses_pass,
-	               depth == LINES_WITH_ALL ? ROWS_TO_EXPLORE : SIZE_MAX));
-	for (size_t i = 0; depth == LINES_WITH_ALL && passes[i]; i++)
-		if (passes[i]->run_line && passes[i] != &offsets_pass)
-			TRY(lines_nest(lines, analysis, passes[i], SIZE_MAX));
-	return NULL;
 }
 
 static const struct column section_columns[] = {
@@ -209,8 +207,7 @@ static struct error *line_section_make(struct analysis *analysis, const struct p
 		table_add(section, cell_toned(TONE_STRONG, cell_format("Line %u", line->stored.id)),
 		          cell_integer(line->stored.id), cell_address(line->stored.address),
 		          cell_verdict(line->stored.summary.verdict),
-		          cell_cost(analysis, line->stored.summary.cost),
-		          cell_if(object, cell_text(layout_object_label(object))),
+		          cell_cost(analysis, line->stored.summary.cost), cell_object(object),
 		          cell_table(rows));
 	}
 	*table = TAKE(section);
@@ -224,12 +221,20 @@ static void findings_abridge(struct table *report, struct table *findings,
 	size_t hidden = findings->row_count - shown;
 	table_truncate(findings, shown);
 	for (size_t row = 0; row < shown; row++)
-		table_keep_busiest(table_get(findings, row, "accesses")->table, "samples",
+		table_keep_busiest(table_get(findings, row, "roles")->table, "samples",
 		                   USES_IN_TEXT);
 	if (hidden)
 		prose_put(report, "more_findings", TONE_FAINT,
 		          string_format("%zu smaller finding%s left out; --top N shows more.",
 		                        hidden, hidden > 1 ? "s are" : " is"));
+}
+
+static bool report_plan_names(const struct report_plan *plan, const struct pass *pass)
+{
+	for (size_t i = 0; passes[i]; i++)
+		if (passes[i] == pass)
+			return plan->sections >> i & 1;
+	return false;
 }
 
 /* Takes TABLE, if a survey has already made it. */
@@ -239,12 +244,24 @@ static struct error *section_put(struct table *report, struct analysis *analysis
 {
 	if (pass->run_line && !pass_obstacle(pass, analysis))
 		TRY(line_section_make(analysis, pass, &table));
+	else if (pass == &lines_pass)
+		TRY(lines_in_depth(analysis, plan->depth, &table));
 	else if (!table)
 		TRY(pass_run(pass, analysis, NULL, &table));
-	table_put(report, pass->name, pass->title, 0, cell_table(table));
+	/* Nobody needs to be told of an empty table that they did not ask for. */
+	bool dropped = !table->row_count && pass->is_default == pass_is_always_default &&
+	               !report_plan_names(plan, pass);
+	table_put(report, pass->name, pass->title,
+	          dropped && plan->depth == LINES_FLAT ? COLUMN_DATA : 0, cell_table(table));
 	if (pass == &findings_pass && plan->depth == LINES_FLAT)
 		findings_abridge(report, table, analysis);
-	return pass == &lines_pass ? lines_deepen(table, analysis, plan->depth) : NULL;
+	return NULL;
+}
+
+static void caveats_put(struct table *report, const struct analysis *analysis)
+{
+	table_put(report, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_texts(analysis->caveats.items, analysis->caveats.count));
 }
 
 static struct error *sections_put(struct table *report, struct analysis *analysis,
@@ -258,11 +275,17 @@ static struct error *sections_put(struct table *report, struct analysis *analysi
 			chosen[count++] = passes[i];
 	struct table *surveyed[PASS_LIMIT] = {0};
 	struct error *error = surveys_run(chosen, count, analysis, surveyed);
-	for (size_t i = 0; i < count; i++)
+	/* Notes qualify the findings: they follow those of a text, and precede a page's long ones.
+	 */
+	size_t before_notes = plan->depth == LINES_FLAT && chosen[0] == &findings_pass;
+	for (size_t i = 0; i <= count; i++) {
+		if (i == before_notes)
+			caveats_put(report, analysis);
 		if (error)
 			table_free(surveyed[i]);
-		else
+		else if (i < count)
 			error = section_put(report, analysis, plan, chosen[i], surveyed[i]);
+	}
 	return error;
 }
 
@@ -282,8 +305,6 @@ struct error *report_assemble(struct analysis *analysis, const struct report_pla
 	AUTO_TABLE struct table *record = table_new_record();
 	head_put(record, analysis);
 	TRY(sections_put(record, analysis, plan));
-	table_put(record, "caveats", "Note", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
-	          cell_texts(analysis->caveats.items, analysis->caveats.count));
 	if (plan->with_defaults && plan->depth == LINES_FLAT && analysis->totals.with_address)
 		prose_put(record, "more", TONE_FAINT, further_reading(analysis));
 	*report = TAKE(record);

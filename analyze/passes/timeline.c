@@ -1,5 +1,6 @@
 /* Contended samples over time, for the first few findings and for all other lines. */
 #include "analyze/passes/cells.h"
+#include "analyze/passes/titles.h"
 
 enum {
 	INTERVAL_LIMIT = 40,
@@ -44,7 +45,10 @@ static void run_count(void *context, const struct line_run *run)
 	run_for_each(access, run) {
 		if (!access_is_contended_sample(access))
 			continue;
-		uint64_t interval = (access->time_ns - history->start_ns) / history->interval_ns;
+		/* The last sample ends the last interval, and starts no other. */
+		uint64_t time_ns = access->time_ns - history->start_ns;
+		uint64_t interval =
+			(time_ns - (time_ns == history->duration_ns)) / history->interval_ns;
 		if (interval < INTERVAL_LIMIT) {
 			history->counts[series][interval]++;
 			history->used[series] = true;
@@ -63,25 +67,38 @@ static const struct column columns[] = {
 	COLUMN("series", "lines", COLUMN_SERIES | COLUMN_SHRINK),
 	COLUMN("seconds", NULL, COLUMN_X),
 	COLUMN("contended", "contended samples", COLUMN_MEASURE),
+	COLUMN("end_seconds", "until", COLUMN_X_END),
 };
+
+static void series_add(struct table *table, const struct history *history, size_t series)
+{
+	AUTO_FREE char *name = NULL;
+	AUTO_FREE char *words = NULL;
+	if (series) {
+		const struct finding *finding = &history->analysis->findings.items[series - 1];
+		AUTO_FREE char *title = finding_title_words(finding);
+		name = string_format("%zu. %s", series, finding->title);
+		words = string_format("%zu. %s", series, title);
+	}
+	for (uint64_t i = 0; i * history->interval_ns < history->duration_ns; i++) {
+		uint64_t start_ns = i * history->interval_ns;
+		uint64_t end_ns = MINIMUM(start_ns + history->interval_ns, history->duration_ns);
+		table_add(table, series ? cell_term(name, words) : cell_text("other lines"),
+		          cell_exact((double)start_ns / 1e9),
+		          cell_count(history->counts[series][i]), cell_exact((double)end_ns / 1e9));
+	}
+}
 
 static struct table *timeline_finish(void *state)
 {
 	AUTO_FREE struct history *history = state;
-	const struct analysis *analysis = history->analysis;
 	map_free(&history->findings);
-	uint64_t last = history->duration_ns / history->interval_ns;
 	struct table *table = table_new(columns);
 	table->chart = CHART_TIMELINE;
 	for (size_t place = 1; place <= 1 + FINDING_LIMIT; place++) {
 		size_t series = place % (1 + FINDING_LIMIT);
-		for (uint64_t i = 0; history->used[series] && i <= last; i++)
-			table_add(table,
-			          series ? cell_format("%zu. %s", series,
-			                               analysis->findings.items[series - 1].title)
-			                 : cell_text("other lines"),
-			          cell_exact((double)(i * history->interval_ns) / 1e9),
-			          cell_count(history->counts[series][i]));
+		if (history->used[series])
+			series_add(table, history, series);
 	}
 	return table;
 }

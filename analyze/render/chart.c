@@ -197,7 +197,9 @@ static bool timeline_write(struct printer printer, const struct table *table, st
 	AUTO_FREE char *time = column_heading(&table->columns[roles.x]);
 	AUTO_FREE char *measure = column_heading(&table->columns[roles.measure]);
 	AUTO_FREE char *from = label_cell(table, axis.first_row, roles.x).text;
-	AUTO_FREE char *to = label_cell(table, axis.last_row, roles.x).text;
+	size_t end = table_find_flag(table, COLUMN_X_END);
+	AUTO_FREE char *to =
+		label_cell(table, axis.last_row, end < table->column_count ? end : roles.x).text;
 	double maximum = column_maximum(table, roles.measure);
 	AUTO_FREE char *legend = string_format("From %s to %s %s; the marks %s rise to %.0f %s.",
 	                                       from, to, time, shades + 1, maximum, measure);
@@ -234,6 +236,6 @@ void chart_write(struct printer printer, const struct table *table)
 		return;
 	if (plotted && table->chart == CHART_BARS)
 		bars_write(printer, table, roles);
-	else
+	else if (!table->chart_suffices)
 		grid_write(printer, table);
 }

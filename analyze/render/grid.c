@@ -24,8 +24,7 @@ static void column_measure(struct grid_column *column, const struct table *table
 	AUTO_FREE char *heading = column_heading(described);
 	column->width = MAXIMUM(column->width, text_width(heading));
 	for (size_t row = 0; row < table->row_count; row++) {
-		AUTO_FREE char *text =
-			cell_display(table_cell(table, row, column->index), described);
+		AUTO_FREE char *text = table_display(table, row, column->index);
 		size_t width = text_width(text);
 		column->width = MAXIMUM(column->width, width);
 	}
@@ -178,7 +177,7 @@ void grid_write_row(const struct grid *grid, struct printer printer, const struc
 	size_t owed = printer.indent;
 	vector_for_each(column, &grid->columns) {
 		const struct cell *cell = table_cell(table, row, column->index);
-		AUTO_FREE char *text = cell_display(cell, &table->columns[column->index]);
+		AUTO_FREE char *text = table_display(table, row, column->index);
 		field_write(printer, column, cell->tone, text, &owed);
 	}
 	putc('\n', printer.stream);

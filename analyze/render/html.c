@@ -1,6 +1,6 @@
 /*
- * One self-contained page. It is complete without its script, which adds sorting and draws the
- * charts from the tables in the page, so names only ever reach a browser as escaped text.
+ * One self-contained page. It is complete without its script, which adds sorting, search and links
+ * and draws the charts from the page's tables, so names only ever reach a browser as escaped text.
  */
 #include "analyze/render/formats.h"
 #include "analyze/table/display.h"
@@ -9,14 +9,14 @@
 
 EMBED(html_template, "analyze/render/page/page.html");
 EMBED(html_style, "analyze/render/page/page.css");
+EMBED(html_terms, "analyze/render/page/terms.html");
+EMBED(html_table_script, "analyze/render/page/tables.js");
 EMBED(html_chart_script, "analyze/render/page/charts.js");
+EMBED(html_bytes_script, "analyze/render/page/bytes.js");
+EMBED(html_navigation_script, "analyze/render/page/navigation.js");
 EMBED(html_page_script, "analyze/render/page/page.js");
 
-/* These keep the page small however large the recording is. */
 enum {
-	MOST_ROWS = 2000,
-	MOST_NESTED_ROWS = 200,
-	MOST_BLOCKS = 200,
 	SECTION_LEVEL = 2
 };
 
@@ -62,6 +62,13 @@ static void cell_write(FILE *stream, const char *tag, const struct cell *cell,
 	fprintf(stream, "</%.*s>", (int)strcspn(tag, " "), tag);
 }
 
+/* The script knows a cell by its column's key. */
+static char *tag_keyed(const char *tag, const struct column *column)
+{
+	size_t plain = strspn(column->key, "abcdefghijklmnopqrstuvwxyz0123456789_");
+	return string_format("%s data-key=\"%.*s\"", tag, (int)plain, column->key);
+}
+
 static void remainder_write(FILE *stream, size_t shown, size_t total)
 {
 	if (shown < total)
@@ -75,7 +82,8 @@ static void paragraphs_write(FILE *stream, const struct cell *cell, const struct
 {
 	bool listed = cell->type == CELL_TEXTS;
 	for (size_t i = 0; i < (listed ? cell->length : !cell_is_empty(cell)); i++) {
-		fputs("<p class=prose>", stream);
+		AUTO_FREE char *tag = tag_keyed("p class=prose", column);
+		fprintf(stream, "<%s>", tag);
 		if (column->heading && *column->heading)
 			element_write(stream, "b", column->heading);
 		struct cell item = {CELL_TEXT, cell->tone, .text = listed ? cell->texts[i] : NULL};
@@ -111,7 +119,8 @@ static void headline_write(FILE *stream, const struct table *table, size_t row)
 		if (!opened && table->numbered)
 			fprintf(stream, "<i>%zu</i>", row + 1);
 		opened = true;
-		cell_write(stream, "span", cell, &table->columns[i]);
+		AUTO_FREE char *tag = tag_keyed("span", &table->columns[i]);
+		cell_write(stream, tag, cell, &table->columns[i]);
 	}
 	fputs(opened ? "</header>\n" : "", stream);
 }
@@ -144,7 +153,8 @@ static void block_write(FILE *stream, const struct table *table, size_t row, int
 			paragraphs_write(stream, cell, column);
 		} else {
 			AUTO_FREE char *heading = column_heading(column);
-			fputs("<div>", stream);
+			AUTO_FREE char *tag = tag_keyed("div", column);
+			fprintf(stream, "<%s>", tag);
 			element_write(stream, "dt", heading);
 			cell_write(stream, "dd", cell, column);
 			fputs("</div>", stream);
@@ -155,7 +165,7 @@ static void block_write(FILE *stream, const struct table *table, size_t row, int
 
 static void blocks_write(FILE *stream, const struct table *table, int level)
 {
-	size_t rows = MINIMUM(table->row_count, MOST_BLOCKS);
+	size_t rows = MINIMUM(table->row_count, PAGE_BLOCK_LIMIT);
 	for (size_t row = 0; row < rows; row++) {
 		fputs(table->is_record ? "" : "<article>", stream);
 		headline_write(stream, table, row);
@@ -170,7 +180,7 @@ static bool column_feeds_chart(const struct table *table, size_t column)
 {
 	const struct column *described = &table->columns[column];
 	bool has_bytes = table_find(table, "offset") < table->column_count;
-	return described->flags & (COLUMN_X | COLUMN_SERIES | COLUMN_MEASURE) ||
+	return described->flags & (COLUMN_X | COLUMN_X_END | COLUMN_SERIES | COLUMN_MEASURE) ||
 	       (has_bytes && (!strcmp(described->key, "field") || !strcmp(described->key, "tids")));
 }
 
@@ -179,9 +189,10 @@ static void heading_write(FILE *stream, const struct table *table, size_t index,
 	const struct column *column = &table->columns[index];
 	AUTO_FREE char *heading = column_heading(column);
 	AUTO_FREE char *tag =
-		string_format("th data-key=%s%s%s%s%s%s", column->key, hidden ? " hidden" : "",
+		string_format("th data-key=%s%s%s%s%s%s%s", column->key, hidden ? " hidden" : "",
 	                      column_is_numeric(table, index) ? " class=number" : "",
 	                      column->flags & COLUMN_X ? " data-role=x" : "",
+	                      column->flags & COLUMN_X_END ? " data-role=end" : "",
 	                      column->flags & COLUMN_SERIES ? " data-role=series" : "",
 	                      column->flags & COLUMN_MEASURE ? " data-role=measure" : "");
 	element_write(stream, tag, heading);
@@ -212,12 +223,48 @@ static bool table_rows_expand(const struct table *table)
 	return false;
 }
 
-static void grid_write(FILE *stream, const struct table *table, int level)
+static void attribute_write(FILE *stream, const char *name, const char *text)
+{
+	fprintf(stream, " %s=\"", name);
+	escaped_write(stream, text);
+	putc('"', stream);
+}
+
+static void grid_open(FILE *stream, const struct table *table)
 {
 	static const char *const charts[] = {"none", "bars", "timeline", "matrix", "bytes"};
+	fprintf(stream, "<div class=grid><table data-chart=%s%s%s", charts[table->chart],
+	        table->is_listing ? " class=listing" : "",
+	        table->chart_suffices ? " data-chart-suffices" : "");
+	if (table->diagonal)
+		attribute_write(stream, "data-diagonal", table->diagonal);
+	fputs("><thead><tr>", stream);
+}
+
+static void line_write(FILE *stream, const struct table *table, size_t row,
+                       const enum placing *placings)
+{
+	fputs("<tr", stream);
+	size_t searched = table_find_flag(table, COLUMN_SEARCHED);
+	if (searched < table->column_count) {
+		AUTO_FREE char *names = table_display(table, row, searched);
+		attribute_write(stream, "data-names", names);
+	}
+	putc('>', stream);
+	for (size_t i = 0; i < table->column_count; i++) {
+		const struct cell *cell = table_cell(table, row, i);
+		if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
+			cell_write(stream, placings[i] == PLACED_HIDDEN ? "td hidden" : "td", cell,
+			           &table->columns[i]);
+	}
+	fputs("</tr>\n", stream);
+}
+
+static void grid_write(FILE *stream, const struct table *table, int level)
+{
 	AUTO_FREE enum placing *placings = memory_zeroed(table->column_count, sizeof(*placings));
 	bool expands = table_rows_expand(table);
-	fprintf(stream, "<div class=grid><table data-chart=%s><thead><tr>", charts[table->chart]);
+	grid_open(stream, table);
 	for (size_t i = 0; i < table->column_count; i++) {
 		placings[i] = column_placing(table, i, expands);
 		if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
@@ -225,16 +272,10 @@ static void grid_write(FILE *stream, const struct table *table, int level)
 	}
 	fputs("</tr></thead><tbody>\n", stream);
 	bool nested = level > SECTION_LEVEL + 1;
-	size_t most = expands ? MOST_BLOCKS : nested ? MOST_NESTED_ROWS : MOST_ROWS;
+	size_t most = expands || nested ? PAGE_BLOCK_LIMIT : PAGE_ROW_LIMIT;
 	size_t rows = MINIMUM(table->row_count, most);
 	for (size_t row = 0; row < rows; row++) {
-		fputs("<tr>", stream);
-		for (size_t i = 0; i < table->column_count; i++)
-			if (placings[i] == PLACED_IN_LINE || placings[i] == PLACED_HIDDEN)
-				cell_write(stream,
-				           placings[i] == PLACED_HIDDEN ? "td hidden" : "td",
-				           table_cell(table, row, i), &table->columns[i]);
-		fputs("</tr>\n", stream);
+		line_write(stream, table, row, placings);
 		if (expands) {
 			fprintf(stream, "<tr class=detail><td colspan=%zu>", table->column_count);
 			block_write(stream, table, row, level, true);
@@ -267,7 +308,12 @@ static void placeholder_write(FILE *stream, const char *name, const struct table
 	else if (text_starts_with(name, "style"))
 		fputs(html_style, stream);
 	else if (text_starts_with(name, "script"))
-		fprintf(stream, "%s\n%s", html_chart_script, html_page_script);
+		fprintf(stream, "%s\n%s\n%s\n%s\n%s", html_table_script, html_chart_script,
+		        html_bytes_script, html_navigation_script, html_page_script);
+	else if (text_starts_with(name, "terms"))
+		fputs(html_terms, stream);
+	else if (text_starts_with(name, "lines_total"))
+		fprintf(stream, "%.0f", cell_number(table_get(table, 0, "lines_total")));
 	else if (text_starts_with(name, "line_size"))
 		fprintf(stream, "%.0f", cell_number(table_get(table, 0, "line_size")));
 	else

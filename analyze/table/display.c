@@ -5,6 +5,9 @@
 
 #include "c2cdb/text.h"
 
+/* A sum of shares that falls short of 100 by less than this is all of it. */
+static const double ROUNDING_ERROR = 1e-9;
+
 /* Takes NUMBER. */
 static char *number_grouped(char *number)
 {
@@ -48,7 +51,7 @@ static char *value_display(const struct cell *cell)
 {
 	switch (cell->type) {
 	case CELL_TEXT:
-		return string_copy(cell->text);
+		return string_copy(cell->text + cell->length);
 	case CELL_BLOB:
 		return string_format("x'%s'", cell->text);
 	case CELL_INTEGER:
@@ -64,6 +67,8 @@ static char *value_display(const struct cell *cell)
 	case CELL_PERCENT:
 		if (cell->real > 0 && cell->real < 0.05)
 			return string_copy("<0.1%");
+		if (cell->real >= 99.95 && cell->real < 100 - ROUNDING_ERROR)
+			return string_copy(">99.9%");
 		return string_format("%.1f%%", cell->real);
 	case CELL_ADDRESS:
 		return string_format("0x%" PRIx64, cell->count);
@@ -82,6 +87,14 @@ char *cell_display(const struct cell *cell, const struct column *column)
 	if (column->unit)
 		string_append(&text, "%s", column->unit);
 	return text_printable(text);
+}
+
+char *table_display(const struct table *table, size_t row, size_t column)
+{
+	const struct cell *cell = table_cell(table, row, column);
+	return table->is_listing && cell->type == CELL_NULL
+	               ? string_copy("")
+	               : cell_display(cell, &table->columns[column]);
 }
 
 char *column_heading(const struct column *column)
@@ -104,7 +117,7 @@ char *column_title(const struct column *column)
 bool column_is_shown(const struct table *table, size_t column, bool detailed)
 {
 	unsigned flags = table->columns[column].flags;
-	if (flags & COLUMN_DATA || (flags & COLUMN_DETAIL && !detailed))
+	if (flags & (COLUMN_DATA | COLUMN_SEARCHED) || (flags & COLUMN_DETAIL && !detailed))
 		return false;
 	if (!(flags & COLUMN_SPARSE))
 		return true;

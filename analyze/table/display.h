@@ -6,6 +6,9 @@
 /* Thousands separators, ranges and the column's unit; "-" for null. Not for a nested table. */
 char *cell_display(const struct cell *cell, const struct column *column);
 
+/* The same for a cell of a grid. */
+char *table_display(const struct table *table, size_t row, size_t column);
+
 /* A column's heading, and the same as the title of a section. */
 char *column_heading(const struct column *column);
 char *column_title(const struct column *column);

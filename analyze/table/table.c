@@ -31,6 +31,16 @@ struct cell cell_take_text(char *text)
 	return cell_if(text, CELL_OF(CELL_TEXT, text, text));
 }
 
+struct cell cell_term(const char *name, const char *words)
+{
+	if (!name)
+		return cell_null();
+	size_t start = strlen(name) + 1, size = strlen(words) + 1;
+	char *both = memory_zeroed(start + size, 1);
+	memcpy(mempcpy(both, name, start), words, size);
+	return (struct cell){.type = CELL_TEXT, .length = (uint32_t)start, .text = both};
+}
+
 struct cell cell_table(struct table *table)
 {
 	return cell_if(table, CELL_OF(CELL_TABLE, table, table));

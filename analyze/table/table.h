@@ -40,6 +40,9 @@ enum column_flag {
 	COLUMN_X = 1 << 9,
 	COLUMN_SERIES = 1 << 10,
 	COLUMN_MEASURE = 1 << 11,
+	COLUMN_X_END = 1 << 12, /* where the interval of a timeline ends */
+
+	COLUMN_SEARCHED = 1 << 13, /* never shown: names by which the page's search finds the row */
 };
 
 struct column {
@@ -84,7 +87,7 @@ enum tone {
 struct cell {
 	enum cell_type type : 8;
 	enum tone tone : 8;
-	uint32_t length; /* of a list */
+	uint32_t length; /* of a list; of a term, where its words for people start in text */
 	union {
 		char *text;
 		int64_t integer;
@@ -116,12 +119,21 @@ struct table {
 	VECTOR(struct cell) cells; /* row by row */
 	bool is_record;            /* one row: a JSON object and not an array */
 	bool numbered;             /* blocks start with "1." */
+	bool is_listing;           /* of code: order and spaces matter, and a null is left blank */
 	enum chart chart;
-	char *caption; /* a sentence for people under the title; freed with the table */
-	char *absence; /* why there is no such table */
+	bool chart_suffices;  /* people see no rows under its CHART_BYTES */
+	const char *diagonal; /* of a matrix: what its cells are, if they are harmless; static */
+	char *caption;        /* a sentence for people under the title; freed with the table */
+	char *absence;        /* why there is no such table */
 
 	VECTOR(struct column) own_columns;
 	string_list own_names;
+};
+
+/* What an HTML page holds of one table, which keeps it small however large the recording is. */
+enum {
+	PAGE_ROW_LIMIT = 2000,
+	PAGE_BLOCK_LIMIT = 200 /* of blocks, of rows that open, and of the rows of a nested table */
 };
 
 /* COLUMNS is an array that outlives the table. */
@@ -192,6 +204,8 @@ const struct cell *table_get(const struct table *table, size_t row, const char *
 /* These copy their arguments; NULL text gives a null cell. */
 #define cell_text(text) cell_take_text(string_copy(text))
 #define cell_format(...) cell_take_text(string_format(__VA_ARGS__))
+/* Text that programs get as NAME, and people as WORDS. */
+struct cell cell_term(const char *name, const char *words);
 struct cell cell_blob(const void *bytes, size_t size);
 struct cell cell_texts(char *const *texts, size_t count);
 struct cell cell_of_real(enum cell_type type, double value);

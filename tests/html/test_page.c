@@ -51,8 +51,8 @@ TEST(fifty_lines_are_drawn_sorted_and_opened)
 {
 	showcase_import(50, NULL);
 	const char *seen = page_probe("report", "");
-	assert_string_equal(json(seen, "$.findingFields[0]"), "queue0.head");
-	assert_string_equal(json(seen, "$.findingFields[1]"), "queue0.tail");
+	assert_string_equal(json(seen, "$.findingFields[0]"), "head");
+	assert_string_equal(json(seen, "$.findingFields[1]"), "tail");
 	assert_contains(json(seen, "$.lanes"), "\"worker-0 101\",\"R\",\"W\",\"worker-1 102\"");
 	assert_string_equal(json(seen, "$.charts"),
 	                    "[\"traffic\",\"timeline\",\"histogram\",\"node_matrix\"]");
@@ -60,8 +60,7 @@ TEST(fifty_lines_are_drawn_sorted_and_opened)
 	assert_contains(json(seen, "$.sorted[1]"), "\"queue8\",\"queue9\",\"queue10\"");
 	assert_contains(json(seen, "$.sorted[2]"), "[\"queue49\",\"queue48\"");
 	assert_contains(json(seen, "$.sorted[3]"), "\"queue48\",\"queue49\"]");
-	assert_string_equal(json(seen, "$.openedFields"),
-	                    "[\"queue49.head\",\"queue49.tail\",\"queue49.capacity\"]");
+	assert_string_equal(json(seen, "$.openedFields"), "[\"head\",\"tail\",\"capacity\"]");
 	assert_contains(json(seen, "$.openedSections"), "Call chains");
 }
 

@@ -302,6 +302,7 @@ TEST(a_cut_finding_keeps_its_rare_writer)
 	for (uint64_t i = 0; i < 600; i++)
 		builder_sample(builder, .tid = FIRST_TID + (i % 200 != 100), .cpu = i % 200 != 100,
 		               .address = DATA + (i % 200 == 100 ? 60 : 2 * (i % 20)), .weight = 90,
+		               .ip = CODE + i % 20,
 		               .data_src = i % 200 == 100 ? STORE_L1 : LOAD_LOCAL_HITM);
 	fixture_import(builder);
 	const char *report = run_ok("c2cdb report --section findings");

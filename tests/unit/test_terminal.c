@@ -42,7 +42,7 @@ TEST(enter_opens_a_line_and_q_goes_back_then_quits)
 {
 	assert_contains(browse_start(50, NULL), "   1  0x600000");
 	const char *detail = press("Down Enter", "q back");
-	assert_contains(detail, "Line 2   0x600040   false   queue1");
+	assert_contains(detail, "Line 2   0x600040   false sharing   queue1");
 	assert_contains(detail, "field |head   |tail");
 	assert_contains(detail, "104 ........W...");
 	assert_contains(press("/ c a p a Enter", "queue1.capacity"), "Layout");

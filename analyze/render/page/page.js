@@ -1,60 +1,11 @@
-// Makes the page's tables sortable, their rows expandable, and puts the charts above them.
+// Puts the page together. A table is prepared when first shown, so a long report loads quickly.
 
 const BLOCKS_IN_VIEW = 5;
+const NOTES_IN_VIEW = 3;
+const CALLERS_IN_VIEW = 3;
 
-/** @type {(first: HTMLElement, second: HTMLElement) => number} */
-function cellCompare(first, second) {
-	const [a, b] = [first, second].map(cell => cell.textContent ?? "");
-	if (first.dataset.value && second.dataset.value)
-		return Number(first.dataset.value) - Number(second.dataset.value);
-	if ("address" in first.dataset && "address" in second.dataset)
-		return Number(BigInt(a) - BigInt(b));
-	return textCompare(a, b);
-}
-
-/** @type {(line: Element) => HTMLElement|null} The row under LINE that holds its details. */
-function lineDetail(line) {
-	const next = line.nextElementSibling;
-	return next instanceof HTMLElement && next.matches(".detail") ? next : null;
-}
-
-/**
- * Numbers start with the largest and text with A; the next click reverses. Nulls stay last.
- * @type {(table: HTMLTableElement, heading: HTMLTableCellElement) => void}
- */
-function tableSort(table, heading) {
-	const before = heading.getAttribute("aria-sort");
-	const descending = before ? before === "ascending" : heading.matches(".number");
-	for (const other of table.rows[0].cells)
-		other.removeAttribute("aria-sort");
-	heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
-	const entries = tableLines(table).map(line => (
-		{line, detail: lineDetail(line), cell: line.cells[heading.cellIndex]}));
-	entries.sort((a, b) => +a.cell.matches(".null") - +b.cell.matches(".null") ||
-		(descending ? -1 : 1) * cellCompare(a.cell, b.cell));
-	for (const {line, detail} of entries)
-		table.tBodies[0].append(line, ...detail ? [detail] : []);
-}
-
-/**
- * Details are prepared when they are first opened, so that a long report loads quickly.
- * @type {(line: HTMLTableRowElement, detail: HTMLElement) => void}
- */
-function lineMakeExpandable(line, detail) {
-	const button = element("button", "");
-	button.ariaLabel = "details";
-	button.ariaExpanded = "false";
-	line.cells[0].prepend(button);
-	line.classList.add("opens");
-	detail.hidden = true;
-	line.addEventListener("click", () => {
-		if (line.contains(getSelection()?.anchorNode ?? null) && !getSelection()?.isCollapsed)
-			return;
-		detail.hidden = !line.classList.toggle("open");
-		button.ariaExpanded = String(!detail.hidden);
-		tablesPrepare(detail);
-	});
-}
+/** @type {Record<string, (table: HTMLTableElement) => HTMLElement|null>} */
+const CHARTS = {bytes: bytesDraw, bars: barsDraw, timeline: timelineDraw, matrix: matrixDraw};
 
 /** @type {(table: HTMLTableElement, chart: string) => void} */
 function chartAdd(table, chart) {
@@ -62,27 +13,63 @@ function chartAdd(table, chart) {
 	if (!figure || !grid)
 		return;
 	grid.before(figure);
+	grid.hidden = "chartSuffices" in table.dataset;
 	if (chart !== "bytes")
 		figure.after(element("details", "", element("summary", "", "As a table"), grid));
 }
 
+/** @type {(cell: HTMLElement) => void} A long call chain shows its start, and opens to a list. */
+function chainFold(cell) {
+	const frames = (cell.textContent ?? "").split(" < "), rest = frames.length - 1 - CALLERS_IN_VIEW;
+	if (rest > 0)
+		cell.replaceChildren(element("details", "chain",
+			element("summary", "", `${frames.slice(0, -rest).join(" < ")} and ${rest} more`),
+			element("ol", "", ...frames.map(frame => element("li", "", frame)))));
+}
+
+/**
+ * The entries of the page's list of terms that TABLE uses, each with the cells that use it.
+ * @type {(table: HTMLTableElement) => [HTMLElement, HTMLElement[]][]}
+ */
+function termsFind(table) {
+	const terms = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("#terms div")]);
+	return terms.flatMap(term => {
+		const keys = term.dataset.keys?.split(" ") ?? [];
+		const users = "value" in term.dataset
+			? columnCells(table, ...keys).filter(cell => cell.textContent === term.firstChild?.textContent)
+			: [...table.rows[0].cells].filter(cell => !cell.hidden && keys.includes(cell.dataset.key ?? ""));
+		return users.length ? [[term, users]] : [];
+	});
+}
+
+/** @type {(table: HTMLTableElement) => void} In a tooltip and, outside the cards, underneath. */
+function termsExplain(table) {
+	const found = termsFind(table);
+	for (const [term, users] of found)
+		users.forEach(user => user.title = term.lastChild?.textContent ?? "");
+	if (found.length && !table.closest("article"))
+		table.after(element("p", "legend faint", ...found.flatMap(([{firstChild, lastChild}]) => [
+			element("b", "", `${firstChild?.textContent}:`), ` ${lastChild?.textContent} `])));
+}
+
 /** @type {(table: HTMLTableElement) => void} */
 function tablePrepare(table) {
-	const lines = tableLines(table);
-	for (const heading of table.rows[0].cells) {
-		heading.append(element("button", "", ...heading.childNodes));
-		heading.addEventListener("click", () => tableSort(table, heading));
-		if (heading.matches(".number"))
-			lines.forEach(line => line.cells[heading.cellIndex].classList.add("number"));
-	}
-	for (const line of lines) {
-		const detail = lineDetail(line);
-		if (detail)
-			lineMakeExpandable(line, detail);
-	}
-	const chart = table.dataset.chart ?? "";
+	const lines = tableLines(table), chart = table.dataset.chart ?? "";
 	delete table.dataset.chart;
 	chartAdd(table, chart);
+	for (const heading of table.rows[0].cells) {
+		if (heading.matches(".number"))
+			lines.forEach(line => line.cells[heading.cellIndex].classList.add("number"));
+		if (table.matches(".listing"))
+			continue;
+		heading.append(element("button", "", ...heading.childNodes));
+		heading.addEventListener("click", () => tableSort(table, heading));
+	}
+	for (const cell of columnCells(table, "address", "ip", "op", "verdict", "evidence"))
+		cell.classList.add("whole");
+	termsExplain(table);
+	cellsLink(table);
+	columnCells(table, "chain").forEach(chainFold);
 }
 
 /** @type {(root: Element) => void} */
@@ -90,6 +77,7 @@ function tablesPrepare(root) {
 	for (const table of root.querySelectorAll("table"))
 		if (table.dataset.chart && !table.closest("[hidden], details:not([open])"))
 			tablePrepare(table);
+	tablesFit(root);
 }
 
 /** @type {(section: Element) => void} Keeps a long list of findings from burying the rest. */
@@ -97,10 +85,19 @@ function blocksFold(section) {
 	const rest = [...section.querySelectorAll(":scope > article")].slice(BLOCKS_IN_VIEW);
 	if (rest.length < 2)
 		return;
-	const fold = element("details", "", element("summary", "strong", `${rest.length} more`));
+	const fold = element("details", "more", element("summary", "strong", `${rest.length} more`));
 	rest[0].before(fold);
 	fold.append(...rest);
-	fold.addEventListener("toggle", () => tablesPrepare(fold));
+}
+
+/** A recording can have a note for each missing library, which must not bury the findings. */
+function notesFold() {
+	const rest = [...document.querySelectorAll("main > [data-key=caveats]")].slice(NOTES_IN_VIEW);
+	if (rest.length < 2)
+		return;
+	const fold = element("details", "more", element("summary", "", `${rest.length} more notes`));
+	rest[0].before(fold);
+	fold.append(...rest);
 }
 
 /** @type {(prose: Element) => void} Sets `names` and --options as code. */
@@ -110,14 +107,27 @@ function proseMark(prose) {
 		at % 2 ? element("code", "", part.replaceAll("`", "")) : part));
 }
 
+/** Paper has no scroll bars and no clicks: unfolds the findings, and fits all to its width. */
+function printingPrepare() {
+	const folds = [...document.querySelectorAll("details.more:not([open])")];
+	folds.forEach(fold => fold.setAttribute("open", ""));
+	document.body.classList.add("paper");
+	tablesPrepare(document.body);
+	addEventListener("afterprint", () => {
+		folds.forEach(fold => fold.removeAttribute("open"));
+		document.body.classList.remove("paper");
+		tablesFit(document.body);
+	}, {once: true});
+}
+
+targetsName();
+notesFold();
 document.querySelectorAll("main > section").forEach(blocksFold);
 document.querySelector("main")?.append(...document.querySelectorAll("main > .absent"));
 document.querySelectorAll(".prose > span").forEach(proseMark);
-for (const title of document.querySelectorAll("main > section:not(.absent) > h2")) {
-	const section = /** @type {HTMLElement} */ (title.parentElement);
-	section.id = section.dataset.key ?? "";
-	const link = element("a", "", section.id.replaceAll("_", " "));
-	link.setAttribute("href", "#" + section.id);
-	document.querySelector("nav")?.append(link);
-}
-tablesPrepare(document.body);
+// Each table now explains its own terms.
+document.getElementById("terms")?.setAttribute("hidden", "");
+navigationStart();
+document.addEventListener("toggle", ({target}) => tablesPrepare(/** @type {Element} */ (target)), true);
+addEventListener("resize", () => tablesFit(document.body));
+addEventListener("beforeprint", printingPrepare);
