@@ -87,6 +87,7 @@ struct error *stored_accesses_visit(struct stored_reader *reader, uint32_t first
 /* Gathers lines until their page is complete. */
 struct page_builder {
 	struct stored_reader *reader;
+	unsigned contended_mark;
 	stored_page_visitor *visit;
 	void *context;
 	uint32_t page_id;
@@ -132,7 +133,8 @@ static struct error *page_add_line(struct page_builder *builder, sqlite3_stmt *l
 	builder->read_only = db_u64(line, LINE_READ_ONLY);
 	vector_push(&builder->lines, {db_u32(line, LINE_ID), db_u32(line, LINE_MAPPING),
 	                              db_u64(line, LINE_ADDRESS), offset});
-	struct feed feed = {builder->reader, offset, MARK_CONTENDED, access_collect, builder};
+	struct feed feed = {builder->reader, offset, builder->contended_mark, access_collect,
+	                    builder};
 	return rows_feed(&feed, db_u64(line, LINE_FIRST), db_u64(line, LINE_COUNT));
 }
 
@@ -153,7 +155,7 @@ static struct error *addressless_visit(struct page_builder *builder)
 	               "max(id) FROM line_rows)",
 	               &range));
 	builder->kernel = builder->read_only = false;
-	struct feed feed = {builder->reader, 0, MARK_CONTENDED, access_collect, builder};
+	struct feed feed = {builder->reader, 0, builder->contended_mark, access_collect, builder};
 	struct error *error = NULL;
 	if (!db_next(range, &error))
 		return error;
@@ -166,11 +168,14 @@ static struct error *addressless_visit(struct page_builder *builder)
 	return NULL;
 }
 
-struct error *stored_pages_visit(struct stored_reader *reader, stored_page_visitor *visit,
-                                 void *context)
+struct error *stored_pages_visit(struct stored_reader *reader, unsigned contended_mark,
+                                 stored_page_visitor *visit, void *context)
 {
 	CLEANUP(page_builder_free)
-	struct page_builder builder = {.reader = reader, .visit = visit, .context = context};
+	struct page_builder builder = {.reader = reader,
+	                               .contended_mark = contended_mark,
+	                               .visit = visit,
+	                               .context = context};
 	/* A statement of its own, so that the visitor may use the reader. */
 	AUTO_STMT sqlite3_stmt *lines = NULL;
 	TRY(db_prepare(reader->db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE page > 0",

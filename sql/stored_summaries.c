@@ -79,3 +79,31 @@ struct error *stored_census_load(sqlite3 *db, struct census *census)
 		};
 	return error;
 }
+
+struct error *stored_named_lines_load(sqlite3 *db, struct map *line_ids)
+{
+	AUTO_STMT sqlite3_stmt *row = NULL;
+	struct error *error = db_prepare(db, "SELECT line FROM object_rows", &row);
+	while (!error && db_next(row, &error))
+		map_entry(line_ids, db_u64(row, 0))->value = true;
+	return error;
+}
+
+struct error *stored_lines_between(sqlite3 *db, uint32_t line_id, int64_t from, int64_t to,
+                                   struct stored_line *lines)
+{
+	AUTO_STMT sqlite3_stmt *range = NULL;
+	TRY(db_prepare(
+		db,
+		"SELECT min(id), max(id) FROM line_rows WHERE id BETWEEN ?1 - 256 AND ?1 + 256"
+		" AND page = (SELECT page FROM line_rows WHERE id = ?1)"
+		" AND address & ?2 BETWEEN ?3 AND ?4",
+		&range));
+	db_bind(range, "uuii", line_id, PAGE_BYTES - 1, from, to - 1);
+	struct error *error = NULL;
+	if (db_next(range, &error) && db_u32(range, 0)) {
+		lines->id = db_u32(range, 0);
+		lines->last_id = db_u32(range, 1);
+	}
+	return error;
+}

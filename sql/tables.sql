@@ -25,7 +25,8 @@ CREATE TABLE recording_row (
   -- code that could not be read.
   ticks_at_access   INTEGER NOT NULL,
   ticks_recovered   INTEGER NOT NULL,
-  ticks_unreadable  INTEGER NOT NULL
+  ticks_unreadable  INTEGER NOT NULL,
+  rules_version     INTEGER NOT NULL DEFAULT 1  -- JUDGE_RULES_VERSION when it was imported
 );
 
 -- Caveats that only the recorder or the importer could know.

@@ -1,8 +1,9 @@
 /* Says what to change: for false sharing by its seams, for true sharing by what is shared. */
+#include "analyze/advice/advice.h"
+
 #include <fnmatch.h>
 
 #include "analyze/advice/adviser.h"
-#include "analyze/findings/findings.h"
 #include "analyze/findings/paths.h"
 #include "c2cdb/text.h"
 
@@ -185,7 +186,7 @@ static bool mapping_may_be_heap(const char *path)
 	                text_starts_with(path, "[anon"));
 }
 
-struct error *advice_make(struct analysis *analysis, struct finding *finding)
+struct error *advice_make(struct analysis *analysis, const struct finding *finding, char **advice)
 {
 	CLEANUP(struct_context_free) struct struct_context struct_context = {0};
 	TRY(struct_context_load(analysis, finding, &struct_context));
@@ -213,6 +214,6 @@ struct error *advice_make(struct analysis *analysis, struct finding *finding)
 	if (finding->summary.verdict != VERDICT_FALSE)
 		true_sharing_advise(&adviser);
 	naming_hint(&adviser);
-	finding->advice = adviser.advice;
+	*advice = adviser.advice;
 	return NULL;
 }

@@ -1,7 +1,6 @@
 #include "analyze/advice/struct_context.h"
 
 #include "analyze/findings/paths.h"
-#include "analyze/findings/scanner.h"
 
 enum {
 	LINES_EACH_SIDE = 4,
@@ -42,20 +41,7 @@ static struct error *lines_find(struct analysis *analysis, const struct finding 
 	int64_t start = (int64_t)(line->stored.address % PAGE_BYTES);
 	*lines = line->stored;
 	lines->address -= (uint64_t)start;
-	AUTO_STMT sqlite3_stmt *range = NULL;
-	TRY(db_prepare(
-		analysis->db,
-		"SELECT min(id), max(id) FROM line_rows WHERE id BETWEEN ?1 - 256 AND ?1 + 256"
-		" AND page = (SELECT page FROM line_rows WHERE id = ?1)"
-		" AND address & ?2 BETWEEN ?3 AND ?4",
-		&range));
-	db_bind(range, "uuii", line->stored.id, PAGE_BYTES - 1, start + from, start + to - 1);
-	struct error *error = NULL;
-	if (db_next(range, &error) && db_u32(range, 0)) {
-		lines->id = db_u32(range, 0);
-		lines->last_id = db_u32(range, 1);
-	}
-	return error;
+	return stored_lines_between(analysis->db, line->stored.id, start + from, start + to, lines);
 }
 
 static struct error *nearby_parts_find(struct analysis *analysis, const struct stored_line *own,

@@ -1,4 +1,5 @@
 /* c2cdb browse: the passes as the browser's tabs, and a line's passes as its details. */
+#include "analyze/advice/advice.h"
 #include "analyze/passes/cells.h"
 #include "analyze/passes/titles.h"
 #include "analyze/render/browser.h"
@@ -112,7 +113,9 @@ static struct error *detail_make(void *context, const struct table *list, size_t
 		const struct finding *finding = &analysis->findings.items[line->finding - 1];
 		table_put(record, "title", NULL, COLUMN_HEADLINE,
 		          cell_take_text(finding_title_words(finding)));
-		table_put(record, "advice", "Fix", COLUMN_PARAGRAPH, cell_text(finding->advice));
+		char *advice = NULL;
+		TRY(advice_make(analysis, finding, &advice));
+		table_put(record, "advice", "Fix", COLUMN_PARAGRAPH, cell_take_text(advice));
 	}
 	TRY(line_pass_put(record, analysis, line, &accesses_pass));
 	for (size_t i = 0; passes[i]; i++)

@@ -69,7 +69,7 @@ static void access_count(struct line_summary *summary, const struct access *acce
 	}
 }
 
-/* Counts the accesses from line->first to the end of their line, and marks the transfers. */
+/* Counts the accesses from line->first to the end of their line. */
 static struct glance line_count(const struct judge *judge, struct judged_line *line)
 {
 	const struct page *page = judge->page;
@@ -79,12 +79,12 @@ static struct glance line_count(const struct judge *judge, struct judged_line *l
 	for (; access < page->accesses + page->count &&
 	       (access->page_offset ^ line->page_offset) < judge->line_size;
 	     access++) {
-		access->contended = access_is_transfer(access);
 		access_count(&line->summary, access);
 		glance.several_parties |= access_party(access, page) != party;
 		glance.written |= access->kind != KIND_SWITCH && access_writes(access);
 	}
 	line->count = (size_t)(access - first);
+	line->summary.parties = glance.several_parties ? 2 : 1;
 	return glance;
 }
 
@@ -282,7 +282,9 @@ static void line_judge(struct judge *judge, struct judged_line *line)
 	struct glance glance = line_count(judge, line);
 	uint64_t transfers = line_summary_transfers(summary);
 	bool infers = glance.several_parties && glance.written && line_needs_overlap(judge, line);
-	summary->parties = glance.several_parties ? 2 : 1;
+	struct access *accesses = judge->page->accesses + line->first;
+	for (size_t i = 0; i < line->count; i++)
+		accesses[i].contended = access_is_transfer(&accesses[i]);
 	if (!transfers && !infers)
 		return;
 
@@ -302,19 +304,36 @@ static void line_judge(struct judge *judge, struct judged_line *line)
 		verdict_find(judge, line);
 }
 
+static struct judged_line *line_next(const struct judge *judge, judged_lines *lines)
+{
+	const struct judged_line *last = lines->count ? &lines->items[lines->count - 1] : NULL;
+	size_t first = last ? last->first + last->count : 0;
+	if (first == judge->page->count)
+		return NULL;
+	struct judged_line *line = vector_add(lines);
+	line->page_offset =
+		(uint16_t)(judge->page->accesses[first].page_offset & -judge->line_size);
+	line->first = first;
+	return line;
+}
+
+void judge_page_count(struct judge *judge, const struct page *page, uint32_t line_size,
+                      judged_lines *lines)
+{
+	judge->page = page;
+	judge->line_size = line_size;
+	lines->count = 0;
+	for (struct judged_line *line; (line = line_next(judge, lines));)
+		line_count(judge, line);
+}
+
 void judge_page(struct judge *judge, const struct page *page, uint32_t line_size,
                 judged_lines *lines)
 {
 	judge->page = page;
 	judge->line_size = line_size;
 	judge->page_contended.count = lines->count = 0;
-	for (size_t first = 0; first < page->count;) {
-		struct judged_line *line = vector_add(lines);
-		line->page_offset =
-			(uint16_t)(page->accesses[first].page_offset & ~(line_size - 1));
-		line->first = first;
+	for (struct judged_line *line; (line = line_next(judge, lines));)
 		line_judge(judge, line);
-		first += line->count;
-	}
 	sparse_lines_reconsider(page, lines);
 }

@@ -1,9 +1,9 @@
 /* Sums of accesses: by any key, and by place in a line. */
 #pragma once
 
-#include "analyze/findings/recording.h"
 #include "analyze/findings/sets.h"
 #include "c2cdb/dictionary.h"
+#include "c2cdb/recording.h"
 
 /* Loads served from one kind of place, and the latencies of those that have one. */
 struct served {

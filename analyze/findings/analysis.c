@@ -1,52 +1,23 @@
 #include "analyze/findings/analysis.h"
 
-#include "analyze/findings/findings.h"
-#include "analyze/findings/scanner.h"
-
-enum {
-	/* Below this many samples with a cost, a share of it is mostly chance. */
-	ENOUGH_COSTED_SAMPLES = 100
-};
-
-static struct error *line_size_choose(struct analysis *analysis)
+static struct error *line_size_choose(const struct analysis_options *options, uint32_t recorded,
+                                      uint32_t *line_size)
 {
-	uint32_t recorded = analysis->recording.rules.recorded_line_size;
-	uint32_t size = analysis->options.line_size ? analysis->options.line_size : recorded;
-	size *= analysis->options.double_line ? 2 : 1;
+	uint32_t size = options->line_size ? options->line_size : recorded;
+	size *= options->double_line ? 2 : 1;
 	if (size < recorded || size > PAGE_BYTES || size & (size - 1))
 		return error_usage("the line size must be a power of two from the recorded "
 		                   "machine's %u to %d, not %u",
 		                   recorded, PAGE_BYTES, size);
-	analysis->line_size = size;
+	*line_size = size;
 	return NULL;
-}
-
-static void totals_sum(struct totals *totals, const struct census *census)
-{
-	vector_for_each(row, &census->rows) {
-		const struct census_class *class = &row->class;
-		totals->watch_hits += class->kind == KIND_WATCH ? row->count : 0;
-		if (class->kind != KIND_HARDWARE && class->kind != KIND_TICK)
-			continue;
-		totals->samples += row->count;
-		totals->has_levels |= class->level != LEVEL_NONE;
-		totals->with_address += class->has_address ? row->count : 0;
-		totals->costed += row->costed;
-		totals->cost += row->cost;
-		if (access_counts_as_store(class->kind, class->op, class->flags))
-			totals->stores += row->count;
-		if (!access_counts_as_load(class->kind, class->op, class->flags))
-			continue;
-		totals->loads += row->count;
-		totals->load_levels[class->level < LEVEL_COUNT ? class->level : LEVEL_UNKNOWN] +=
-			row->count;
-	}
 }
 
 static struct error *lines_load(struct analysis *analysis)
 {
 	AUTO_VECTOR stored_lines stored = {0};
-	TRY(scanner_survey(analysis, &stored));
+	TRY(scanner_survey(analysis->scanner, analysis->options.show_all, &analysis->census,
+	                   &stored));
 	analysis->line_storage = memory_zeroed(stored.count, sizeof(struct line));
 	for (size_t i = 0; i < stored.count; i++) {
 		analysis->line_storage[i].stored = stored.items[i];
@@ -63,27 +34,24 @@ struct error *analysis_open(sqlite3 *db, const struct analysis_options *options,
 	if (options)
 		self->options = *options;
 	TRY(recording_load(db, &self->recording));
-	TRY(line_size_choose(self));
-	TRY(scanner_open(self));
+	TRY(line_size_choose(&self->options, self->recording.rules.recorded_line_size,
+	                     &self->line_size));
+	TRY(scanner_open(db, &self->recording, self->line_size, &self->options.filter,
+	                 &self->scanner));
 	TRY(lines_load(self));
-	totals_sum(&self->totals, &self->census);
+	self->totals = totals_sum(&self->census);
 	CLEANUP(causes_free) struct causes causes = {0};
-	TRY(causes_find(self, &causes));
-	TRY(findings_make(self, &causes));
-	outcome_decide(self, &causes);
+	TRY(causes_find(self->scanner, &self->lines, &causes));
+	TRY(findings_make(self->scanner, &self->totals, &causes, &self->findings));
+	struct conclusion conclusion =
+		outcome_decide(self->scanner, &self->totals, &causes, &self->findings);
+	self->outcome = conclusion.outcome;
+	self->doubts = conclusion.doubts;
+	self->caveats = conclusion.caveats;
 	analysis_sort(self, self->options.sort);
 	*analysis = TAKE(self);
 	return NULL;
 }
-
-static void line_detail_free(struct line_detail *detail)
-{
-	layout_free(&detail->layout);
-	access_group_list_free(&detail->groups);
-	free(detail);
-}
-
-DEFINE_CLEANUP(struct line_detail, line_detail_free)
 
 void analysis_close(struct analysis *analysis)
 {
@@ -160,21 +128,12 @@ struct error *analysis_line_layout(struct analysis *analysis, const struct line 
 
 struct error *analysis_line_detail(struct analysis *analysis, struct line *line)
 {
-	if (line->detail)
-		return NULL;
-	CLEANUP(line_detail_free_at_exit)
-	struct line_detail *detail = memory_zeroed(1, sizeof(*detail));
-	TRY(analysis_line_layout(analysis, line, &detail->layout));
-	TRY(analysis_line_groups(analysis, line, COALESCE_CODE | COALESCE_OP, &detail->groups));
-	line->detail = TAKE(detail);
-	return NULL;
+	return line_detail_load(analysis->scanner, line);
 }
 
 double analysis_cost_percent(const struct analysis *analysis, double cost)
 {
-	if (analysis->totals.costed < ENOUGH_COSTED_SAMPLES || !(analysis->totals.cost > 0))
-		return NAN;
-	return 100 * cost / analysis->totals.cost;
+	return totals_cost_percent(&analysis->totals, cost);
 }
 
 double analysis_false_percent(const struct analysis *analysis)
@@ -194,4 +153,55 @@ const char *analysis_cost_basis(const struct analysis *analysis)
 const char *analysis_cost_words(const struct analysis *analysis)
 {
 	return recording_is_timer(&analysis->recording) ? "CPU time" : "sampled load latency";
+}
+
+struct error *analysis_line_visit(struct analysis *analysis, const struct line *line,
+                                  stored_access_visitor *visit, void *context)
+{
+	return scanner_line_visit(analysis->scanner, &line->stored, false, visit, context);
+}
+
+struct error *analysis_line_groups(struct analysis *analysis, const struct line *line,
+                                   unsigned keys, access_group_list *groups)
+{
+	return scanner_line_groups(analysis->scanner, &line->stored, false, keys, groups);
+}
+
+struct error *analysis_scan(struct analysis *analysis, line_run_visitor *visit, void *context)
+{
+	return scanner_scan(analysis->scanner, visit, context);
+}
+
+static int line_compare_id(const void *left, const void *right)
+{
+	return COMPARE((*(struct line *const *)left)->stored.id,
+	               (*(struct line *const *)right)->stored.id);
+}
+
+static void access_choose(void *context, const struct access *access)
+{
+	struct scanner *scanner = context;
+	vector_push(&scanner->chosen, *access);
+}
+
+struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *visit,
+                                   void *context)
+{
+	if (!analysis->scanner->stored_mark)
+		return analysis_scan(analysis, visit, context);
+	AUTO_VECTOR VECTOR(struct line *) shared = {0};
+	vector_for_each(line, &analysis->lines)
+		if ((*line)->stored.summary.shared)
+			vector_push(&shared, *line);
+	vector_sort(&shared, line_compare_id);
+	struct scanner *scanner = analysis->scanner;
+	vector_for_each(line, &shared) {
+		const struct stored_line *stored = &(*line)->stored;
+		scanner->chosen.count = 0;
+		TRY(analysis_line_visit(analysis, *line, access_choose, scanner));
+		visit(context, &(struct line_run){stored->id, stored->mapping, stored->address,
+		                                  stored->kernel, scanner->chosen.items,
+		                                  scanner->chosen.count});
+	}
+	return NULL;
 }

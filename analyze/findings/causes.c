@@ -1,10 +1,10 @@
 #include "analyze/findings/causes.h"
 
-#include "analyze/findings/scanner.h"
+#include "analyze/findings/field_usage.h"
 
 /* Every name and every pair of functions is a node; the nodes of one cause form a tree. */
 struct grouping {
-	struct analysis *analysis;
+	struct scanner *scanner;
 	struct map named_lines;
 	struct dictionary names;
 	struct map nodes; /* key -> node */
@@ -61,12 +61,12 @@ static struct error *line_group_by_names(struct grouping *grouping, const struct
                                          uint32_t *node)
 {
 	CLEANUP(layout_free) struct layout layout = {0};
-	TRY(stored_layout_load(grouping->analysis->scanner->reader, line, &layout));
+	TRY(stored_layout_load(grouping->scanner->reader, line, &layout));
 	const struct representative_access sides[] = {line->representatives.writer,
 	                                              line->representatives.other};
 	for (size_t i = 0; i < ARRAY_COUNT(sides); i++) {
 		const char *name = layout_name_at(
-			&layout, sides[i].page_offset & (grouping->analysis->line_size - 1));
+			&layout, sides[i].page_offset & (grouping->scanner->line_size - 1));
 		if (!name)
 			continue;
 		uint32_t number = dictionary_number_text(&grouping->names, name, NULL);
@@ -95,7 +95,7 @@ static struct error *line_group(struct grouping *grouping, const struct stored_l
 		TRY(line_group_by_names(grouping, line, node));
 	if (*node != CAUSE_NONE)
 		return NULL;
-	const struct recording *recording = &grouping->analysis->recording;
+	const struct recording *recording = grouping->scanner->recording;
 	uint32_t writer = recording_code(recording, line->representatives.writer.code)->name_number;
 	uint32_t other = recording_code(recording, line->representatives.other.code)->name_number;
 	*node = node_for(grouping, line, line->kernel ? NODE_KERNEL_CODE : NODE_USER_CODE,
@@ -103,22 +103,13 @@ static struct error *line_group(struct grouping *grouping, const struct stored_l
 	return NULL;
 }
 
-static struct error *named_lines_load(struct grouping *grouping)
+struct error *causes_find(struct scanner *scanner, const line_list *lines, struct causes *causes)
 {
-	AUTO_STMT sqlite3_stmt *row = NULL;
-	struct error *error =
-		db_prepare(grouping->analysis->db, "SELECT line FROM object_rows", &row);
-	while (!error && db_next(row, &error))
-		map_entry(&grouping->named_lines, db_u64(row, 0))->value = true;
-	return error;
-}
-
-struct error *causes_find(struct analysis *analysis, struct causes *causes)
-{
-	CLEANUP(grouping_free) struct grouping grouping = {.analysis = analysis};
+	CLEANUP(grouping_free) struct grouping grouping = {.scanner = scanner};
+	causes->lines = lines;
 	vector_push(&grouping.parents, CAUSE_NONE);
-	TRY(named_lines_load(&grouping));
-	vector_for_each(line, &analysis->lines)
+	TRY(stored_named_lines_load(scanner->db, &grouping.named_lines));
+	vector_for_each(line, lines)
 		TRY(line_group(&grouping, &(*line)->stored, vector_add(&causes->of_line)));
 
 	causes->sums.count = grouping.parents.count;
@@ -128,7 +119,7 @@ struct error *causes_find(struct analysis *analysis, struct causes *causes)
 		causes->of_line.items[i] = cause;
 		if (cause != CAUSE_NONE)
 			line_summary_add(&causes->sums.items[cause],
-			                 &analysis->lines.items[i]->stored.summary);
+			                 &lines->items[i]->stored.summary);
 	}
 	return NULL;
 }

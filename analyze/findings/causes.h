@@ -1,11 +1,12 @@
 /* Sums shared lines by what makes them shared, without reading their samples. */
 #pragma once
 
-#include "analyze/findings/analysis.h"
+#include "analyze/findings/line.h"
 
 struct causes {
 	VECTOR(struct line_summary) sums; /* by cause; some are empty */
-	/* For each of analysis->lines, its cause; a line that is not shared has none. */
+	const line_list *lines;
+	/* For each of those lines, its cause; a line that is not shared has none. */
 	VECTOR(uint32_t) of_line;
 };
 
@@ -18,5 +19,6 @@ enum {
  * pool.workers[].completed, or, failing names, lie in the same two functions. True sharing, false
  * sharing and lines without a verdict are never summed together.
  */
-MUST_CHECK struct error *causes_find(struct analysis *analysis, struct causes *causes);
+MUST_CHECK struct error *causes_find(struct scanner *scanner, const line_list *lines,
+                                     struct causes *causes);
 void causes_free(struct causes *causes);

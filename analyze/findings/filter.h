@@ -1,7 +1,17 @@
 /* Filter options, compiled against a recording's dictionaries. */
 #pragma once
 
-#include "analyze/findings/analysis.h"
+#include "c2cdb/recording.h"
+
+/*
+ * Which samples count. Text is a comma-separated list, or NULL for all: numbers and ranges for the
+ * first three, shell patterns for the rest. Only the time range hides samples from the verdict,
+ * which would otherwise lose the other side of every line.
+ */
+struct filter_options {
+	const char *pids, *tids, *cpus, *comms, *objects, *functions;
+	uint64_t from_ns, to_ns; /* since the recording's start; to_ns 0 is its end */
+};
 
 struct filter {
 	const struct recording *recording;
@@ -18,6 +28,11 @@ void filter_free(struct filter *filter);
 static inline bool filter_limits_parties(const struct filter *filter)
 {
 	return filter->threads || filter->code || filter->cpus;
+}
+
+static inline bool filter_is_set(const struct filter *filter)
+{
+	return filter->limits_time || filter_limits_parties(filter);
 }
 
 static inline bool filter_keeps_time(const struct filter *filter, const struct access *access)

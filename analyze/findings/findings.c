@@ -1,6 +1,6 @@
 #include "analyze/findings/findings.h"
 
-#include "analyze/findings/scanner.h"
+#include <math.h>
 
 enum {
 	/* A finding's names come from this many of its lines; the rest repeat them. */
@@ -67,12 +67,12 @@ static char *finding_identity(const struct finding *finding)
 }
 
 /* The advice needs both sides of the line, also those that a filter hides. */
-static struct error *finding_find_parts(struct analysis *analysis, struct finding *finding)
+static struct error *finding_find_parts(struct scanner *scanner, struct finding *finding)
 {
 	struct line *line = finding->lines.items[0];
 	const access_group_list *groups = &line->detail->groups;
-	if (filter_limits_parties(&analysis->scanner->filter)) {
-		TRY(scanner_line_groups(analysis, line, true, COALESCE_CODE | COALESCE_OP,
+	if (filter_limits_parties(&scanner->filter)) {
+		TRY(scanner_line_groups(scanner, &line->stored, true, COALESCE_CODE | COALESCE_OP,
 		                        &finding->groups));
 		groups = &finding->groups;
 	}
@@ -88,36 +88,37 @@ static size_t lines_to_read(const struct finding *finding)
 }
 
 /* A finding's lines are accessed by the same code, so those that are read stand for all. */
-static struct error *finding_weigh(struct analysis *analysis, struct finding *finding)
+static struct error *finding_weigh(struct scanner *scanner, const struct totals *totals,
+                                   struct finding *finding)
 {
 	double discounted = 0, undiscounted = 0;
 	for (size_t i = 0; i < lines_to_read(finding); i++) {
-		TRY(analysis_line_detail(analysis, finding->lines.items[i]));
+		TRY(line_detail_load(scanner, finding->lines.items[i]));
 		vector_for_each(group, &finding->lines.items[i]->detail->groups) {
 			discounted += group->tally.cost;
 			undiscounted += group->tally.undiscounted_cost;
 		}
 	}
 	double cost = finding->summary.cost * (discounted > 0 ? undiscounted / discounted : 1);
-	cost = fmin(cost, analysis->totals.cost);
-	finding->cost_percent = analysis_cost_percent(analysis, finding->summary.cost);
-	finding->access_percent = analysis_cost_percent(analysis, cost);
-	double share = cost > 0 ? cost / analysis->totals.cost : 0;
-	finding->cost_samples = (uint64_t)llround(share * (double)analysis->totals.costed);
+	cost = fmin(cost, totals->cost);
+	finding->cost_percent = totals_cost_percent(totals, finding->summary.cost);
+	finding->access_percent = totals_cost_percent(totals, cost);
+	double share = cost > 0 ? cost / totals->cost : 0;
+	finding->cost_samples = (uint64_t)llround(share * (double)totals->costed);
 	return NULL;
 }
 
-static struct error *finding_describe(struct analysis *analysis, struct finding *finding)
+static struct error *finding_describe(struct scanner *scanner, struct finding *finding)
 {
-	TRY(finding_find_parts(analysis, finding));
+	TRY(finding_find_parts(scanner, finding));
 	const struct line *first = finding->lines.items[0];
-	finding_note_names(finding, &analysis->recording, &finding->parts, first->detail);
+	finding_note_names(finding, scanner->recording, &finding->parts, first->detail);
 	for (size_t i = 1; i < lines_to_read(finding); i++) {
 		const struct line *line = finding->lines.items[i];
 		CLEANUP(field_usage_list_free) field_usage_list parts = {0};
 		field_usages_find(&line->detail->groups, &line->detail->layout,
 		                  &line->stored.summary, &parts);
-		finding_note_names(finding, &analysis->recording, &parts, line->detail);
+		finding_note_names(finding, scanner->recording, &parts, line->detail);
 	}
 	finding->identity = finding_identity(finding);
 	finding->title = field_usages_title(&finding->parts, &first->detail->layout);
@@ -125,61 +126,60 @@ static struct error *finding_describe(struct analysis *analysis, struct finding 
 		AUTO_FREE char *functions = names_in_words(&finding->functions, 2, "");
 		finding->title = string_format("data of %s", functions);
 	}
-	const char *mapped = recording_mapping(&analysis->recording, first->stored.mapping)->path;
+	const char *mapped = recording_mapping(scanner->recording, first->stored.mapping)->path;
 	if (mapped && !strcmp(mapped, "[stack]"))
 		string_append(&finding->title, " (stack)");
-	return advice_make(analysis, finding);
+	return NULL;
 }
 
 /* Adds each cause that may be a finding by its cost before trials, which is not stored. */
-static void candidates_add(struct analysis *analysis, const struct causes *causes)
+static void candidates_add(const struct totals *totals, const struct causes *causes,
+                           finding_list *findings)
 {
-	double least_kept = 1;
-	vector_for_each(row, &analysis->census.rows)
-		least_kept = fmin(least_kept, flags_kept_share(row->class.flags));
+	double least_kept = 1 - totals->greatest_discount;
 	AUTO_MAP struct map numbers = {0}; /* cause -> finding + 1 */
 	for (size_t cause = CAUSE_NONE + 1; cause < causes->sums.count; cause++) {
 		const struct line_summary *sum = &causes->sums.items[cause];
-		if (!line_summary_is_finding(
-			    sum, analysis_cost_percent(analysis, sum->cost / least_kept)))
+		if (!line_summary_is_finding(sum,
+		                             totals_cost_percent(totals, sum->cost / least_kept)))
 			continue;
-		vector_add(&analysis->findings)->summary = *sum;
-		map_entry(&numbers, cause)->value = analysis->findings.count;
+		vector_add(findings)->summary = *sum;
+		map_entry(&numbers, cause)->value = findings->count;
 	}
 	for (size_t i = 0; i < causes->of_line.count; i++) {
 		uint64_t number = map_get(&numbers, causes->of_line.items[i]);
 		if (number)
-			vector_push(&analysis->findings.items[number - 1].lines,
-			            analysis->lines.items[i]);
+			vector_push(&findings->items[number - 1].lines, causes->lines->items[i]);
 	}
 }
 
 /* Trials vary from run to run, so they do not decide what is a finding. */
-static void candidates_sift(struct analysis *analysis)
+static void candidates_sift(finding_list *findings)
 {
 	size_t kept = 0;
-	vector_for_each(finding, &analysis->findings) {
+	vector_for_each(finding, findings) {
 		if (line_summary_is_finding(&finding->summary, finding->access_percent))
-			analysis->findings.items[kept++] = *finding;
+			findings->items[kept++] = *finding;
 		else
 			finding_free(finding);
 	}
-	analysis->findings.count = kept;
+	findings->count = kept;
 }
 
-struct error *findings_make(struct analysis *analysis, const struct causes *causes)
+struct error *findings_make(struct scanner *scanner, const struct totals *totals,
+                            const struct causes *causes, finding_list *findings)
 {
-	candidates_add(analysis, causes);
-	vector_for_each(finding, &analysis->findings) {
+	candidates_add(totals, causes, findings);
+	vector_for_each(finding, findings) {
 		vector_sort(&finding->lines, line_compare_cost);
-		TRY(finding_weigh(analysis, finding));
+		TRY(finding_weigh(scanner, totals, finding));
 	}
-	candidates_sift(analysis);
-	vector_sort(&analysis->findings, finding_compare);
-	vector_for_each(finding, &analysis->findings) {
+	candidates_sift(findings);
+	vector_sort(findings, finding_compare);
+	vector_for_each(finding, findings) {
 		vector_for_each(line, &finding->lines)
-			(*line)->finding = (uint32_t)(finding - analysis->findings.items) + 1;
-		TRY(finding_describe(analysis, finding));
+			(*line)->finding = (uint32_t)(finding - findings->items) + 1;
+		TRY(finding_describe(scanner, finding));
 	}
 	return NULL;
 }
@@ -192,7 +192,6 @@ void finding_free(struct finding *finding)
 	string_list_free(&finding->fields);
 	string_list_free(&finding->sites);
 	string_list_free(&finding->functions);
-	free(finding->advice);
 	field_usage_list_free(&finding->parts);
 	access_group_list_free(&finding->groups);
 }

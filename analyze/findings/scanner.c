@@ -2,20 +2,45 @@
 
 /* One reading of pages. */
 struct scan {
-	struct analysis *analysis;
-	bool judges;      /* if not, contended stays as stored and the summaries are empty */
+	struct scanner *scanner;
 	bool every_party; /* only the time range filters */
 	line_run_visitor *visit;
 	void *context;
-	stored_lines *survey; /* where to list lines, or NULL */
+	/* Only for a survey. */
+	stored_lines *survey;
+	bool show_all;
+	stored_lines stored;
+	struct map stored_numbers; /* line id -> its index in stored plus 1 */
 };
 
-struct error *scanner_open(struct analysis *analysis)
+static void scan_free(struct scan *scan)
 {
-	struct scanner *scanner = analysis->scanner = memory_zeroed(1, sizeof(*scanner));
-	scanner->judge = judge_new(&analysis->recording.rules);
-	TRY(filter_compile(&analysis->options.filter, &analysis->recording, &scanner->filter));
-	return stored_reader_open(analysis->db, &scanner->reader);
+	vector_free(&scan->stored);
+	map_free(&scan->stored_numbers);
+}
+
+/* Judging a range of time by today's rules would contradict a database that others judged. */
+static unsigned stored_mark_choose(const struct scanner *scanner)
+{
+	const struct recording *recording = scanner->recording;
+	uint32_t recorded = recording->rules.recorded_line_size;
+	if (scanner->line_size > 2 * recorded ||
+	    (scanner->filter.limits_time && recording->rules_version == JUDGE_RULES_VERSION))
+		return 0;
+	return scanner->line_size == recorded ? MARK_CONTENDED : MARK_CONTENDED_PAIR;
+}
+
+struct error *scanner_open(sqlite3 *db, const struct recording *recording, uint32_t line_size,
+                           const struct filter_options *options, struct scanner **scanner)
+{
+	struct scanner *self = *scanner = memory_zeroed(1, sizeof(*self));
+	self->db = db;
+	self->recording = recording;
+	self->line_size = line_size;
+	self->judge = judge_new(&recording->rules);
+	TRY(filter_compile(options, recording, &self->filter));
+	self->stored_mark = stored_mark_choose(self);
+	return stored_reader_open(db, &self->reader);
 }
 
 void scanner_close(struct scanner *scanner)
@@ -29,15 +54,6 @@ void scanner_close(struct scanner *scanner)
 	vector_free(&scanner->judged);
 	vector_free(&scanner->chosen);
 	free(scanner);
-}
-
-/* The bit of sample_rows.marks that holds this analysis's "contended"; 0 if none does. */
-static unsigned stored_mark(const struct analysis *analysis)
-{
-	uint32_t recorded = analysis->recording.rules.recorded_line_size;
-	if (analysis->scanner->filter.limits_time || analysis->line_size > 2 * recorded)
-		return 0;
-	return analysis->line_size == recorded ? MARK_CONTENDED : MARK_CONTENDED_PAIR;
 }
 
 static void page_cut_to_time(struct page *page, const struct filter *filter)
@@ -57,30 +73,21 @@ static bool page_has_party(const struct page *page, const struct filter *filter)
 	return false;
 }
 
-/* The runs that judge_page would give, without the judging. */
-static void page_split(const struct page *page, uint32_t line_size, judged_lines *lines)
+static bool access_is_chosen(const struct filter *filter, bool every_party,
+                             const struct access *access)
 {
-	lines->count = 0;
-	struct judged_line *line = NULL;
-	for (size_t i = 0; i < page->count; i++) {
-		uint16_t start = (uint16_t)(page->accesses[i].page_offset & -line_size);
-		if (!line || line->page_offset != start) {
-			line = vector_add(lines);
-			line->page_offset = start;
-			line->first = i;
-		}
-		line->count++;
-	}
+	return filter_keeps_time(filter, access) &&
+	       (every_party || filter_keeps_party(filter, access));
 }
 
-static void run_choose_parties(const struct scan *scan, struct line_run *run)
+static void run_choose(const struct scan *scan, struct line_run *run)
 {
-	struct scanner *scanner = scan->analysis->scanner;
-	if (scan->every_party || !filter_limits_parties(&scanner->filter))
+	struct scanner *scanner = scan->scanner;
+	if (!filter_is_set(&scanner->filter))
 		return;
 	scanner->chosen.count = 0;
 	for (size_t i = 0; i < run->count; i++)
-		if (filter_keeps_party(&scanner->filter, &run->accesses[i]))
+		if (access_is_chosen(&scanner->filter, scan->every_party, &run->accesses[i]))
 			vector_push(&scanner->chosen, run->accesses[i]);
 	run->accesses = scanner->chosen.items;
 	run->count = scanner->chosen.count;
@@ -133,12 +140,14 @@ static void line_offer(const struct scan *scan, struct stored_line *line,
 	struct line_run whole = {line->id,     line->mapping, line->address,
 	                         line->kernel, accesses,      count};
 	struct line_run chosen = whole;
-	run_choose_parties(scan, &chosen);
+	run_choose(scan, &chosen);
 	if (!chosen.count)
 		return;
 	scan->visit(scan->context, &chosen);
-	if (!scan->survey || line->id == LINE_NONE ||
-	    !(line->summary.shared || scan->analysis->options.show_all))
+	uint64_t number = map_get(&scan->stored_numbers, line->id);
+	if (number)
+		line->summary = scan->stored.items[number - 1].summary;
+	if (!scan->survey || line->id == LINE_NONE || !(line->summary.shared || scan->show_all))
 		return;
 	if (chosen.count < whole.count)
 		summary_narrow(&line->summary, &whole, &chosen);
@@ -149,10 +158,10 @@ static void line_offer(const struct scan *scan, struct stored_line *line,
 static struct error *page_scan(void *context, struct stored_page *stored)
 {
 	const struct scan *scan = context;
-	struct scanner *scanner = scan->analysis->scanner;
-	uint32_t line_size = scan->analysis->line_size;
+	struct scanner *scanner = scan->scanner;
+	uint32_t line_size = scanner->line_size;
 	struct page *page = &stored->page;
-	if (scanner->filter.limits_time)
+	if (scanner->filter.limits_time && !scanner->stored_mark)
 		page_cut_to_time(page, &scanner->filter);
 	if (!page_has_party(page, &scanner->filter))
 		return NULL;
@@ -160,10 +169,10 @@ static struct error *page_scan(void *context, struct stored_page *stored)
 		line_offer(scan, &(struct stored_line){0}, page->accesses, page->count);
 		return NULL;
 	}
-	if (scan->judges)
-		judge_page(scanner->judge, page, line_size, &scanner->judged);
+	if (scanner->stored_mark)
+		judge_page_count(scanner->judge, page, line_size, &scanner->judged);
 	else
-		page_split(page, line_size, &scanner->judged);
+		judge_page(scanner->judge, page, line_size, &scanner->judged);
 	size_t next = 0;
 	vector_for_each(judged, &scanner->judged) {
 		struct stored_line line = line_identify(stored, &next, judged, line_size);
@@ -178,30 +187,34 @@ static void census_count(void *context, const struct line_run *run)
 		census_add(context, &run->accesses[i], run->line_id != LINE_NONE);
 }
 
-struct error *scanner_survey(struct analysis *analysis, stored_lines *lines)
+struct error *scanner_survey(struct scanner *scanner, bool show_all, struct census *census,
+                             stored_lines *lines)
 {
-	struct scanner *scanner = analysis->scanner;
-	if (stored_mark(analysis) && !filter_limits_parties(&scanner->filter) &&
-	    !analysis->options.show_all) {
-		TRY(stored_census_load(analysis->db, &analysis->census));
-		return stored_lines_load(analysis->db, analysis->line_size, lines);
+	if (scanner->stored_mark && !filter_is_set(&scanner->filter) && !show_all) {
+		TRY(stored_census_load(scanner->db, census));
+		return stored_lines_load(scanner->db, scanner->line_size, lines);
 	}
-	struct scan scan = {analysis, .judges = true, .visit = census_count,
-	                    .context = &analysis->census, .survey = lines};
-	return stored_pages_visit(scanner->reader, page_scan, &scan);
+	CLEANUP(scan_free)
+	struct scan scan = {scanner, .visit = census_count, .context = census, .survey = lines,
+	                    .show_all = show_all};
+	if (scanner->stored_mark)
+		TRY(stored_lines_load(scanner->db, scanner->line_size, &scan.stored));
+	for (size_t i = 0; i < scan.stored.count; i++)
+		map_entry(&scan.stored_numbers, scan.stored.items[i].id)->value = i + 1;
+	return stored_pages_visit(scanner->reader, scanner->stored_mark, page_scan, &scan);
 }
 
-struct error *analysis_scan(struct analysis *analysis, line_run_visitor *visit, void *context)
+struct error *scanner_scan(struct scanner *scanner, line_run_visitor *visit, void *context)
 {
-	struct scan scan = {analysis, .judges = stored_mark(analysis) != MARK_CONTENDED,
-	                    .visit = visit, .context = context};
-	return stored_pages_visit(analysis->scanner->reader, page_scan, &scan);
+	struct scan scan = {scanner, .visit = visit, .context = context};
+	return stored_pages_visit(scanner->reader, scanner->stored_mark, page_scan, &scan);
 }
 
-/* Passes on the accesses to one line. */
+/* Passes on the chosen accesses to one line. */
 struct relay {
 	uint32_t line_id;
-	const struct filter *filter; /* NULL passes every party */
+	const struct filter *filter;
+	bool every_party;
 	stored_access_visitor *visit;
 	void *context;
 };
@@ -209,7 +222,7 @@ struct relay {
 static void access_relay(void *context, const struct access *access)
 {
 	const struct relay *relay = context;
-	if (!relay->filter || filter_keeps_party(relay->filter, access))
+	if (access_is_chosen(relay->filter, relay->every_party, access))
 		relay->visit(relay->context, access);
 }
 
@@ -220,75 +233,24 @@ static void run_relay(void *context, const struct line_run *run)
 		access_relay(context, &run->accesses[i]);
 }
 
-static struct error *scanner_line_visit(struct analysis *analysis, const struct line *line,
-                                        bool every_party, stored_access_visitor *visit,
-                                        void *context)
+struct error *scanner_line_visit(struct scanner *scanner, const struct stored_line *line,
+                                 bool every_party, stored_access_visitor *visit, void *context)
 {
-	struct scanner *scanner = analysis->scanner;
-	struct relay relay = {line->stored.id, NULL, visit, context};
-	if (!every_party && filter_limits_parties(&scanner->filter))
-		relay.filter = &scanner->filter;
-	if (stored_mark(analysis))
-		return stored_accesses_visit(scanner->reader, line->stored.id, line->stored.last_id,
-		                             stored_mark(analysis), access_relay, &relay);
-	struct scan scan = {analysis, .judges = true, .every_party = true, .visit = run_relay,
-	                    .context = &relay};
-	return stored_page_visit(scanner->reader, line->stored.id, page_scan, &scan);
+	struct relay relay = {line->id, &scanner->filter, every_party, visit, context};
+	if (scanner->stored_mark)
+		return stored_accesses_visit(scanner->reader, line->id, line->last_id,
+		                             scanner->stored_mark, access_relay, &relay);
+	struct scan scan = {scanner, .every_party = true, .visit = run_relay, .context = &relay};
+	return stored_page_visit(scanner->reader, line->id, page_scan, &scan);
 }
 
-struct error *analysis_line_visit(struct analysis *analysis, const struct line *line,
-                                  stored_access_visitor *visit, void *context)
-{
-	return scanner_line_visit(analysis, line, false, visit, context);
-}
-
-struct error *scanner_line_groups(struct analysis *analysis, const struct line *line,
+struct error *scanner_line_groups(struct scanner *scanner, const struct stored_line *line,
                                   bool every_party, unsigned keys, access_group_list *groups)
 {
-	struct access_grouper collector = {&analysis->recording, analysis->line_size, keys,
-	                                   .groups = groups};
+	struct access_grouper grouper = {scanner->recording, scanner->line_size, keys,
+	                                 .groups = groups};
 	struct error *error =
-		scanner_line_visit(analysis, line, every_party, access_grouper_add, &collector);
-	access_grouper_finish(&collector);
+		scanner_line_visit(scanner, line, every_party, access_grouper_add, &grouper);
+	access_grouper_finish(&grouper);
 	return error;
-}
-
-struct error *analysis_line_groups(struct analysis *analysis, const struct line *line,
-                                   unsigned keys, access_group_list *groups)
-{
-	return scanner_line_groups(analysis, line, false, keys, groups);
-}
-
-static int line_compare_id(const void *left, const void *right)
-{
-	return COMPARE((*(struct line *const *)left)->stored.id,
-	               (*(struct line *const *)right)->stored.id);
-}
-
-static void access_choose(void *context, const struct access *access)
-{
-	struct scanner *scanner = context;
-	vector_push(&scanner->chosen, *access);
-}
-
-struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *visit,
-                                   void *context)
-{
-	if (!stored_mark(analysis))
-		return analysis_scan(analysis, visit, context);
-	AUTO_VECTOR VECTOR(struct line *) shared = {0};
-	vector_for_each(line, &analysis->lines)
-		if ((*line)->stored.summary.shared)
-			vector_push(&shared, *line);
-	vector_sort(&shared, line_compare_id);
-	struct scanner *scanner = analysis->scanner;
-	vector_for_each(line, &shared) {
-		const struct stored_line *stored = &(*line)->stored;
-		scanner->chosen.count = 0;
-		TRY(analysis_line_visit(analysis, *line, access_choose, scanner));
-		visit(context, &(struct line_run){stored->id, stored->mapping, stored->address,
-		                                  stored->kernel, scanner->chosen.items,
-		                                  scanner->chosen.count});
-	}
-	return NULL;
 }

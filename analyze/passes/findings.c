@@ -1,4 +1,5 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
+#include "analyze/advice/advice.h"
 #include "analyze/findings/paths.h"
 #include "analyze/passes/cells.h"
 #include "analyze/passes/roles.h"
@@ -118,6 +119,8 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 	vector_for_each(finding, &analysis->findings) {
 		const struct line_summary *summary = &finding->summary;
 		AUTO_FREE char *title = finding_title_words(finding);
+		AUTO_FREE char *advice = NULL;
+		TRY(advice_make(analysis, finding, &advice));
 		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
 		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
 		          cell_percent(finding->cost_percent),
@@ -127,13 +130,13 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		          cell_sharing_processes(analysis, finding),
 		          cell_toned(TONE_FAINT,
 		                     cell_address(finding->lines.items[0]->stored.address)),
-		          cell_text(finding->advice), cell_line_ids(finding),
+		          cell_text(advice), cell_line_ids(finding),
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
 		          cell_table(uses_table(analysis, finding)),
 		          cell_table(roles_table(analysis, finding)),
-		          cell_trials(analysis, finding), cell_text(finding->advice));
+		          cell_trials(analysis, finding), cell_text(advice));
 	}
 	return NULL;
 }

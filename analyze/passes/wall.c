@@ -1,5 +1,4 @@
 /* Each thread's wall time: running, of which on contended lines, asleep and preempted. */
-#include "analyze/findings/scanner.h"
 #include "analyze/passes/cells.h"
 
 enum {
@@ -55,12 +54,11 @@ static struct error *contended_times_sum(struct analysis *analysis, struct conte
 	return NULL;
 }
 
-/* TIMES is at a row of a thread's id and its running, asleep and preempted nanoseconds. */
 static void thread_row_add(struct table *table, const struct recorded_thread *thread,
-                           sqlite3_stmt *times, double contended)
+                           double contended)
 {
-	double running = (double)db_u64(times, 1), asleep = (double)db_u64(times, 2);
-	double preempted = (double)db_u64(times, 3), wall = running + asleep + preempted;
+	double running = (double)thread->running_ns, asleep = (double)thread->asleep_ns;
+	double preempted = (double)thread->preempted_ns, wall = running + asleep + preempted;
 	if (wall <= 0)
 		return;
 	/* It is sampled, and the running time that it is part of is measured. */
@@ -79,18 +77,12 @@ static struct error *thread_rows_add(struct table *table, struct analysis *analy
 	AUTO_FREE double *contended = memory_zeroed(count, sizeof(*contended));
 	TRY(contended_times_sum(analysis, &(struct contended_times){contended, count}));
 
-	AUTO_STMT sqlite3_stmt *select = NULL;
-	TRY(db_prepare(analysis->db,
-	               "SELECT id, running_ns, asleep_ns, preempted_ns FROM thread_rows", &select));
 	const bool *chosen = analysis->scanner->filter.threads;
-	struct error *error = NULL;
-	while (db_next(select, &error)) {
-		uint64_t id = db_u64(select, 0);
-		if (id < count && (!chosen || chosen[id]))
-			thread_row_add(table, &recording->threads.items[id], select,
+	for (size_t id = 1; id < count; id++)
+		if (!chosen || chosen[id])
+			thread_row_add(table, &recording->threads.items[id],
 			               recording_is_timer(recording) ? contended[id] : NAN);
-	}
-	return error;
+	return NULL;
 }
 
 static struct error *wall_run(struct analysis *analysis, struct table **table)

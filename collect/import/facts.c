@@ -51,14 +51,15 @@ static struct error *recording_store(const struct import_input *input,
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare_insert(db, "recording_row", &insert));
 	return db_run(
-		insert, "tttttttttuuuiindiiniii", source_names[rules.source], side->source_reason,
+		insert, "tttttttttuuuiindiiniiiu", source_names[rules.source], side->source_reason,
 		side->label, command, header->hostname, header->os_release, header->architecture,
 		header->cpu_description, events, rules.recorded_line_size, rules.reports_transfers,
 		samples_stores, tally->start_ns, tally->end_ns,
 		side->cpu_time_ns ? (int64_t)side->cpu_time_ns : -1,
 		input->events.tick_rate_hz > 0 ? input->events.tick_rate_hz : NAN, tally->lost,
 		tally->throttled, tally->end_ns ? (int64_t)tally->parallel_windows : -1,
-		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable);
+		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable,
+		(uint32_t)JUDGE_RULES_VERSION);
 }
 
 static struct error *notes_store(const string_list *notes, sqlite3 *db)

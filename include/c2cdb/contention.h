@@ -36,6 +36,11 @@ enum doubt {
 static const char *const verdict_names[VERDICT_COUNT] = {"unknown", "false", "true", "mixed"};
 static const char *const evidence_names[EVIDENCE_COUNT] = {0, "hitm", "peer", "watch", "overlap"};
 
+/* Raise this with each release whose judge can give another answer for the same accesses. */
+enum {
+	JUDGE_RULES_VERSION = 1
+};
+
 /* What a recording's source can show. */
 struct judge_rules {
 	enum source source;
@@ -94,6 +99,10 @@ DEFINE_CLEANUP(struct judge, judge_free)
  */
 void judge_page(struct judge *judge, const struct page *page, uint32_t line_size,
                 judged_lines *lines);
+
+/* The same lines with their counts alone; it leaves each access's contended as it is. */
+void judge_page_count(struct judge *judge, const struct page *page, uint32_t line_size,
+                      judged_lines *lines);
 
 /* False, true or mixed, for a line or a group of lines. */
 enum verdict verdict_from_share(double false_share);

@@ -48,6 +48,16 @@ MUST_CHECK struct error *stored_lines_load(sqlite3 *db, uint32_t line_size, stor
 
 MUST_CHECK struct error *stored_census_load(sqlite3 *db, struct census *census);
 
+/* Maps the id of each recorded line that has a layout to 1. */
+MUST_CHECK struct error *stored_named_lines_load(sqlite3 *db, struct map *line_ids);
+
+/*
+ * Sets the ids of LINES to the recorded lines, in the page of LINE_ID, that start at page offsets
+ * FROM up to TO. Without any, it leaves them.
+ */
+MUST_CHECK struct error *stored_lines_between(sqlite3 *db, uint32_t line_id, int64_t from,
+                                              int64_t to, struct stored_line *lines);
+
 /* Reads accesses and layouts. Ids in what it gives are as stored: check them before indexing. */
 struct stored_reader;
 
@@ -79,11 +89,11 @@ MUST_CHECK struct error *stored_accesses_visit(struct stored_reader *reader, uin
                                                uint32_t last_id, unsigned contended_mark,
                                                stored_access_visitor *visit, void *context);
 
-/* Visits every page, then the samples with no address; contended is set as stored. */
-MUST_CHECK struct error *stored_pages_visit(struct stored_reader *reader,
+/* Visits every page, then the samples with no address; contended is set as above. */
+MUST_CHECK struct error *stored_pages_visit(struct stored_reader *reader, unsigned contended_mark,
                                             stored_page_visitor *visit, void *context);
 
-/* Visits the whole page that holds the line. */
+/* Visits the whole page that holds the line, with no access contended. */
 MUST_CHECK struct error *stored_page_visit(struct stored_reader *reader, uint32_t line_id,
                                            stored_page_visitor *visit, void *context);
 

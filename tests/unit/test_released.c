@@ -139,6 +139,25 @@ TEST(every_released_json_key_is_still_printed)
 	}
 }
 
+/* Today's judge would call this line false, so any report that judged it again would differ. */
+TEST(a_database_that_other_rules_judged_gives_one_answer)
+{
+	run_ok("cp '%s' c2c.db && chmod u+w c2c.db && sqlite3 c2c.db 'UPDATE summary_rows SET "
+	       "verdict = 2, false_share = 0; ALTER TABLE recording_row ADD rules_version DEFAULT "
+	       "0'",
+	       released("1-timer.db"));
+	static const char *const options[] = {"", "--show-all", "--comm producer", "--time 0,0.2",
+	                                      "--line-size 128"};
+	for (size_t i = 0; i < ARRAY_COUNT(options); i++) {
+		const char *document = run_ok("c2cdb report --format json %s", options[i]);
+		assert_string_equal(json(document, "$.lines[0].verdict"), "true");
+		assert_contains(json(document, "$.notes"), "these verdicts are its own");
+	}
+	assert_contains(run_ok("c2cdb query 'SELECT verdict FROM cachelines WHERE shared'"),
+	                "true");
+	assert_contains(run_ok("c2cdb report --format json --line-size 256"), "may differ");
+}
+
 TEST(a_migrated_file_has_all_of_todays_tables)
 {
 	run_ok("$BUILD/tests/bench/generate --samples 10 perf.data && c2cdb import");
@@ -166,5 +185,6 @@ SUITE(CASE(format_1_from_the_timer), CASE(format_1_from_hardware),
       CASE(a_released_file_is_read_from_a_read_only_folder_and_stays_as_it_was),
       CASE(every_released_view_keeps_its_columns_and_rows),
       CASE(every_released_json_key_is_still_printed),
+      CASE(a_database_that_other_rules_judged_gives_one_answer),
       CASE(a_migrated_file_has_all_of_todays_tables),
       CASE(a_file_that_lacks_a_table_of_its_own_format_is_refused))

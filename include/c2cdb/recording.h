@@ -7,6 +7,7 @@
 struct recorded_thread {
 	int32_t pid, tid;
 	char *comm;
+	uint64_t running_ns, asleep_ns, preempted_ns; /* 0 without record --wall */
 };
 
 struct recorded_code {
@@ -35,6 +36,7 @@ struct recorded_node {
 
 struct recording {
 	struct judge_rules rules;
+	uint32_t rules_version; /* the JUDGE_RULES_VERSION that gave the stored verdicts */
 	char *source_reason, *label, *command, *hostname, *kernel, *architecture, *cpu_model,
 		*events;
 	bool samples_stores;

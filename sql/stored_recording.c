@@ -1,4 +1,4 @@
-#include "analyze/findings/recording.h"
+#include "c2cdb/recording.h"
 
 #include <inttypes.h>
 
@@ -31,7 +31,7 @@ static const char facts_sql[] =
 	"SELECT source, source_reason, label, command, hostname, kernel, architecture, cpu_model,"
 	" events, line_size, reports_transfers, samples_stores, start_ns, end_ns, cpu_time_ns,"
 	" rate_hz, lost, throttled, parallel_windows, ticks_at_access, ticks_recovered,"
-	" ticks_unreadable, (SELECT total(count) FROM census_rows WHERE kind <= 1)"
+	" ticks_unreadable, rules_version, (SELECT total(count) FROM census_rows WHERE kind <= 1)"
 	" FROM recording_row LIMIT 1";
 _Static_assert(KIND_HARDWARE == 0 && KIND_TICK == 1, "facts_sql counts these two kinds");
 
@@ -63,6 +63,7 @@ static void facts_read(struct recording *recording, sqlite3_stmt *row)
 	recording->ticks_at_access = db_u64(row, column++);
 	recording->ticks_recovered = db_u64(row, column++);
 	recording->ticks_unreadable = db_u64(row, column++);
+	recording->rules_version = db_u32(row, column++);
 	recording->samples = db_u64(row, column++);
 	recording->end_ns = MAXIMUM(recording->end_ns, recording->start_ns);
 }
@@ -95,7 +96,8 @@ static void thread_read(struct recording *recording, sqlite3_stmt *row)
 {
 	vector_push(&recording->threads,
 	            (struct recorded_thread){(int32_t)integer_or_unknown(row, 0),
-	                                     (int32_t)integer_or_unknown(row, 1), text_at(row, 2)});
+	                                     (int32_t)integer_or_unknown(row, 1), text_at(row, 2),
+	                                     db_u64(row, 3), db_u64(row, 4), db_u64(row, 5)});
 }
 
 static void mapping_read(struct recording *recording, sqlite3_stmt *row)
@@ -160,7 +162,9 @@ struct error *recording_load(sqlite3 *db, struct recording *recording)
 		{"SELECT note FROM note_rows ORDER BY id", note_read},
 		{"SELECT node, memory_kib FROM node_rows ORDER BY node", node_read},
 		{"SELECT cpu, node FROM cpu_rows", cpu_read},
-		{"SELECT pid, tid, comm FROM thread_rows ORDER BY id", thread_read},
+		{"SELECT pid, tid, comm, running_ns, asleep_ns, preempted_ns"
+	         " FROM thread_rows ORDER BY id",
+	         thread_read},
 		{"SELECT pid, start, size, path FROM mapping_rows ORDER BY id", mapping_read},
 		{"SELECT ip, object_offset, object, function, location, instruction"
 	         " FROM code_rows ORDER BY id",
