@@ -51,6 +51,8 @@ static struct error *words_insert(sqlite3 *db)
 		{"verdict", verdict_names, VERDICT_COUNT},
 		{"evidence", evidence_names, EVIDENCE_COUNT},
 		{"object", object_kind_names, OBJECT_KIND_COUNT},
+		{"type", type_kind_names, TYPE_KIND_COUNT},
+		{"language", language_names, LANGUAGE_COUNT},
 	};
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare(db, "INSERT INTO word_rows VALUES (?, ?, ?)", &insert));

@@ -262,6 +262,7 @@ void stored_reader_close(struct stored_reader *reader)
 	sqlite3_finalize(reader->feed_samples);
 	sqlite3_finalize(reader->select_objects);
 	sqlite3_finalize(reader->select_members);
+	stored_types_free(&reader->types);
 	vector_free(&reader->classes);
 	free(reader);
 }

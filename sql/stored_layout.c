@@ -9,13 +9,16 @@ static int64_t offset_column(sqlite3_stmt *row, int column, uint64_t shift)
 }
 
 /* An object that crosses a line boundary is stored with each of its lines. */
-static uint32_t object_add(struct layout *layout, sqlite3_stmt *row, uint64_t shift)
+static uint32_t object_add(const struct stored_types *types, struct layout *layout,
+                           sqlite3_stmt *row, uint64_t shift)
 {
 	struct layout_object object = {
 		.kind = db_enum(row, 2, OBJECT_KIND_COUNT),
 		.offset = offset_column(row, 7, shift),
 		.size = db_u64(row, 8),
 		.alignment = db_u32(row, 9),
+		.definition = stored_type(types, db_u64(row, 10)),
+		.declaration = stored_declaration(types, row, 11),
 	};
 	vector_for_each(known, &layout->objects)
 		if (known->offset == object.offset && known->size == object.size &&
@@ -29,14 +32,15 @@ static uint32_t object_add(struct layout *layout, sqlite3_stmt *row, uint64_t sh
 	return (uint32_t)layout->objects.count - 1;
 }
 
-static void member_add(struct layout *layout, sqlite3_stmt *row, uint64_t shift,
-                       const object_indexes *indexes)
+static void member_add(struct stored_types *types, struct layout *layout, sqlite3_stmt *row,
+                       uint64_t shift, const object_indexes *indexes)
 {
 	int64_t offset = offset_column(row, 1, shift);
 	uint32_t object = db_u32(row, 3);
 	if (object >= indexes->count || layout_member_at(layout, offset))
 		return;
-	*vector_add(&layout->members) = (struct layout_member){
+	struct layout_member *member = vector_add(&layout->members);
+	*member = (struct layout_member){
 		.object = indexes->items[object],
 		.offset = offset,
 		.size = db_u64(row, 2),
@@ -48,6 +52,11 @@ static void member_add(struct layout *layout, sqlite3_stmt *row, uint64_t shift,
 		.element_count = db_u64(row, 9),
 		.element_index = db_u64(row, 10),
 	};
+	if (!db_is_null(row, 12))
+		stored_route_read(stored_type(types, db_u64(row, 11)), db_text(row, 12),
+		                  &member->route);
+	else if (member->path && member->type)
+		stored_route_infer(types, &layout->objects.items[member->object], member);
 }
 
 static struct error *line_layout_add(struct stored_reader *reader, uint32_t line_id, uint64_t shift,
@@ -57,22 +66,24 @@ static struct error *line_layout_add(struct stored_reader *reader, uint32_t line
 	struct error *error = NULL;
 	db_bind(reader->select_objects, "u", line_id);
 	while (db_next(reader->select_objects, &error))
-		vector_push(&indexes, object_add(layout, reader->select_objects, shift));
+		vector_push(&indexes,
+		            object_add(&reader->types, layout, reader->select_objects, shift));
 	db_bind(reader->select_members, "u", line_id);
 	while (indexes.count && db_next(reader->select_members, &error))
-		member_add(layout, reader->select_members, shift, &indexes);
+		member_add(&reader->types, layout, reader->select_members, shift, &indexes);
 	return error;
 }
 
 struct error *stored_layout_load(struct stored_reader *reader, const struct stored_line *line,
                                  struct layout *layout)
 {
-	sqlite3_stmt *part = reader->select_lines;
-	db_bind(part, "uu", line->id, line->last_id);
+	TRY(stored_types_load(reader->db, &reader->types));
+	sqlite3_stmt *row = reader->select_lines;
+	db_bind(row, "uu", line->id, line->last_id);
 	struct error *error = NULL;
-	while (db_next(part, &error))
-		error = line_layout_add(reader, db_u32(part, LINE_ID),
-		                        (db_u64(part, LINE_ADDRESS) - line->address) % PAGE_BYTES,
+	while (db_next(row, &error))
+		error = line_layout_add(reader, db_u32(row, LINE_ID),
+		                        (db_u64(row, LINE_ADDRESS) - line->address) % PAGE_BYTES,
 		                        layout);
 	return error;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2cdb/stored.h"
+#include "sql/stored_types.h"
 
 #define LINE_COLUMNS "id, page, address, mapping, kernel, read_only, first_sample, sample_count"
 enum {
@@ -20,4 +21,5 @@ struct stored_reader {
 	uint32_t line_size;
 	VECTOR(struct access) classes; /* by id - 1, with only the class's fields set */
 	sqlite3_stmt *select_lines, *select_page, *feed_samples, *select_objects, *select_members;
+	struct stored_types types;
 };

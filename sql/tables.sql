@@ -117,14 +117,34 @@ CREATE TABLE latency_rows (level INTEGER, store INTEGER, latency INTEGER, count 
 CREATE TABLE object_rows (
   line INTEGER, number INTEGER, kind INTEGER, name TEXT, type TEXT,
   declared_at TEXT, allocated_at TEXT, offset INTEGER, size INTEGER, alignment INTEGER,
+  definition INTEGER, file INTEGER, file_line INTEGER, file_column INTEGER,
   PRIMARY KEY (line, number)
 ) WITHOUT ROWID;
 
 CREATE TABLE member_rows (
   line INTEGER, offset INTEGER, size INTEGER, object INTEGER, path TEXT, pattern TEXT, type TEXT,
   is_lock INTEGER, element_size INTEGER, element_count INTEGER, element_index INTEGER,
+  root INTEGER, route TEXT,  -- a type, and each step's index from there; ~ marks a relative one
+  holder INTEGER, holder_member INTEGER,  -- the innermost of those steps into a user's struct
   PRIMARY KEY (line, offset)
 ) WITHOUT ROWID;
+
+-- struct type of all that the layouts refer to. A type comes after those that it holds.
+CREATE TABLE type_rows (
+  id INTEGER PRIMARY KEY, kind INTEGER, language INTEGER, name TEXT, size INTEGER,
+  alignment INTEGER, element INTEGER, count INTEGER,
+  is_lock INTEGER, is_whole INTEGER, is_library INTEGER, is_partial INTEGER,
+  file INTEGER, file_line INTEGER, file_column INTEGER
+);
+
+CREATE TABLE type_member_rows (
+  holder INTEGER, number INTEGER, name TEXT, type INTEGER, offset INTEGER, size INTEGER,
+  bit_offset INTEGER, bit_size INTEGER, alignment INTEGER, is_implicit INTEGER,
+  file INTEGER, file_line INTEGER, file_column INTEGER,
+  PRIMARY KEY (holder, number)
+) WITHOUT ROWID;
+
+CREATE TABLE file_rows (id INTEGER PRIMARY KEY, path TEXT, checksum INTEGER, is_library INTEGER);
 
 -- The words for the numbers above.
 CREATE TABLE word_rows (

@@ -183,12 +183,55 @@ CREATE VIEW fields (
   object_type,   -- the type of that variable or block
   object_kind,   -- global, heap (seen allocated) or typed (known from the accessing code)
   allocated_at,  -- file:line, with record --heap
-  is_lock        -- 1 for a library's lock
+  is_lock,       -- 1 for a library's lock
+  type_id,       -- the struct that declares it, in types; NULL if it is in none
+  member_number  -- which member of that struct it is or lies in, as in type_members
 ) AS
 SELECT m.line, m.offset, m.size, m.path, m.type, o.name, o.type,
        (SELECT word FROM word_rows WHERE topic = 'object' AND number = o.kind),
-       o.allocated_at, m.is_lock
+       o.allocated_at, m.is_lock, nullif(m.holder, 0), m.holder_member
 FROM member_rows AS m JOIN object_rows AS o ON o.line = m.line AND o.number = m.object;
+
+CREATE VIEW types (
+  type_id,          -- as in fields and type_members
+  name,             -- such as struct conn or long[8]
+  kind,             -- scalar, pointer, array, struct or union
+  language,         -- c, c++, rust, go, java or javascript; NULL for any other
+  size,             -- bytes
+  alignment,        -- bytes
+  element_type_id,  -- of an array's elements
+  element_count,    -- how many; NULL if that is unknown
+  is_lock,          -- 1 for a library's lock
+  is_library,       -- 1 if the language's library, a system header or a dependency declares it
+  is_complete,      -- 0 if some member is not listed, such as a virtual base
+  file,             -- where it is declared, as the compiler knew the path
+  line              -- the line there
+) AS
+SELECT id, name, (SELECT word FROM word_rows WHERE topic = 'type' AND number = kind),
+       (SELECT word FROM word_rows WHERE topic = 'language' AND number = language),
+       size, alignment, nullif(element, 0), nullif(count, 0), is_lock, is_library, NOT is_partial,
+       (SELECT path FROM file_rows WHERE id = t.file), nullif(file_line, 0)
+FROM type_rows AS t;
+
+CREATE VIEW type_members (
+  type_id,         -- the struct or union, in types
+  member_number,   -- from 0, in the order of declaration
+  name,            -- NULL for a base class or an anonymous member
+  member_type_id,  -- its own type, in types
+  type,            -- that type's name
+  offset,          -- bytes from the start of the struct
+  size,            -- bytes; NULL for a flexible array
+  alignment,       -- bytes: its type's, or more if its declaration asks
+  bit_offset,      -- a bitfield's first bit, from offset; NULL for other members
+  bit_size,        -- a bitfield's width
+  file,            -- where it is declared
+  line             -- the line there
+) AS
+SELECT m.holder, m.number, m.name, m.type, t.name, m.offset,
+       CASE WHEN m.size < 1 << 48 THEN m.size END, max(m.alignment, t.alignment),
+       CASE WHEN bit_size THEN bit_offset END, nullif(bit_size, 0),
+       (SELECT path FROM file_rows WHERE id = m.file), nullif(m.file_line, 0)
+FROM type_member_rows AS m JOIN type_rows AS t ON t.id = m.type;
 
 CREATE VIEW stacks (
   stack_id,   -- as in samples

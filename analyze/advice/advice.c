@@ -36,7 +36,7 @@ static void allocation_advise(struct adviser *adviser, const struct layout_objec
 	if (!object || !object_is_allocated(adviser, object) ||
 	    (object->kind == OBJECT_HEAP && object->alignment >= adviser->line_size))
 		return;
-	if (adviser->language == LANGUAGE_CPP)
+	if (adviser->language == LANGUAGE_CXX)
 		say(adviser, " C++17's new honours the alignment; malloc does not.");
 	if (adviser->language != LANGUAGE_C)
 		return;
@@ -159,7 +159,7 @@ static enum language location_language(const char *location)
 	if (location && strstr(location, ".rs:"))
 		return LANGUAGE_RUST;
 	return location && !fnmatch("*.@(cpp|cc|cxx|hpp|hh):*", location, FNM_EXTMATCH)
-	               ? LANGUAGE_CPP
+	               ? LANGUAGE_CXX
 	               : LANGUAGE_C;
 }
 
@@ -175,7 +175,7 @@ static enum language finding_language(const struct recording *recording,
 		const struct recorded_code *code = recording_code(recording, group->code);
 		language = MAXIMUM(language, location_language(code->location));
 		if (language == LANGUAGE_C && strstr(code->name, "::"))
-			language = LANGUAGE_CPP;
+			language = LANGUAGE_CXX;
 	}
 	return language;
 }

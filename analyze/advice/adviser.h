@@ -3,12 +3,6 @@
 
 #include "analyze/advice/split_points.h"
 
-enum language {
-	LANGUAGE_C,
-	LANGUAGE_CPP,
-	LANGUAGE_RUST
-};
-
 struct adviser {
 	const struct recording *recording;
 	const struct finding *finding;

@@ -142,7 +142,7 @@ void blocks_advise(struct adviser *adviser, const split_point_list *split_points
 	say(adviser, "Two %s share the line. ", blocks.sites.count ? "heap blocks" : "objects");
 	if (object_is_allocated(adviser, block) &&
 	    (adviser->language == LANGUAGE_C ||
-	     (adviser->language == LANGUAGE_CPP && !block->type))) {
+	     (adviser->language == LANGUAGE_CXX && !block->type))) {
 		AUTO_FREE char *sites = names_in_words(&blocks.sites, NAME_LIMIT, "");
 		say(adviser, "Allocate whole lines %s %s, as with aligned_alloc(%u, %" PRIu64 ")",
 		    blocks.sites.count ? "at" : "for each",

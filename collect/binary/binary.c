@@ -25,7 +25,8 @@ void binary_free(struct binary *binary)
 		return;
 	symbols_free(&binary->symbols);
 	map_free(&binary->slots);
-	types_free(&binary->types);
+	if (binary->types)
+		binary->types_free(binary->types);
 	units_free(binary->units);
 	dwarf_cfi_end(binary->cfi);
 	dwarf_end(binary->dwarf);

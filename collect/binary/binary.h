@@ -3,9 +3,9 @@
 
 #include <elfutils/libdw.h>
 
+#include "c2cdb/type.h"
 #include "collect/binary/locator.h"
 #include "collect/binary/symbols.h"
-#include "collect/naming/types.h"
 
 struct units;
 
@@ -26,7 +26,9 @@ struct binary {
 	Dwarf_CFI *cfi;
 	struct units *units;
 	struct symbols symbols;
-	struct types types;
+	/* What a reader of types has made of it; they last as long as it does. */
+	void *types, (*types_free)(void *types);
+	bool has_cyclic_type;
 	struct map slots; /* of the global offset table -> section << 32 | relocation */
 	bool debug_file_sought, dwarf_sought, cfi_sought, symbols_read, slots_indexed;
 };

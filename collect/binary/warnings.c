@@ -9,7 +9,7 @@ enum {
 static bool binary_has_problem(const struct binary *binary, enum binary_problem problem)
 {
 	if (problem == BINARY_HAS_CYCLIC_TYPE)
-		return binary->types.refused;
+		return binary->has_cyclic_type;
 	return binary->uses && binary->search.problem == problem && binary->search.path[0] == '/';
 }
 

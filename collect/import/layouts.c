@@ -3,15 +3,10 @@
 struct error *layouts_start(struct layouts *layouts, const struct import_input *input,
                             const struct catalog *catalog, sqlite3 *db)
 {
-	*layouts = (struct layouts){.db = db, .input = input, .catalog = catalog};
+	*layouts = (struct layouts){.input = input, .catalog = catalog};
 	TRY(heap_blocks_open(input->path, input->tasks, input->binaries, &layouts->heap));
 	layouts->namer = data_namer_new(input->binaries, input->tasks, layouts->heap);
-	TRY(db_execute(db, "CREATE TEMP TABLE objects AS SELECT * FROM object_rows;"
-	                   "CREATE TEMP TABLE members AS SELECT * FROM member_rows; BEGIN"));
-	TRY(db_prepare(db, "INSERT INTO objects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-	               &layouts->insert_object));
-	return db_prepare(db, "INSERT INTO members VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-	                  &layouts->insert_member);
+	return layout_writer_open(db, &layouts->writer);
 }
 
 struct error *layouts_finish(struct layouts *layouts, string_list *warnings)
@@ -19,15 +14,12 @@ struct error *layouts_finish(struct layouts *layouts, string_list *warnings)
 	if (layouts->heap)
 		vector_for_each(warning, heap_blocks_warnings(layouts->heap))
 			vector_push(warnings, string_copy(*warning));
-	return db_execute(layouts->db,
-	                  "INSERT INTO object_rows SELECT * FROM objects;"
-	                  "INSERT OR IGNORE INTO member_rows SELECT * FROM members; COMMIT");
+	return layout_writer_finish(layouts->writer);
 }
 
 void layouts_free(struct layouts *layouts)
 {
-	sqlite3_finalize(layouts->insert_object);
-	sqlite3_finalize(layouts->insert_member);
+	layout_writer_free_at_exit(&layouts->writer);
 	data_namer_free_at_exit(&layouts->namer);
 	heap_blocks_close_at_exit(&layouts->heap);
 	vector_free(&layouts->touches);
@@ -73,22 +65,6 @@ static void touches_gather(struct layouts *layouts, uint32_t line_size,
 	}
 }
 
-static struct error *layout_store(struct layouts *layouts, uint32_t line_id,
-                                  const struct layout *layout)
-{
-	uint32_t number = 0;
-	vector_for_each(object, &layout->objects)
-		TRY(db_run(layouts->insert_object, "uuuttttiiu", line_id, number++, object->kind,
-		           object->name, object->type, object->declared_at, object->allocated_at,
-		           object->offset, object->size, object->alignment));
-	vector_for_each(member, &layout->members)
-		TRY(db_run(layouts->insert_member, "uiiutttuiii", line_id, member->offset,
-		           member->size, member->object, member->path, member->pattern,
-		           member->type, member->is_lock, member->element_size,
-		           member->element_count, member->element_index));
-	return NULL;
-}
-
 struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t line_size,
                           const struct page_batch *batch, size_t first, size_t count, bool *marked)
 {
@@ -111,5 +87,5 @@ struct error *layouts_add(struct layouts *layouts, uint32_t line_id, uint32_t li
 		if (member && member->is_lock && !accesses[i].in_lock)
 			*marked = accesses[i].in_lock = true;
 	}
-	return layout_store(layouts, line_id, &layout);
+	return layout_writer_add(layouts->writer, line_id, &layout);
 }

@@ -1,17 +1,17 @@
 /* Names the data in a line, and keeps the layouts until the main database can be written again. */
 #pragma once
 
+#include "c2cdb/layout_writer.h"
 #include "collect/import/input.h"
 #include "collect/import/page_batch.h"
 #include "collect/naming/data_names.h"
 
 struct layouts {
-	sqlite3 *db;
 	const struct import_input *input;
 	const struct catalog *catalog;
 	struct heap_blocks *heap;
 	struct data_namer *namer;
-	sqlite3_stmt *insert_object, *insert_member;
+	struct layout_writer *writer;
 	VECTOR(struct line_touch) touches;
 };
 

@@ -59,7 +59,7 @@ static bool instruction_has_one_access(const struct x86_instruction *instruction
 static bool target_takes(const struct target *target, uint64_t size)
 {
 	static const struct type byte = {.name = "", .size = 1};
-	if (!target->type->members.count && target->type->kind != TYPE_ARRAY)
+	if (!target->type->ranges.count && target->type->kind != TYPE_ARRAY)
 		return target->outer || type_has_leaf(target->type, target->offset, size);
 	return type_contains(target->type, target->offset, &byte);
 }

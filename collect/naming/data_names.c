@@ -4,7 +4,6 @@
 #include "collect/naming/globals.h"
 #include "collect/naming/instances.h"
 #include "collect/naming/leaves.h"
-#include "collect/naming/type_names.h"
 
 enum {
 	BLOCK_GRAIN = 8 /* no allocator starts blocks closer together */
@@ -83,11 +82,15 @@ static void blocks_find(const struct data_namer *namer, const struct line_questi
 static struct typed_span instance_span(const struct instance *instance)
 {
 	const struct target *target = instance->target;
-	return (struct typed_span){
-		target->type,       target->path ? target->path : target->type->name,
-		instance->offset,   instance->size,
-		instance->is_array, true,
-		target->count};
+	return (struct typed_span){.type = target->type,
+	                           .label = target->path ? target->path : target->type->name,
+	                           .offset = instance->offset,
+	                           .size = instance->size,
+	                           .is_array = instance->is_array,
+	                           .is_part = true,
+	                           .count = target->count,
+	                           .outer = target->outer,
+	                           .array_offset = target->array_offset};
 }
 
 static void layout_add_instances(struct layout *layout, const struct line_question *line,
@@ -174,13 +177,12 @@ static void layout_add_block(struct layout *layout, const struct line_question *
 	                                 .alignment = block->alignment};
 	const struct type *type = block_type(object, line, instances);
 	if (type) {
-		struct typed_span span = {type,
-		                          type->name,
-		                          object->offset,
-		                          object->size,
-		                          type_reach(type) < object->size,
-		                          false,
-		                          object->size / type->size};
+		struct typed_span span = {.type = type,
+		                          .label = type->name,
+		                          .offset = object->offset,
+		                          .size = object->size,
+		                          .is_array = type_reach(type) < object->size,
+		                          .count = object->size / type->size};
 		object->type = span.is_array ? type_array_name(type->name, span.count)
 		                             : string_copy(type->name);
 		object->declared_at = type_declared_at(type);

@@ -4,6 +4,7 @@
 
 #include "collect/binary/kernel.h"
 #include "collect/binary/units.h"
+#include "collect/naming/dwarf/type_reader.h"
 #include "collect/naming/leaves.h"
 
 static bool mapping_is_code(const struct mapping *mapping)
@@ -95,7 +96,7 @@ const struct type *global_type(struct binary *binary, const struct symbol *symbo
 	struct units *units = binary_units(binary);
 	if (!units || !units_variable(units, symbol, variable))
 		return NULL;
-	const struct type *type = types_of(&binary->types, variable);
+	const struct type *type = dwarf_type_of(binary, variable);
 	return type && type->size <= symbol->size ? type : NULL;
 }
 
@@ -115,7 +116,8 @@ static void layout_add_global(struct layout *layout, const struct line_question 
 		return;
 	}
 	object->type = string_copy(type->name);
-	object->declared_at = source_place_text(entry_declared_at(&variable));
+	object->declaration = dwarf_declaration(binary, &variable);
+	object->declared_at = declaration_text(object->declaration);
 	object->alignment = type->alignment;
 	layout_add_leaves(layout, line,
 	                  &(struct typed_span){.type = type,

@@ -7,7 +7,7 @@
 #include "collect/binary/elf_file.h"
 #include "collect/binary/units.h"
 #include "collect/heap/log_format.h"
-#include "collect/naming/type_names.h"
+#include "collect/naming/dwarf/type_names.h"
 
 /* From the least use as a site to the most. */
 enum site_rank {

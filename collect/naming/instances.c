@@ -111,7 +111,7 @@ static bool instance_continues(const struct instance *run, const struct instance
 	uint64_t gap = (uint64_t)(next->offset - instance_end(run));
 	if (run->is_array && next->is_array)
 		return gap % type->size == 0;
-	return !gap && type->members.count && !type->is_whole;
+	return !gap && type->ranges.count && !type->is_whole;
 }
 
 void instances_join(instance_list *instances)

@@ -1,6 +1,7 @@
 #include "collect/naming/known_pointers.h"
 
 #include "collect/binary/units.h"
+#include "collect/naming/dwarf/type_reader.h"
 #include "collect/naming/globals.h"
 #include "collect/naming/linkage.h"
 
@@ -8,7 +9,7 @@ static const struct type *place_type(const struct traced_function *function,
                                      const struct variable_place *place)
 {
 	Dwarf_Die variable = place->variable;
-	return types_of(&function->binary->types, &variable);
+	return dwarf_type_of(function->binary, &variable);
 }
 
 static bool place_holds_at(const struct variable_place *place, uint64_t address)
@@ -99,7 +100,7 @@ struct pointer pointer_returned(struct binary *binary, uint64_t address)
 {
 	struct scopes scopes;
 	units_scopes(binary_units(binary), address, &scopes);
-	const struct type *result = scopes.count ? types_of(&binary->types, scopes.entries) : NULL;
+	const struct type *result = scopes.count ? dwarf_type_of(binary, scopes.entries) : NULL;
 	/* A struct, however small, may be returned through memory. */
 	return pointer_to(
 		result && result->kind == TYPE_POINTER ? type_pointee_at(result, 0) : NULL, 0);

@@ -2,8 +2,11 @@
 
 #include <inttypes.h>
 
-/* A part of the object on the way to its leaves. */
-struct part {
+/* In place of a member's index: a union that is read as a whole. */
+#define ALL_MEMBERS UINT32_MAX
+
+/* A value in the object, on the way to its leaves. */
+struct value {
 	const struct type *type;
 	const char *path, *pattern;
 	int64_t offset;
@@ -15,44 +18,48 @@ struct part {
 struct listing {
 	struct layout *layout;
 	const struct line_question *line;
+	type_route *route; /* to the value in hand */
 };
 
-static void part_list(const struct listing *listing, const struct part *part);
+static void value_list(const struct listing *listing, const struct value *value);
 
-static void part_add_leaf(const struct listing *listing, const struct part *part)
+static void value_add_leaf(const struct listing *listing, const struct value *value)
 {
-	vector_push(
-		&listing->layout->members,
-		{(uint32_t)listing->layout->objects.count - 1, string_copy(part->path),
-	         string_copy(part->pattern),
-	         string_format("%s%s", part->is_bitfield ? BITFIELD_PREFIX : "", part->type->name),
-	         part->offset, part->size, part->type->is_lock, part->element_size,
-	         part->element_count, part->element_index});
+	vector_push(&listing->layout->members,
+	            {(uint32_t)listing->layout->objects.count - 1, string_copy(value->path),
+	             string_copy(value->pattern),
+	             string_format("%s%s", value->is_bitfield ? BITFIELD_PREFIX : "",
+	                           value->type->name),
+	             value->offset, value->size, value->type->is_lock, value->element_size,
+	             value->element_count, value->element_index, .route = {0}});
+	type_route *route =
+		&listing->layout->members.items[listing->layout->members.count - 1].route;
+	vector_for_each(step, listing->route)
+		vector_push(route, *step);
 }
 
-static bool part_holds(const struct part *part, const struct line_touch *touch)
+static bool value_holds(const struct value *value, const struct line_touch *touch)
 {
-	return touch->offset >= part->offset &&
-	       (uint64_t)(touch->offset - part->offset) < part->size;
+	return touch->offset >= value->offset &&
+	       (uint64_t)(touch->offset - value->offset) < value->size;
 }
 
-/* The widest access that starts in the part: 0 if there is none, and 1 if no size is known. */
-static uint64_t part_widest_touch(const struct listing *listing, const struct part *part)
+/* The widest access that starts in the value: 0 if there is none, and 1 if no size is known. */
+static uint64_t value_widest_touch(const struct listing *listing, const struct value *value)
 {
 	uint64_t widest = 0;
 	for (size_t i = 0; i < listing->line->touch_count; i++) {
 		const struct line_touch *touch = &listing->line->touches[i];
-		if (part_holds(part, touch))
+		if (value_holds(value, touch))
 			widest = MAXIMUM(widest, MAXIMUM(touch->size, 1U));
 	}
 	return widest;
 }
 
-/* ARRAY's type is that of its elements. */
-static void elements_list(const struct listing *listing, const struct part *array, uint64_t count,
+static void elements_list(const struct listing *listing, const struct value *array,
                           bool subscripted)
 {
-	uint64_t size = array->type->size;
+	uint64_t size = array->type->element->size, count = array->type->count;
 	AUTO_FREE char *pattern = string_format("%s[]", array->pattern);
 	for (uint64_t index = array->offset < 0 ? (uint64_t)-array->offset / size : 0;
 	     index < array->size / size; index++) {
@@ -62,29 +69,36 @@ static void elements_list(const struct listing *listing, const struct part *arra
 		AUTO_FREE char *path =
 			subscripted ? string_format("%s[%" PRIu64 "]", array->path, index)
 				    : string_format("%s[]", array->path);
-		struct part element = {array->type, path,  pattern, offset, size,
-		                       size,        count, index,   false};
+		struct value element = {array->type->element,
+		                        path,
+		                        pattern,
+		                        offset,
+		                        size,
+		                        size,
+		                        count,
+		                        index,
+		                        false};
 		if (subscripted && strstr(array->path, "[]") && array->element_size) {
 			element.element_size = array->element_size;
 			element.element_count = array->element_count;
 			element.element_index = array->element_index;
 		}
-		part_list(listing, &element);
+		vector_push(listing->route, {array->type, index, !subscripted});
+		value_list(listing, &element);
+		listing->route->count--;
 	}
 }
 
 /* An array of scalars is one leaf if it is untouched, or bytes that hold something else. */
-static void array_list(const struct listing *listing, const struct part *part)
+static void array_list(const struct listing *listing, const struct value *value)
 {
-	const struct type *element = part->type->element;
-	uint64_t widest = part_widest_touch(listing, part);
-	if (!element->members.count && (!widest || (element->size == 1 && widest > 1))) {
-		part_add_leaf(listing, part);
+	const struct type *element = value->type->element;
+	uint64_t widest = value_widest_touch(listing, value);
+	if (!element->ranges.count && (!widest || (element->size == 1 && widest > 1))) {
+		value_add_leaf(listing, value);
 		return;
 	}
-	struct part elements = *part;
-	elements.type = element;
-	elements_list(listing, &elements, part->type->count, true);
+	elements_list(listing, value, true);
 }
 
 static char *path_extend(const char *path, const char *name)
@@ -92,32 +106,36 @@ static char *path_extend(const char *path, const char *name)
 	return name ? string_format("%s.%s", path, name) : string_copy(path);
 }
 
-static void member_list(const struct listing *listing, const struct part *outer,
-                        const struct type_member *member)
+static void member_list(const struct listing *listing, const struct value *outer,
+                        const struct type_range *member)
 {
-	struct part part = *outer;
-	part.offset += (int64_t)member->offset;
+	struct value value = *outer;
+	value.offset += (int64_t)member->offset;
 	if (member->offset >= outer->size)
 		return;
-	part.size = MINIMUM(member->size, outer->size - member->offset);
-	if (part.offset >= listing->line->size || part.offset + (int64_t)part.size <= 0)
+	value.size = MINIMUM(member->size, outer->size - member->offset);
+	if (value.offset >= listing->line->size || value.offset + (int64_t)value.size <= 0)
 		return;
 	AUTO_FREE char *path = path_extend(outer->path, member->name);
 	AUTO_FREE char *pattern = path_extend(outer->pattern, member->name);
-	part.type = member->type;
-	part.is_bitfield = member->is_bitfield;
-	part.path = path;
-	part.pattern = pattern;
-	part_list(listing, &part);
+	value.type = member->type;
+	value.is_bitfield = member->is_bitfield;
+	value.path = path;
+	value.pattern = pattern;
+	size_t depth = listing->route->count;
+	if (member->member != ALL_MEMBERS)
+		vector_push(listing->route, {outer->type, member->member, false});
+	value_list(listing, &value);
+	listing->route->count = depth;
 }
 
-static bool union_reads_as(const struct listing *listing, const struct part *part,
-                           const struct type_member *member)
+static bool union_reads_as(const struct listing *listing, const struct value *value,
+                           const struct type_range *member)
 {
 	for (size_t i = 0; i < listing->line->touch_count; i++) {
 		const struct line_touch *touch = &listing->line->touches[i];
-		if (part_holds(part, touch) &&
-		    !type_has_leaf(member->type, (uint64_t)(touch->offset - part->offset),
+		if (value_holds(value, touch) &&
+		    !type_has_leaf(member->type, (uint64_t)(touch->offset - value->offset),
 		                   touch->size))
 			return false;
 	}
@@ -125,14 +143,14 @@ static bool union_reads_as(const struct listing *listing, const struct part *par
 }
 
 /* If just one member has the leaves that were touched, it is that; else a leaf called "a|b". */
-static void union_list(const struct listing *listing, const struct part *part)
+static void union_list(const struct listing *listing, const struct value *value)
 {
-	const struct type_member *fitting = NULL;
+	const struct type_range *fitting = NULL;
 	size_t fitting_count = 0;
 	AUTO_FREE char *names = NULL;
 	bool all_named = true;
-	vector_for_each(member, &part->type->members) {
-		if (!union_reads_as(listing, part, member))
+	vector_for_each(member, &value->type->ranges) {
+		if (!union_reads_as(listing, value, member))
 			continue;
 		fitting = member;
 		fitting_count++;
@@ -141,43 +159,61 @@ static void union_list(const struct listing *listing, const struct part *part)
 			string_append(&names, "%s%s", names ? "|" : "", member->name);
 	}
 	if (fitting_count == 1) {
-		member_list(listing, part, fitting);
+		member_list(listing, value, fitting);
 		return;
 	}
-	struct type whole = {.name = part->type->name};
-	member_list(listing, part,
-	            &(struct type_member){all_named ? names : NULL, &whole, 0, part->size, false});
+	struct type whole = {.name = value->type->name};
+	member_list(listing, value,
+	            &(struct type_range){all_named ? names : NULL, &whole, 0, value->size, false,
+	                                 ALL_MEMBERS});
 }
 
-static void part_list(const struct listing *listing, const struct part *part)
+static void value_list(const struct listing *listing, const struct value *value)
 {
-	const struct type *type = part->type;
+	const struct type *type = value->type;
 	if (type->kind == TYPE_ARRAY && !type->is_whole)
-		array_list(listing, part);
-	else if (type->is_whole || !type->members.count)
-		part_add_leaf(listing, part);
+		array_list(listing, value);
+	else if (type->is_whole || !type->ranges.count)
+		value_add_leaf(listing, value);
 	else if (type->kind == TYPE_UNION)
-		union_list(listing, part);
+		union_list(listing, value);
 	else
-		vector_for_each(member, &type->members)
-			member_list(listing, part, member);
+		vector_for_each(member, &type->ranges)
+			member_list(listing, value, member);
+}
+
+/* Adds to ROUTE the way there, if the span lies in another type. */
+static const struct type *span_type(const struct typed_span *span, type_route *route)
+{
+	if (!span->is_array)
+		return span->type;
+	const struct type *array =
+		type_route_to_array(span->outer, span->array_offset, span->type, route);
+	if (array)
+		return array;
+	route->count = 0;
+	return type_array_of(span->type, span->count);
 }
 
 void layout_add_leaves(struct layout *layout, const struct line_question *line,
                        const struct typed_span *span)
 {
-	struct listing listing = {layout, line};
-	struct part whole = {.type = span->type,
-	                     .path = span->label,
-	                     .pattern = span->label,
-	                     .offset = span->offset,
-	                     .size = span->size};
-	if (span->offset >= line->size || span->offset + (int64_t)span->size <= 0)
+	AUTO_VECTOR type_route route = {0};
+	struct listing listing = {layout, line, &route};
+	struct value whole = {.type = span_type(span, &route),
+	                      .path = span->label,
+	                      .pattern = span->label,
+	                      .offset = span->offset,
+	                      .size = span->size};
+	struct layout_object *object = &layout->objects.items[layout->objects.count - 1];
+	if (object->type)
+		object->definition = whole.type;
+	if (!whole.type || span->offset >= line->size || span->offset + (int64_t)span->size <= 0)
 		return;
 	if (span->is_array)
-		elements_list(&listing, &whole, span->count, !span->is_part);
+		elements_list(&listing, &whole, !span->is_part);
 	else
-		part_list(&listing, &whole);
+		value_list(&listing, &whole);
 }
 
 void layout_add_whole(struct layout *layout, const char *name)

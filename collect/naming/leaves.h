@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/naming/data_names.h"
-#include "collect/naming/types.h"
+#include "collect/naming/types/types.h"
 
 /* One value of a type, or a run of them. */
 struct typed_span {
@@ -15,9 +15,15 @@ struct typed_span {
 	 */
 	bool is_part;
 	uint64_t count; /* of the whole array; 0 if unknown */
+	/* If the array is known to lie in another type: that type, and where. */
+	const struct type *outer;
+	uint64_t array_offset;
 };
 
-/* Adds them as members of the layout's last object. A union is read as the line's touches do. */
+/*
+ * Adds them as members of the layout's last object, and defines that if it has a type. A union is
+ * read as the line's touches do.
+ */
 void layout_add_leaves(struct layout *layout, const struct line_question *line,
                        const struct typed_span *span);
 

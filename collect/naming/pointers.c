@@ -125,8 +125,8 @@ static struct target target_in_array(struct pointer pointer)
 	AUTO_FREE char *path = string_copy(named->name);
 	uint64_t offset = (uint64_t)pointer.offset;
 	for (const struct type *type = pointer.type; !type->is_whole;) {
-		const struct type_member *member =
-			type->kind == TYPE_STRUCT ? type_member_at(type, offset) : NULL;
+		const struct type_range *member =
+			type->kind == TYPE_STRUCT ? type_range_at(type, offset) : NULL;
 		if (member) {
 			if (member->name)
 				string_append(&path, ".%s", member->name);

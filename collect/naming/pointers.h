@@ -1,7 +1,7 @@
 /* What is known of a register's value, and arithmetic on that knowledge. */
 #pragma once
 
-#include "collect/naming/types.h"
+#include "collect/naming/types/types.h"
 
 /*
  * The address of a TYPE, or 0 if that is NULL, plus OFFSET, plus an unknown multiple of STRIDE.

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "c2cdb/vector.h"
+#include "c2cdb/type.h"
 
 /* Stored in databases: add to the end only. */
 enum object_kind {
@@ -25,6 +25,9 @@ struct layout_object {
 	int64_t offset; /* from the line's first byte; negative if it starts earlier */
 	uint64_t size;
 	uint32_t alignment; /* the type's, or what the allocation asked for; 0 if unknown */
+	/* Types outlive the layout. NULL if it has none, and in a database of format 1. */
+	const struct type *definition;
+	struct declaration declaration; /* a global's */
 };
 
 /* Starts the type of a member that is a bitfield. */
@@ -44,6 +47,7 @@ struct layout_member {
 	 * start is unknown comes first, since the path cannot tell its elements apart.
 	 */
 	uint64_t element_size, element_count, element_index;
+	type_route route; /* that the path spells out; empty if the leaf is all of its object */
 };
 
 /* Objects and members by rising offset. Bytes that no member covers are holes, or unknown. */
@@ -64,6 +68,7 @@ static inline void layout_free(struct layout *layout)
 		free(member->path);
 		free(member->pattern);
 		free(member->type);
+		vector_free(&member->route);
 	}
 	vector_free(&layout->objects);
 	vector_free(&layout->members);

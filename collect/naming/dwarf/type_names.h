@@ -1,7 +1,7 @@
 /* What a DWARF type is called. */
 #pragma once
 
-#include "collect/naming/types.h"
+#include "collect/naming/dwarf/type_reader.h"
 
 /* The entry that ENTRY's type attribute names; false for void. */
 bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
@@ -10,18 +10,15 @@ bool entry_type(Dwarf_Die *entry, Dwarf_Die *type);
 uint64_t entry_number(Dwarf_Die *entry, unsigned name);
 
 /* "std", "core" and the like if ENTRY is in a namespace of the language's library; else NULL. */
-const char *entry_library(struct types *types, Dwarf_Die *entry);
+const char *entry_library(struct dwarf_types *types, Dwarf_Die *entry);
 
 /* The number of elements in one dimension of an array; 0 if it has no constant bound. */
 uint64_t dimension_count(Dwarf_Die *dimension);
 
 /* "struct queue", "long *", "std::atomic<int>". Qualifiers are left out. */
-char *type_entry_name(struct types *types, Dwarf_Die *entry);
-
-/* ELEMENT's name as an array of COUNT, or of an unknown number if 0. */
-char *type_array_name(const char *element, uint64_t count);
+char *type_entry_name(struct dwarf_types *types, Dwarf_Die *entry);
 
 void type_namespaces_free(struct map *namespaces);
 
-/* Where the type, or an array's element type, was declared; NULL if unknown. */
-char *type_declared_at(const struct type *type);
+/* That of the entry's compilation unit. */
+enum language entry_language(Dwarf_Die *entry);

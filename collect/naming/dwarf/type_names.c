@@ -1,11 +1,17 @@
-#include "collect/naming/type_names.h"
+#include "collect/naming/dwarf/type_names.h"
 
 #include <dwarf.h>
-#include <inttypes.h>
 
 #include "c2cdb/text.h"
 #include "collect/binary/library_names.h"
 #include "collect/binary/units.h"
+
+/* Newer than the dwarf.h of Debian 12. */
+enum {
+	DW_LANG_CXX_17 = 0x2a,
+	DW_LANG_CXX_20 = 0x2b,
+	DW_LANG_C_17 = 0x2c,
+};
 
 /* The entries of one of a unit's outermost namespaces. */
 struct namespace_span {
@@ -45,7 +51,7 @@ static span_list *library_spans_read(Dwarf_Die *root)
 	return spans;
 }
 
-const char *entry_library(struct types *types, Dwarf_Die *entry)
+const char *entry_library(struct dwarf_types *types, Dwarf_Die *entry)
 {
 	Dwarf_Die root, declaration;
 	Dwarf_Attribute attribute;
@@ -83,16 +89,6 @@ uint64_t dimension_count(Dwarf_Die *dimension)
 	return last + 1 - entry_number(dimension, DW_AT_lower_bound);
 }
 
-char *type_array_name(const char *element, uint64_t count)
-{
-	/* An outer dimension is written before the element's own. */
-	size_t base = strlen(element);
-	while (base && element[base - 1] == ']' && memrchr(element, '[', base))
-		base = (size_t)((const char *)memrchr(element, '[', base) - element);
-	AUTO_FREE char *bound = count ? string_format("%" PRIu64, count) : string_copy("");
-	return string_format("%.*s[%s]%s", (int)base, element, bound, element + base);
-}
-
 /* Rust spells out the module of each type argument, and its default allocator. */
 static char *rust_name_shortened(const char *name)
 {
@@ -113,11 +109,10 @@ static char *rust_name_shortened(const char *name)
 	return shortened;
 }
 
-static char *record_name(struct types *types, Dwarf_Die *entry, const char *keyword)
+static char *record_name(struct dwarf_types *types, Dwarf_Die *entry, const char *keyword)
 {
 	const char *name = dwarf_diename(entry), *library = entry_library(types, entry);
-	Dwarf_Die root;
-	bool is_rust = dwarf_srclang(dwarf_diecu(entry, &root, NULL, NULL)) == DW_LANG_Rust;
+	bool is_rust = entry_language(entry) == LANGUAGE_RUST;
 	AUTO_FREE char *own = name && is_rust ? rust_name_shortened(name) : string_copy(name);
 	/* Users know an Arc's block by the pointer to it. */
 	if (own && library && text_starts_with(own, "ArcInner<"))
@@ -129,9 +124,9 @@ static char *record_name(struct types *types, Dwarf_Die *entry, const char *keyw
 	return string_format("%s %s", keyword, name ? name : "{...}");
 }
 
-static char *entry_name(struct types *types, Dwarf_Die *entry, int depth);
+static char *entry_name(struct dwarf_types *types, Dwarf_Die *entry, int depth);
 
-static char *target_name(struct types *types, Dwarf_Die *entry, int depth)
+static char *target_name(struct dwarf_types *types, Dwarf_Die *entry, int depth)
 {
 	Dwarf_Die target;
 	if (depth > DWARF_DEPTH_LIMIT || !entry_type(entry, &target))
@@ -139,7 +134,7 @@ static char *target_name(struct types *types, Dwarf_Die *entry, int depth)
 	return entry_name(types, &target, depth + 1);
 }
 
-static char *derived_name(struct types *types, Dwarf_Die *entry, int depth)
+static char *derived_name(struct dwarf_types *types, Dwarf_Die *entry, int depth)
 {
 	AUTO_FREE char *target = target_name(types, entry, depth);
 	switch (dwarf_tag(entry)) {
@@ -159,7 +154,7 @@ static char *derived_name(struct types *types, Dwarf_Die *entry, int depth)
 	}
 }
 
-static char *entry_name(struct types *types, Dwarf_Die *entry, int depth)
+static char *entry_name(struct dwarf_types *types, Dwarf_Die *entry, int depth)
 {
 	switch (dwarf_tag(entry)) {
 	case DW_TAG_structure_type:
@@ -182,16 +177,33 @@ static char *entry_name(struct types *types, Dwarf_Die *entry, int depth)
 	return name ? string_copy(name) : derived_name(types, entry, depth);
 }
 
-char *type_entry_name(struct types *types, Dwarf_Die *entry)
+char *type_entry_name(struct dwarf_types *types, Dwarf_Die *entry)
 {
 	return entry_name(types, entry, 0);
 }
 
-char *type_declared_at(const struct type *type)
+enum language entry_language(Dwarf_Die *entry)
 {
-	while (type->kind == TYPE_ARRAY)
-		type = type->element;
-	Dwarf_Die entry = type->entry;
-	struct source_place place = entry_declared_at(&entry);
-	return is_library_source(place.file) ? NULL : source_place_text(place);
+	Dwarf_Die root;
+	switch (dwarf_srclang(dwarf_diecu(entry, &root, NULL, NULL))) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case DW_LANG_C_17:
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case DW_LANG_CXX_17:
+	case DW_LANG_CXX_20:
+		return LANGUAGE_CXX;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	default:
+		return LANGUAGE_UNKNOWN;
+	}
 }

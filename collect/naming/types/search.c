@@ -1,11 +1,11 @@
 /* Questions about what lies at an offset in a type. */
-#include "collect/naming/types.h"
+#include "collect/naming/types/types.h"
 
-const struct type_member *type_member_at(const struct type *type, uint64_t offset)
+const struct type_range *type_range_at(const struct type *type, uint64_t offset)
 {
-	vector_for_each(member, &type->members)
-		if (offset - member->offset < member->size)
-			return member;
+	vector_for_each(range, &type->ranges)
+		if (offset - range->offset < range->size)
+			return range;
 	return NULL;
 }
 
@@ -13,8 +13,8 @@ uint64_t type_reach(const struct type *type)
 {
 	if (type->kind == TYPE_ARRAY && !type->count)
 		return SIZE_UNBOUNDED;
-	bool flexible = type->kind == TYPE_STRUCT && type->members.count &&
-	                type->members.items[type->members.count - 1].size >= SIZE_UNBOUNDED;
+	bool flexible = type->kind == TYPE_STRUCT && type->ranges.count &&
+	                type->ranges.items[type->ranges.count - 1].size >= SIZE_UNBOUNDED;
 	return flexible ? SIZE_UNBOUNDED : type->size;
 }
 
@@ -25,30 +25,29 @@ static const struct type *type_enter(const struct type *type, uint64_t *offset)
 		*offset %= type->element->size;
 		return type->element;
 	}
-	const struct type_member *member =
-		type->kind == TYPE_STRUCT ? type_member_at(type, *offset) : NULL;
-	if (member)
-		*offset -= member->offset;
-	return member ? member->type : NULL;
+	const struct type_range *range =
+		type->kind == TYPE_STRUCT ? type_range_at(type, *offset) : NULL;
+	if (range)
+		*offset -= range->offset;
+	return range ? range->type : NULL;
 }
 
 const struct type *type_pointee_at(const struct type *type, uint64_t offset)
 {
 	while (type && type->kind != TYPE_POINTER)
 		type = type_enter(type, &offset);
-	if (!type || offset)
+	if (!type || offset || !type->owner->pointee)
 		return NULL;
-	Dwarf_Die entry = type->entry;
-	const struct type *pointee = types_of(type->owner, &entry);
+	const struct type *pointee = type->owner->pointee(type->owner, type->pointee_key);
 	return pointee && pointee->size > 1 ? pointee : NULL;
 }
 
 bool type_same(const struct type *a, const struct type *b)
 {
-	if (a->size != b->size || a->kind != b->kind || a->members.count != b->members.count)
+	if (a->size != b->size || a->kind != b->kind || a->ranges.count != b->ranges.count)
 		return false;
-	for (size_t i = 0; a != b && i < a->members.count; i++) {
-		const struct type_member *one = &a->members.items[i], *other = &b->members.items[i];
+	for (size_t i = 0; a != b && i < a->ranges.count; i++) {
+		const struct type_range *one = &a->ranges.items[i], *other = &b->ranges.items[i];
 		if (one->offset != other->offset ||
 		    strcmp(one->name ? one->name : "", other->name ? other->name : "") != 0)
 			return false;
@@ -83,8 +82,31 @@ bool type_has_leaf(const struct type *type, uint64_t offset, uint64_t size)
 		return offset < type->size;
 	if (type->kind != TYPE_UNION)
 		return !offset && (!size || size == type->size);
-	vector_for_each(member, &type->members)
-		if (offset < member->size && type_has_leaf(member->type, offset, size))
+	vector_for_each(range, &type->ranges)
+		if (offset < range->size && type_has_leaf(range->type, offset, size))
 			return true;
 	return false;
+}
+
+const struct type *type_route_to_array(const struct type *outer, uint64_t offset,
+                                       const struct type *element, type_route *route)
+{
+	for (; outer; outer = type_enter(outer, &offset)) {
+		const struct type_range *range = type_range_at(outer, offset);
+		if (outer->kind == TYPE_ARRAY && !offset && type_same(outer->element, element))
+			return outer;
+		if (outer->kind == TYPE_ARRAY)
+			vector_push(route, {outer, offset / outer->element->size, true});
+		else if (range)
+			vector_push(route, {outer, range->member, false});
+	}
+	return NULL;
+}
+
+char *type_declared_at(const struct type *type)
+{
+	while (type->kind == TYPE_ARRAY)
+		type = type->element;
+	const struct source_file *file = type->declaration.file;
+	return file && !file->is_library ? declaration_text(type->declaration) : NULL;
 }
