@@ -80,7 +80,8 @@ static void series_add(struct table *table, const struct history *history, size_
 		name = string_format("%zu. %s", series, finding->title);
 		words = string_format("%zu. %s", series, title);
 	}
-	for (uint64_t i = 0; i * history->interval_ns < history->duration_ns; i++) {
+	for (uint64_t i = 0; i < INTERVAL_LIMIT && i * history->interval_ns < history->duration_ns;
+	     i++) {
 		uint64_t start_ns = i * history->interval_ns;
 		uint64_t end_ns = MINIMUM(start_ns + history->interval_ns, history->duration_ns);
 		table_add(table, series ? cell_term(name, words) : cell_text("other lines"),
