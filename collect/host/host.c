@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include "c2cdb/file.h"
@@ -27,7 +28,49 @@ static void *event_map(int event, size_t size, size_t offset)
 	return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, event, (off_t)offset);
 }
 
-const struct host this_host = {"", event_open, event_control, event_map};
+static uint64_t clock_read_ns(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_now_ns(void)
+{
+	return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	return clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void descriptors_wait(struct pollfd *descriptors, size_t count, uint64_t timeout_ns)
+{
+	struct timespec timeout = {(time_t)(timeout_ns / SECOND_NS),
+	                           (long)(timeout_ns % SECOND_NS)};
+	ppoll(descriptors, count, &timeout, NULL);
+}
+
+static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *value)
+{
+	struct iovec local = {value, size}, remote = {.iov_len = size};
+	memcpy(&remote.iov_base, &address, sizeof(remote.iov_base));
+	*value = 0;
+	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
+const struct host this_host = {
+	.root = "",
+	.event_open = event_open,
+	.event_control = event_control,
+	.event_map = event_map,
+	.event_read = read,
+	.now_ns = clock_now_ns,
+	.own_cpu_ns = own_cpu_ns,
+	.wait = descriptors_wait,
+	.memory_read = memory_read,
+};
 
 #define ROOTED(host, path)                                                                         \
 	({                                                                                         \
@@ -146,11 +189,4 @@ struct error *host_online_cpus(const struct host *host, cpu_list *cpus)
 	if (!cpu_list_parse(online, cpus))
 		return error_new("cannot read /sys/devices/system/cpu/online; is /sys mounted?");
 	return NULL;
-}
-
-uint64_t clock_now_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
 }

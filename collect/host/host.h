@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <sys/types.h>
 
 #include "c2cdb/access.h"
@@ -21,6 +22,13 @@ struct host {
 	int (*event_open)(const struct perf_event_attr *attr, struct event_place place, int leader);
 	int (*event_control)(int event, unsigned long request, uintptr_t argument);
 	void *(*event_map)(int event, size_t size, size_t offset);
+	ssize_t (*event_read)(int event, void *values, size_t size);
+	/* On CLOCK_MONOTONIC, which is the samples' clock; and the calling thread's CPU time. */
+	uint64_t (*now_ns)(void), (*own_cpu_ns)(void);
+	/* Until one of the COUNT descriptors is ready or the time is up; with none it sleeps. */
+	void (*wait)(struct pollfd *descriptors, size_t count, uint64_t timeout_ns);
+	/* Up to 8 bytes of another process. */
+	bool (*memory_read)(int32_t pid, uint64_t address, size_t size, uint64_t *value);
 };
 
 extern const struct host this_host;
@@ -50,7 +58,7 @@ bool cpu_list_has(const cpu_list *cpus, int cpu);
 
 MUST_CHECK struct error *host_online_cpus(const struct host *host, cpu_list *cpus);
 
-/* Nanoseconds on the clock of the samples. */
+/* The real time, for waits that are no part of a recording. */
 uint64_t clock_now_ns(void);
 
 #define MILLISECOND_NS UINT64_C(1000000)

@@ -1,9 +1,9 @@
 /* The recording that is being imported, with what reads its tasks, code and stacks. */
 #pragma once
 
+#include "collect/access/events.h"
 #include "collect/access/ticks.h"
 #include "collect/binary/unwind.h"
-#include "collect/import/events.h"
 #include "collect/perfdata/side_file.h"
 
 struct import_input {

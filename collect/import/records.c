@@ -1,12 +1,10 @@
 #include "collect/import/records.h"
 
-#include <linux/hw_breakpoint.h>
-
 #include "c2cdb/message.h"
+#include "collect/access/accesses.h"
 #include "collect/import/discounts.h"
 
 enum {
-	X86_LINE_BYTES = 64,
 	PARALLEL_WINDOW_NS = 5000000, /* the unit of recording_row.parallel_windows */
 	RECORDS_PER_PROGRESS = 1 << 19,
 	MISC_LOST_BY_FILTER = 1 << 15,
@@ -18,7 +16,7 @@ struct reading {
 	struct spooled_recording *spooled;
 	uint64_t ring_lost, ring_lost_at_exit, driver_lost;
 	size_t next_burst;
-	uint64_t straddling_ticks;
+	struct access_path path;
 	bool sampled; /* whether a sample has been seen */
 	/* The current window of time, and the first thread seen in it. */
 	uint64_t window;
@@ -63,70 +61,31 @@ static const struct code *sample_locate(struct catalog *catalog, const struct mo
 	return code;
 }
 
-static struct error *hardware_sample_read(struct reading *reading, const struct moment *moment,
-                                          const struct event_traits *traits)
+static struct error *access_spool(struct reading *reading, const struct moment *moment,
+                                  const struct sample_access *access)
 {
-	struct memory_sample decoded = {.ip = moment->record->sample.ip};
-	if (traits->role == ROLE_MEMORY)
-		memory_sample_decode(traits, moment->record, &decoded);
 	struct spooled_sample sample = moment->common;
-	sample.address = decoded.address;
-	sample.physical_address = decoded.address ? decoded.physical_address : 0;
-	sample.latency = decoded.latency;
+	sample.address = access->address;
+	sample.physical_address = access->physical_address;
+	sample.period = access->period;
+	sample.latency = access->latency;
 
 	struct access_class class = {
-		.data_src = decoded.data_src,
-		.flags = decoded.flags,
-		.kind = KIND_HARDWARE,
-		.op = (uint8_t)decoded.op,
-		.size = decoded.size,
-		.level = (uint8_t)decoded.level,
+		.data_src = access->data_src,
+		.flags = access->flags,
+		.kind = (uint8_t)access->kind,
+		.op = (uint8_t)access->op,
+		.size = access->size,
+		.level = (uint8_t)access->level,
 	};
 	const struct code *code =
-		sample_locate(&reading->spooled->catalog, moment, decoded.ip, &sample);
-	if (decoded.exact_ip && class.op & code->op) {
+		sample_locate(&reading->spooled->catalog, moment, access->ip, &sample);
+	if (access->exact_ip && class.op & code->op) {
 		class.op = code->op;
 		class.size = class.size ? class.size : code->size;
 	}
 	sample.class = catalog_class(&reading->spooled->catalog, class);
 	return sample_spool(reading, moment->thread, &sample);
-}
-
-static struct error *recovered_spool(struct reading *reading, const struct moment *moment,
-                                     const struct recovered_access *access, enum access_kind kind,
-                                     uint32_t flags)
-{
-	struct access_class class = {
-		.flags = flags | (access->locked ? FLAG_LOCKED : 0),
-		.kind = (uint8_t)kind,
-		.op = (uint8_t)access->op,
-		.size = access->size,
-	};
-	struct spooled_sample sample = moment->common;
-	sample.address = access->address;
-	if (kind == KIND_SIGHTING)
-		sample.period = 0;
-	sample_locate(&reading->spooled->catalog, moment,
-	              access->ip ? access->ip : moment->record->sample.ip, &sample);
-	sample.class = catalog_class(&reading->spooled->catalog, class);
-	return sample_spool(reading, moment->thread, &sample);
-}
-
-/* Either line of an access that straddles two may have stalled it, so each gets half the ticks. */
-static struct error *straddling_spool(struct reading *reading, const struct moment *moment,
-                                      const struct recovered_access *access, enum access_kind kind,
-                                      uint32_t flags)
-{
-	uint64_t room = X86_LINE_BYTES - access->address % X86_LINE_BYTES;
-	if (!access->address || access->size <= room)
-		return recovered_spool(reading, moment, access, kind, flags);
-	struct recovered_access parts[] = {*access, *access};
-	parts[0].size = (uint8_t)room;
-	parts[1].size = (uint8_t)(access->size - room);
-	parts[1].address += room;
-	size_t chosen = kind == KIND_TICK && hash_mix(++reading->straddling_ticks) >> 63;
-	TRY(recovered_spool(reading, moment, &parts[chosen], kind, flags));
-	return recovered_spool(reading, moment, &parts[!chosen], KIND_SIGHTING, 0);
 }
 
 static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
@@ -139,48 +98,23 @@ static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
 	       side->bursts.items[reading->next_burst].start_ns <= time_ns;
 }
 
-static struct error *tick_read(struct reading *reading, const struct moment *moment)
+static void tick_count(struct import_tally *tally, enum tick_outcome outcome)
 {
-	const struct perf_record *record = moment->record;
-	/* In the kernel, the user registers are those of the system call, which did not stall. */
-	bool in_user_code = (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
-	bool is_idle = !record->pid;
-	struct tick tick = {.outcome = is_idle ? TICK_NO_ACCESS : TICK_UNREADABLE};
-	if (in_user_code)
-		tick_resolve(reading->input->resolver, moment->thread, record, &tick);
-	reading->spooled->tally.ticks_unreadable += tick.outcome == TICK_UNREADABLE;
-	reading->spooled->tally.ticks_recovered += tick.outcome == TICK_RECOVERED;
-	reading->spooled->tally.ticks_at_access +=
-		tick.outcome == TICK_RECOVERED || tick.outcome == TICK_NO_ADDRESS;
-	if (tick.outcome == TICK_NO_ADDRESS)
-		tick.stalled.address = 0;
-	else if (tick.outcome != TICK_RECOVERED)
-		tick.stalled = (struct recovered_access){0};
-
-	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
-	flags |= reading->input->events.samples_memory ? FLAG_BESIDE_HARDWARE : 0;
-	if (tick.stalled.address)
-		flags |= (uint32_t)discount_at(&reading->input->side.discounts, record->tid,
-		                               tick.stalled.ip, record->time_ns)
-		         << DISCOUNT_SHIFT;
-	TRY(straddling_spool(reading, moment, &tick.stalled, KIND_TICK, flags));
-	for (size_t i = 0; i < tick.sighting_count; i++)
-		TRY(straddling_spool(reading, moment, &tick.sightings[i], KIND_SIGHTING, 0));
-	return NULL;
+	tally->ticks_unreadable += outcome == TICK_UNREADABLE;
+	tally->ticks_recovered += outcome == TICK_RECOVERED;
+	tally->ticks_at_access += outcome == TICK_RECOVERED || outcome == TICK_NO_ADDRESS;
 }
 
-static struct error *watch_hit_read(struct reading *reading, const struct moment *moment)
+/* What the side file says of a tick. */
+static uint32_t tick_flags(struct reading *reading, const struct perf_record *record,
+                           const struct sample_access *tick)
 {
-	const struct perf_sample *sample = &moment->record->sample;
-	const struct perf_event_attr *attr =
-		&reading->input->header->events.items[moment->record->event_index]->attr;
-	struct recovered_access hit = {0};
-	if (!tick_resolve_hit(reading->input->resolver, moment->thread, sample, &hit))
-		hit = (struct recovered_access){
-			.address = sample->address,
-			.op = attr->bp_type == HW_BREAKPOINT_W ? OP_STORE : OP_UNKNOWN,
-		};
-	return recovered_spool(reading, moment, &hit, KIND_WATCH, 0);
+	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
+	if (tick->address)
+		flags |= (uint32_t)discount_at(&reading->input->side.discounts, record->tid,
+		                               tick->ip, record->time_ns)
+		         << DISCOUNT_SHIFT;
+	return flags;
 }
 
 static void time_count(struct reading *reading, const struct spooled_sample *sample)
@@ -210,7 +144,6 @@ static struct moment moment_of(struct reading *reading, const struct perf_record
 		.record = record,
 		.thread = thread,
 		.common.time_ns = record->time_ns,
-		.common.period = record->sample.period,
 		.common.thread = thread->id,
 		.common.cpu =
 			(uint32_t)record->cpu < CPU_LIMIT ? (uint16_t)record->cpu : CPU_UNKNOWN,
@@ -235,17 +168,17 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 		return NULL;
 	struct moment moment = moment_of(reading, record);
 	time_count(reading, &moment.common);
-	if (traits->role == ROLE_WATCH)
-		return watch_hit_read(reading, &moment);
-	reading->spooled->tally.samples++;
-	/* Several clocks sample one CPU time, so each tick stands for their joint period. */
-	if (traits->role == ROLE_TICK && reading->input->events.tick_rate_hz > 0)
-		moment.common.period =
-			(uint64_t)MINIMUM(1e9 / reading->input->events.tick_rate_hz + 0.5, 1e18);
-	if (traits->role == ROLE_TICK ||
-	    (traits->role == ROLE_TRIGGER && record->sample.user_registers))
-		return tick_read(reading, &moment);
-	return hardware_sample_read(reading, &moment, traits);
+	struct sample_accesses accesses;
+	sample_accesses_find(&reading->path, moment.thread, record, &accesses);
+	struct sample_access *own = &accesses.items[0];
+	reading->spooled->tally.samples += own->kind != KIND_WATCH;
+	if (own->kind == KIND_TICK) {
+		tick_count(&reading->spooled->tally, accesses.tick.outcome);
+		own->flags |= tick_flags(reading, record, own);
+	}
+	vector_for_each(access, &accesses)
+		TRY(access_spool(reading, &moment, access));
+	return NULL;
 }
 
 static void loss_count(struct reading *reading, const struct perf_record *record)
@@ -304,7 +237,12 @@ struct error *records_read(struct import_input *input, const char *output,
 		.tasks = input->tasks, .binaries = input->binaries, .resolver = input->resolver};
 	spooled->sleeps = (struct sleeps){.input = input, .catalog = &spooled->catalog};
 	TRY(error_wrap(spool_open(output, &spooled->spool), "cannot write %s", output));
-	struct reading reading = {.input = input, .output = output, .spooled = spooled};
+	struct reading reading = {
+		.input = input,
+		.output = output,
+		.spooled = spooled,
+		.path = {input->header, &input->events, input->resolver},
+	};
 	for (uint64_t count = 1;; count++) {
 		const struct perf_record *record = NULL;
 		TRY(perf_reader_next(input->reader, &record));

@@ -4,34 +4,34 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-struct error *descriptor_holders_add(struct descriptor_holders *descriptor_holders)
+struct error *descriptor_holders_add(struct descriptor_holders *holders)
 {
-	if (!descriptor_holders->pids.capacity) {
-		if (pipe2(descriptor_holders->lifeline, O_CLOEXEC))
+	if (!holders->pids.capacity) {
+		if (pipe2(holders->lifeline, O_CLOEXEC))
 			return error_errno("making room for more descriptors");
-		vector_reserve(&descriptor_holders->pids, 1);
+		vector_reserve(&holders->pids, 1);
 	}
 	pid_t pid = fork();
 	if (pid < 0)
 		return error_errno("making room for more descriptors");
 	if (!pid) {
 		char byte = 0;
-		close(descriptor_holders->lifeline[1]);
-		_exit(read(descriptor_holders->lifeline[0], &byte, 1) != 0);
+		close(holders->lifeline[1]);
+		_exit(read(holders->lifeline[0], &byte, 1) != 0);
 	}
-	vector_push(&descriptor_holders->pids, pid);
+	vector_push(&holders->pids, pid);
 	return NULL;
 }
 
-void descriptor_holders_release(struct descriptor_holders *descriptor_holders)
+void descriptor_holders_release(struct descriptor_holders *holders)
 {
-	if (!descriptor_holders->pids.capacity)
+	if (!holders->pids.capacity)
 		return;
-	close(descriptor_holders->lifeline[0]);
-	close(descriptor_holders->lifeline[1]);
-	vector_for_each(pid, &descriptor_holders->pids)
+	close(holders->lifeline[0]);
+	close(holders->lifeline[1]);
+	vector_for_each(pid, &holders->pids)
 		waitpid(*pid, NULL, 0);
-	vector_free(&descriptor_holders->pids);
+	vector_free(&holders->pids);
 }
 
 size_t descriptor_limit_raise(void)

@@ -3,12 +3,9 @@
 #include <numa.h>
 
 #include "c2cdb/map.h"
-#include "collect/access/live_tasks.h"
 
 enum {
-	PAGE_LIMIT = 1 << 20,
-	/* Ticks are decoded to find their pages; of more than this many a round, only a share. */
-	TICKS_A_ROUND = 1000
+	PAGE_LIMIT = 1 << 20
 };
 
 enum page_state {
@@ -20,8 +17,6 @@ struct page_query {
 	struct side_file *side;
 	struct map states;
 	VECTOR(struct page_home) pending;
-	struct live_tasks live;
-	uint64_t ticks, tick_stride;
 	bool full;
 };
 
@@ -47,46 +42,28 @@ static void page_want(struct page_query *query, int32_t pid, uint64_t address)
 		                      PAGE_LIMIT));
 }
 
-static void tick_observe(struct page_query *query, const struct perf_record *record)
+static void sample_observe(void *query, const struct live_sample *sample)
 {
-	if (query->ticks++ % query->tick_stride)
-		return;
-	struct tick tick;
-	tick_resolve(query->live.resolver,
-	             tasks_thread(query->live.tasks, record->pid, record->tid), record, &tick);
-	if (tick.outcome == TICK_RECOVERED)
-		page_want(query, record->pid, tick.stalled.address);
-	for (size_t i = 0; i < tick.sighting_count; i++)
-		page_want(query, record->pid, tick.sightings[i].address);
+	if (sample->accesses)
+		vector_for_each(access, sample->accesses)
+			page_want(query, sample->record->pid, access->address);
 }
 
-static void record_observe(void *context, const struct perf_record *record)
+struct page_query *page_query_new(struct live_resolver *resolver, struct side_file *side)
 {
-	struct page_query *query = context;
-	if (record->type != PERF_RECORD_SAMPLE)
-		live_tasks_observe(&query->live, record);
-	else if (record->sample.address)
-		page_want(query, record->pid, record->sample.address);
-	else if (record->sample.user_registers)
-		tick_observe(query, record);
-}
-
-struct page_query *page_query_new(struct output *output, struct side_file *side)
-{
-	const struct perf_header *header = &output->header;
+	const struct perf_header *header = resolver->path.header;
 	bool physical = header->events.items[0]->attr.sample_type & PERF_SAMPLE_PHYS_ADDR;
 	if (header->nodes.count < 2 || (physical && header->memory.count))
 		return NULL;
 	struct page_query *query = memory_zeroed(1, sizeof(*query));
-	*query = (struct page_query){.side = side, .tick_stride = 1};
-	live_tasks_start(&query->live, header);
-	vector_push(&output->observers, {record_observe, query});
+	query->side = side;
+	resolver->resolves_all = true;
+	vector_push(&resolver->observers, {sample_observe, .context = query});
 	return query;
 }
 
 void page_query_free(struct page_query *query)
 {
-	live_tasks_free(&query->live);
 	map_free(&query->states);
 	vector_free(&query->pending);
 	free(query);
@@ -118,7 +95,6 @@ static int page_compare(const void *left, const void *right)
 
 void page_query_run(struct page_query *query)
 {
-	live_tasks_end_round(&query->live);
 	vector_sort(&query->pending, page_compare);
 	struct page_home *pages = query->pending.items;
 	for (size_t first = 0, end = 0; first < query->pending.count; first = end) {
@@ -127,6 +103,4 @@ void page_query_run(struct page_query *query)
 		pages_locate(query, pages + first, end - first);
 	}
 	query->pending.count = 0;
-	query->tick_stride = query->ticks / TICKS_A_ROUND + 1;
-	query->ticks = 0;
 }

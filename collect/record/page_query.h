@@ -2,15 +2,15 @@
 #pragma once
 
 #include "collect/perfdata/side_file.h"
-#include "collect/record/output/output.h"
+#include "collect/record/live/live_resolver.h"
 
 struct page_query;
 
 /*
- * Observes the records of OUTPUT, which has its events; answers go to SIDE. NULL where there is no
+ * Observes the samples of RESOLVER; answers go to SIDE. NULL where there is no
  * need, since one node, or physical addresses, say enough.
  */
-struct page_query *page_query_new(struct output *output, struct side_file *side);
+struct page_query *page_query_new(struct live_resolver *resolver, struct side_file *side);
 void page_query_free(struct page_query *query);
 
 /* Asks about the pages first seen since the last call. */

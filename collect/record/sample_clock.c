@@ -35,7 +35,7 @@ int64_t sample_clock_lead(const struct host *host, const struct perf_event_attr 
 	    prctl(PR_GET_NAME, name))
 		return 0;
 	prctl(PR_SET_NAME, name);
-	uint64_t now_ns = clock_now_ns(), stamp_ns = now_ns;
+	uint64_t now_ns = host->now_ns(), stamp_ns = now_ns;
 	error_free(ring_drain(&ring, time_take, &stamp_ns));
 	return (int64_t)(stamp_ns - now_ns);
 }

@@ -1,6 +1,5 @@
 #include "collect/record/sampler.h"
 
-#include <poll.h>
 #include <sys/ioctl.h>
 
 #include "collect/host/ring.h"
@@ -35,8 +34,8 @@ struct sampler {
 	struct output *output;
 	VECTOR(struct cpu_ring) rings;
 	VECTOR(struct open_event) events;
-	size_t event_room; /* how many we hold before a keeper takes them */
-	struct descriptor_holders descriptor_holders;
+	size_t event_room; /* how many we hold before a holder takes them */
+	struct descriptor_holders holders;
 	struct map indexes; /* from the kernel's id to the event's index + 1 */
 	aux_bytes aux;
 	bool trace_stopped; /* the one being drained: by us, or by the kernel when it filled */
@@ -153,7 +152,7 @@ static void events_close(struct sampler *sampler)
 void sampler_close(struct sampler *sampler)
 {
 	events_close(sampler);
-	descriptor_holders_release(&sampler->descriptor_holders);
+	descriptor_holders_release(&sampler->holders);
 	vector_for_each(ring, &sampler->rings) {
 		ring_unmap(&ring->ring);
 		close(ring->owner);
@@ -218,7 +217,7 @@ struct error *sampler_follow(struct sampler *sampler, struct event_place place,
 {
 	vector_for_each(ring, &sampler->rings) {
 		if (sampler->events.count > sampler->event_room) {
-			TRY(descriptor_holders_add(&sampler->descriptor_holders));
+			TRY(descriptor_holders_add(&sampler->holders));
 			events_close(sampler);
 		}
 		size_t first = sampler->events.count;
@@ -229,7 +228,7 @@ struct error *sampler_follow(struct sampler *sampler, struct event_place place,
 	return NULL;
 }
 
-void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds)
+void sampler_wait(struct sampler *sampler, int descriptor, uint64_t timeout_ns)
 {
 	AUTO_VECTOR VECTOR(struct pollfd) waits = {0};
 	vector_push(&waits, {.fd = descriptor, .events = POLLIN});
@@ -238,7 +237,7 @@ void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds)
 		if (aux_area_can_wake(&ring->trace))
 			vector_push(&waits, {.fd = ring->trace.owner, .events = POLLIN});
 	}
-	poll(waits.items, waits.count, milliseconds);
+	sampler->host->wait(waits.items, waits.count, timeout_ns);
 }
 
 static struct error *record_forward(void *context, struct perf_event_header *record)
@@ -304,13 +303,14 @@ struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
 	vector_for_each(event, &sampler->events) {
 		uint64_t values[2] = {0}; /* the count, then the losses where the kernel has them */
 		event_switch(sampler, event, false);
-		if (read(event->descriptor, values, sizeof(values)) > 0 && !event->index)
+		if (sampler->host->event_read(event->descriptor, values, sizeof(values)) > 0 &&
+		    !event->index)
 			count += values[0];
 		lost += values[1];
 	}
-	*counted = sampler->descriptor_holders.pids.count ? 0 : count;
+	*counted = sampler->holders.pids.count ? 0 : count;
 	events_close(sampler);
-	descriptor_holders_release(&sampler->descriptor_holders);
+	descriptor_holders_release(&sampler->holders);
 	TRY(sampler_drain(sampler));
 	/* The kernel reports a loss only when a later record fits, so never the last one. */
 	if (lost > sampler->output->lost)

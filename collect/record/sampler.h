@@ -21,7 +21,7 @@ MUST_CHECK struct error *sampler_follow(struct sampler *sampler, struct event_pl
                                         enum sampler_start start);
 
 /* Returns when a ring is half full, DESCRIPTOR is readable or the time is up. */
-void sampler_wait(struct sampler *sampler, int descriptor, int milliseconds);
+void sampler_wait(struct sampler *sampler, int descriptor, uint64_t timeout_ns);
 
 /* One pass over all rings. */
 MUST_CHECK struct error *sampler_drain(struct sampler *sampler);

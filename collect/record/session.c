@@ -7,15 +7,13 @@
 #include "c2cdb/message.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/record/heap_preload.h"
+#include "collect/record/live_analysis.h"
 #include "collect/record/output/existing.h"
-#include "collect/record/page_query.h"
 #include "collect/record/sample_clock.h"
 #include "collect/record/status_line.h"
-#include "collect/record/watch/watch.h"
 #include "collect/record/workload.h"
 
 enum {
-	ROUND_MILLISECONDS = 50,
 	FEWEST_TICKS_TO_COMPARE = 200,
 	LOW_COVERAGE_PERCENT = 70
 };
@@ -30,8 +28,7 @@ struct session {
 	struct output output;
 	struct side_file side;
 	struct sampler *sampler;
-	struct page_query *pages; /* NULL if not needed */
-	struct watcher *watcher;  /* likewise */
+	struct live_analysis *live;
 	struct workload workload;
 	sigset_t original_mask;
 	int signals, original_niceness;
@@ -105,9 +102,9 @@ static struct error *files_start(struct session *session, const struct host *hos
 		vector_push(&output->header.command_line, string_copy(*word));
 	vector_for_each(event, &session->plan->events)
 		output_add_event(output, &event->attr, event->name);
-	session->pages = page_query_new(output, &session->side);
-	if (session->plan->source == SOURCE_TIMER)
-		session->watcher = watcher_new(output, &session->side, !session->request->no_watch);
+	session->live = live_analysis_new(output, &session->side,
+	                                  session->plan->source == SOURCE_TIMER &&
+	                                          !session->request->no_watch);
 	output_start(output);
 	if (plan_samples_kernel(session->plan))
 		existing_kernel_describe(output);
@@ -149,12 +146,12 @@ static struct error *target_follow(struct session *session)
 static void time_mark(struct session *session)
 {
 	if (session->request->sampling.wall)
-		output_synthesize(
-			&session->output,
-			&(struct perf_record){
-				.type = PERF_RECORD_LOST_SAMPLES,
-				.time_ns = clock_now_ns() + (uint64_t)session->clock_lead_ns,
-			});
+		output_synthesize(&session->output,
+		                  &(struct perf_record){
+					  .type = PERF_RECORD_LOST_SAMPLES,
+					  .time_ns = session->output.host->now_ns() +
+		                                     (uint64_t)session->clock_lead_ns,
+				  });
 }
 
 static struct error *session_start(struct session *session, const struct host *host)
@@ -168,7 +165,7 @@ static struct error *session_start(struct session *session, const struct host *h
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	TRY(sampler_open(session->plan, &session->output, &session->sampler));
 	TRY(target_follow(session));
-	session->start_ns = clock_now_ns();
+	session->start_ns = session->output.host->now_ns();
 	time_mark(session);
 	return session->workload.pid ? workload_release(&session->workload) : NULL;
 }
@@ -205,19 +202,14 @@ static struct error *session_loop(struct session *session)
 {
 	uint64_t duration = session->request->duration_ns;
 	uint64_t deadline = duration ? session->start_ns + duration : UINT64_MAX;
-	int round_ms = session->watcher ? watcher_step(session->watcher) : ROUND_MILLISECONDS;
+	uint64_t round_ns = live_analysis_step(session->live);
 	for (uint64_t now = session->start_ns;
 	     now < deadline && !session->interruption.ssi_signo && !target_has_ended(session);
-	     now = clock_now_ns()) {
+	     now = session->output.host->now_ns()) {
 		progress_update(session, now);
-		uint64_t left = (deadline - now) / MILLISECOND_NS + 1;
-		sampler_wait(session->sampler, session->signals,
-		             (int)MINIMUM(left, (uint64_t)round_ms));
+		sampler_wait(session->sampler, session->signals, MINIMUM(deadline - now, round_ns));
 		TRY(sampler_drain(session->sampler));
-		if (session->pages)
-			page_query_run(session->pages);
-		if (session->watcher)
-			round_ms = watcher_step(session->watcher);
+		round_ns = live_analysis_step(session->live);
 		TRY(output_end_round(&session->output));
 		signals_read(session);
 	}
@@ -266,8 +258,7 @@ static struct error *session_stop(struct session *session)
 	uint64_t counted = 0;
 	time_mark(session);
 	TRY(sampler_stop(session->sampler, &counted));
-	if (session->watcher)
-		watcher_close(TAKE(session->watcher));
+	live_analysis_finish(TAKE(session->live));
 	if (session->plan->source == SOURCE_TIMER && !session->request->sampling.cpu_wide) {
 		session->side.cpu_time_ns = counted;
 		coverage_note(session);
@@ -285,10 +276,8 @@ static void session_close(struct session *session)
 		progress_clear();
 	if (session->sampler)
 		sampler_close(session->sampler);
-	if (session->watcher)
-		watcher_close(session->watcher);
-	if (session->pages)
-		page_query_free(session->pages);
+	if (session->live)
+		live_analysis_finish(session->live);
 	output_free(&session->output);
 	side_file_free(&session->side);
 	/* One Ctrl-C can arrive twice; only a later one should stop the import. */

@@ -170,15 +170,19 @@ static int event_open(const struct perf_event_attr *attr, struct event_place pla
 		return -1;
 	assert_true(fake_kernel.event_count < FAKE_EVENT_LIMIT);
 	fake_kernel.events[fake_kernel.event_count] =
-		(struct fake_event){.attr = *attr, .place = place, .leader = event_find(leader)};
+		(struct fake_event){.attr = *attr,
+	                            .place = place,
+	                            .leader = event_find(leader),
+	                            .descriptor = descriptor};
 	assert_int_equal(ftruncate(descriptor, (off_t)++fake_kernel.event_count), 0);
-	lseek(descriptor, 0, SEEK_END); /* so that it has no count to read */
 	return descriptor;
 }
 
 static int event_control(int descriptor, unsigned long request, uintptr_t argument)
 {
 	struct fake_event *event = event_find(descriptor);
+	if (!event)
+		return -1;
 	union {
 		uintptr_t number;
 		uint64_t *id;
@@ -187,6 +191,8 @@ static int event_control(int descriptor, unsigned long request, uintptr_t argume
 		*given.id = (uint64_t)(event - fake_kernel.events) + 1;
 	else if (request == PERF_EVENT_IOC_SET_OUTPUT)
 		event->output = event_find((int)argument);
+	else if (request == PERF_EVENT_IOC_REFRESH)
+		event->hits_left = argument;
 	else
 		event->enabled = request == PERF_EVENT_IOC_ENABLE;
 	return 0;
@@ -212,11 +218,53 @@ static void *event_map(int descriptor, size_t size, size_t offset)
 	return memory;
 }
 
+bool fake_event_is_open(const struct fake_event *event)
+{
+	struct stat status;
+	return !fstat(event->descriptor, &status) && !status.st_nlink &&
+	       status.st_size == event - fake_kernel.events + 1;
+}
+
+static ssize_t event_read(int descriptor, void *values, size_t size)
+{
+	const struct fake_event *event = event_find(descriptor);
+	if (!event)
+		return -1;
+	memset(values, 0, size);
+	memcpy(values, &event->count, sizeof(event->count));
+	return (ssize_t)size;
+}
+
+static uint64_t now_ns(void)
+{
+	return fake_kernel.now_ns += FAKE_CLOCK_READ_NS;
+}
+
+static uint64_t own_cpu_ns(void)
+{
+	return 0;
+}
+
+static void time_pass(struct pollfd *descriptors __attribute__((unused)),
+                      size_t count __attribute__((unused)), uint64_t timeout_ns)
+{
+	if (fake_kernel.run)
+		fake_kernel.run(timeout_ns);
+	fake_kernel.now_ns += timeout_ns;
+}
+
+static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *value)
+{
+	errno = ESRCH;
+	return fake_kernel.memory_read && fake_kernel.memory_read(pid, address, size, value);
+}
+
 const struct host *fake_host(enum fake_machine machine)
 {
-	static const struct host host = {ROOT, event_open, event_control, event_map};
+	static const struct host host = {ROOT,   event_open, event_control, event_map,  event_read,
+	                                 now_ns, own_cpu_ns, time_pass,     memory_read};
 	run_ok("rm -rf " ROOT);
-	fake_kernel = (struct fake_kernel){.machine = machine};
+	fake_kernel = (struct fake_kernel){.machine = machine, .now_ns = SECOND_NS};
 	fake_set_paranoid(-1);
 	fake_file("/sys/devices/system/cpu/online", "0-3");
 	fake_file("/sys/devices/system/cpu/present", "0-3");

@@ -21,7 +21,8 @@ enum {
 	FAKE_ATOM_TYPE = 10,
 	FAKE_IBS_TYPE = 11,
 	FAKE_SPE_TYPE = 12,
-	FAKE_EVENT_LIMIT = 256
+	FAKE_EVENT_LIMIT = 2048,
+	FAKE_CLOCK_READ_NS = 2000,
 };
 
 struct fake_event {
@@ -29,6 +30,9 @@ struct fake_event {
 	struct event_place place;
 	const struct fake_event *leader, *output;
 	bool enabled;
+	uint64_t count;     /* what a read gives */
+	uint64_t hits_left; /* of its latest PERF_EVENT_IOC_REFRESH */
+	int descriptor;
 	struct ring ring; /* where it is mapped */
 };
 
@@ -41,6 +45,9 @@ extern struct fake_kernel {
 	size_t largest_mapping;                     /* 0 for no limit */
 	struct fake_event events[FAKE_EVENT_LIMIT]; /* all that were opened; ids count from 1 */
 	size_t event_count;
+	uint64_t now_ns; /* moves only when the recorder waits, and a little when it looks */
+	void (*run)(uint64_t duration_ns); /* the workload, from now_ns on; may be NULL */
+	bool (*memory_read)(int32_t pid, uint64_t address, size_t size, uint64_t *value);
 } fake_kernel;
 
 /* Starts afresh, with an ordinary user at the paranoid level -1. */
@@ -50,6 +57,9 @@ void fake_set_paranoid(int level);
 
 /* Writes a line to PATH under the fake root, making its folders. */
 void fake_file(const char *path, const char *line);
+
+/* Whether the recorder still holds the event's descriptor. */
+bool fake_event_is_open(const struct fake_event *event);
 
 /* Appends to a ring as the kernel does. */
 void ring_put(struct ring *ring, const void *bytes, size_t size);

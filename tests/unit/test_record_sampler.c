@@ -1,7 +1,6 @@
 /* Targets, rings and the file that they make, with a fake kernel. */
 #include <sys/mman.h>
 
-#include "collect/access/live_tasks.h"
 #include "collect/record/page_query.h"
 #include "collect/record/session.h"
 #include "tests/support/fake_host.h"
@@ -286,20 +285,22 @@ TEST(a_cgroup_with_those_below_it)
 TEST(the_kernel_says_where_sampled_pages_are)
 {
 	struct rig rig;
-	assert_ok(rig_start(&rig, fake_host(FAKE_GUEST), (struct sampling){0}));
+	assert_ok(rig_start(&rig, fake_host(FAKE_SKYLAKE), (struct sampling){0}));
 	CLEANUP(side_file_free) struct side_file side = {0};
+	struct live_resolver resolver;
+	live_resolver_start(&resolver, rig.output.host, &rig.output.header);
 	rig.output.header.nodes.count = 0;
 	vector_push(&rig.output.header.nodes, {.id = 0});
-	assert_null(page_query_new(&rig.output, &side));
+	assert_null(page_query_new(&resolver, &side));
 	vector_push(&rig.output.header.nodes, {.id = 1});
-	struct page_query *query = page_query_new(&rig.output, &side);
+	struct page_query *query = page_query_new(&resolver, &side);
 	char *page = mmap(NULL, PAGE_BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	/* Absent at first, then found, then known. */
 	for (size_t round = 0; round < 3; round++, *page = 1) {
-		output_synthesize(&rig.output,
-		                  &(struct perf_record){.type = PERF_RECORD_SAMPLE,
-		                                        .pid = getpid(),
-		                                        .sample.address = (uintptr_t)page + 9});
+		live_resolver_observe(&resolver,
+		                      &(struct perf_record){.type = PERF_RECORD_SAMPLE,
+		                                            .pid = getpid(),
+		                                            .sample.address = (uintptr_t)page + 9});
 		page_query_run(query);
 		assert_int_equal(side.page_nodes.count, round > 0);
 	}
@@ -308,6 +309,7 @@ TEST(the_kernel_says_where_sampled_pages_are)
 		access(text("/sys/devices/system/node/node%d", side.page_nodes.items[0].node),
 	               F_OK),
 		0);
+	live_resolver_finish(&resolver, &side.words);
 	rig_finish(&rig);
 	page_query_free(query);
 	munmap(page, PAGE_BYTES);

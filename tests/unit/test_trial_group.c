@@ -1,4 +1,4 @@
-/* What the readings of a trial show. Player 0 is the soloist. */
+/* What the readings of a trial show. Member 0 is the measured thread. */
 #include <math.h>
 
 #include "collect/record/trial/group.h"
@@ -27,7 +27,7 @@ static struct trial trial_of_slots(void)
 	};
 }
 
-/* The same paces, with one counter for both. */
+/* The same rates, with one counter for both. */
 static struct trial trial_of_one_counter(void)
 {
 	struct trial trial = trial_of_slots();
@@ -42,7 +42,7 @@ static const char *saving(const struct trial *trial)
 	return isnan(part) ? "unclear" : text("%.0f%%", 100 * part);
 }
 
-TEST(the_saving_follows_from_the_two_paces)
+TEST(the_saving_follows_from_the_two_rates)
 {
 	struct trial trial = trial_of_slots();
 	assert_string_equal(saving(&trial), "60%");
@@ -93,37 +93,37 @@ TEST(so_is_a_counter_that_was_reset_or_that_other_code_shares)
 	assert_string_equal(saving(&trial), "unclear");
 }
 
-static bool keeps_pace(bool seldom_stops, uint64_t cpu_ns, uint64_t update_ns)
+static bool keeps_rate(bool seldom_stops, uint64_t cpu_ns, uint64_t update_ns)
 {
 	struct trial trial = trial_of_slots();
 	trial.group.members[0].seldom_stops = seldom_stops;
 	struct trial_group_reading latest = trial.readings.span_end;
 	latest.members[0].cpu_ns += cpu_ns;
 	latest.members[0].values[0] += cpu_ns / update_ns;
-	return trial_group_keeps_pace(&trial.group, 0, &trial.readings, &latest);
+	return trial_group_keeps_rate(&trial.group, 0, &trial.readings, &latest);
 }
 
-TEST(a_change_of_pace_is_other_work_unless_it_is_brief)
+TEST(a_change_of_rate_is_other_work_unless_it_is_brief)
 {
-	assert_true(keeps_pace(true, SPAN_NS, 20));
-	assert_true(keeps_pace(true, SPAN_NS, 30));
-	assert_false(keeps_pace(true, SPAN_NS, 15));
-	assert_false(keeps_pace(true, SPAN_NS, 40));
-	assert_true(keeps_pace(true, SOLO_NS, 40));
+	assert_true(keeps_rate(true, SPAN_NS, 20));
+	assert_true(keeps_rate(true, SPAN_NS, 30));
+	assert_false(keeps_rate(true, SPAN_NS, 15));
+	assert_false(keeps_rate(true, SPAN_NS, 40));
+	assert_true(keeps_rate(true, SOLO_NS, 40));
 }
 
-TEST(in_time_slices_only_a_pace_beyond_the_solo_or_a_halt_is_other_work)
+TEST(in_time_slices_only_a_rate_beyond_the_solo_or_a_halt_is_other_work)
 {
-	assert_true(keeps_pace(false, SPAN_NS, 10));
-	assert_true(keeps_pace(false, SPAN_NS, 40));
-	assert_false(keeps_pace(false, SPAN_NS, 7));
-	assert_false(keeps_pace(false, SPAN_NS, UINT64_MAX));
+	assert_true(keeps_rate(false, SPAN_NS, 10));
+	assert_true(keeps_rate(false, SPAN_NS, 40));
+	assert_false(keeps_rate(false, SPAN_NS, 7));
+	assert_false(keeps_rate(false, SPAN_NS, UINT64_MAX));
 }
 
-SUITE(CASE(the_saving_follows_from_the_two_paces),
+SUITE(CASE(the_saving_follows_from_the_two_rates),
       CASE(a_counter_may_fall_take_large_steps_and_wrap),
       CASE(no_gain_is_the_least_that_a_solo_resolves_and_a_loss_is_unclear),
-      CASE(a_change_of_pace_is_other_work_unless_it_is_brief),
-      CASE(in_time_slices_only_a_pace_beyond_the_solo_or_a_halt_is_other_work),
+      CASE(a_change_of_rate_is_other_work_unless_it_is_brief),
+      CASE(in_time_slices_only_a_rate_beyond_the_solo_or_a_halt_is_other_work),
       CASE(a_disturbed_solo_is_unclear),
       CASE(so_is_a_counter_that_was_reset_or_that_other_code_shares))

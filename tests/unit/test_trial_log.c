@@ -1,5 +1,6 @@
-/* Who is cast for a trial, and what its saving makes of the cost. */
-#include "collect/record/trial/log.h"
+/* Who is selected for a trial, and what its saving makes of the cost. */
+#include "collect/record/trial/savings.h"
+#include "collect/record/trial/selection.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -14,7 +15,9 @@ enum {
 static const struct mapping program = {.announced = {.start = CODE, .path = "/bin/program"}};
 
 struct stage {
-	struct trial_log log;
+	struct stall_log log;
+	struct trial_turns turns;
+	struct trial_savings savings;
 	struct thread threads[THREADS];
 	uint64_t now_ns;
 	struct trial_group group;
@@ -27,8 +30,8 @@ static void stall_add(struct stage *stage, uint16_t number, uint64_t address, in
 	struct thread *thread = &stage->threads[number];
 	*thread = (struct thread){.id = number + 1U, .tid = 100 + number};
 	stage->log.tick_ns = TICK_NS;
-	trial_log_count_tick(&stage->log, thread->tid);
-	trial_log_add(&stage->log, &(struct stall){thread,
+	stall_log_count_tick(&stage->log, thread->tid);
+	stall_log_add(&stage->log, &(struct stall){thread,
 	                                           &program,
 	                                           {.position = address},
 	                                           {address, step, 8},
@@ -51,7 +54,9 @@ static void slots_update(struct stage *stage, int ticks, uint16_t count, uint64_
 static const char *discounts_of(struct stage *stage)
 {
 	CLEANUP(side_file_free) struct side_file side = {0};
-	trial_log_finish(&stage->log, &side.discounts);
+	trial_savings_finish(&stage->savings, &stage->log, &side.discounts);
+	stall_log_free(&stage->log);
+	map_free(&stage->turns.latest);
 	const char *list = "";
 	vector_for_each(discount, &side.discounts)
 		list = text("%s%d+%lu %lu-%lu %u%%;", list, discount->tid, discount->ip - CODE,
@@ -64,12 +69,12 @@ static size_t group_size(uint16_t threads, uint64_t stride, int64_t step, uint64
 {
 	struct stage stage = {0};
 	slots_update(&stage, SPAN_TICKS, threads, stride, step);
-	trial_log_group(&stage.log, span_ns, &stage.group);
+	trial_group_select(&stage.turns, &stage.log, span_ns, &stage.group);
 	assert_string_equal(discounts_of(&stage), "");
 	return stage.group.count;
 }
 
-TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_cast)
+TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_selected)
 {
 	assert_int_equal(group_size(2, 8, 1, SPAN_NS), 2);
 	assert_int_equal(group_size(TRIAL_THREAD_LIMIT, 0, 1, SPAN_NS), TRIAL_THREAD_LIMIT);
@@ -83,8 +88,8 @@ TEST(a_thread_that_stalls_only_at_its_counters_load_is_a_writer)
 {
 	struct stage stage = {.loads_stall = true};
 	slots_update(&stage, SPAN_TICKS, 2, 8, 1);
-	assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
-	assert_true(stage.group.members[0].may_solo && stage.group.members[1].may_solo);
+	assert_true(trial_group_select(&stage.turns, &stage.log, SPAN_NS, &stage.group));
+	assert_true(stage.group.members[0].is_candidate && stage.group.members[1].is_candidate);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
@@ -93,7 +98,7 @@ TEST(groups_of_rivals_take_turns_whatever_their_size)
 	struct stage stage = {0};
 	slots_update(&stage, SPAN_TICKS, 6, 16, 1);
 	for (int turn = 0; turn < 4; turn++) {
-		assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
+		assert_true(trial_group_select(&stage.turns, &stage.log, SPAN_NS, &stage.group));
 		assert_int_equal(stage.group.count, turn % 2 ? 2 : 4);
 	}
 	assert_string_equal(discounts_of(&stage), "");
@@ -107,22 +112,22 @@ TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
 		stall_add(&stage, 1, LINE + 8, 0);
 		stall_add(&stage, 2, LINE + 64, 1);
 	}
-	assert_true(trial_log_group(&stage.log, SPAN_NS, &stage.group));
+	assert_true(trial_group_select(&stage.turns, &stage.log, SPAN_NS, &stage.group));
 	const struct trial_thread *members = stage.group.members;
 	assert_int_equal(stage.group.count, 2);
-	assert_true(members[0].may_solo && members[0].seldom_stops);
+	assert_true(members[0].is_candidate && members[0].seldom_stops);
 	assert_int_equal(members[0].counter_count, 1);
 	assert_int_equal(members[0].counters[0].address, LINE);
 	assert_int_equal(members[0].counters[0].step, 4);
-	assert_false(members[1].may_solo);
+	assert_false(members[1].is_candidate);
 	assert_int_equal(members[1].ip, CODE + 1);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
 static void trial_pass(struct stage *stage, double saving)
 {
-	trial_log_add_saving(&stage->log, &stage->group, 0, saving);
-	trial_log_end_span(&stage->log);
+	trial_savings_add(&stage->savings, &stage->log, &stage->group, 0, saving);
+	trial_savings_end_span(&stage->savings, &stage->log);
 }
 
 /* Threads 0 and 1, in different code, and a span of theirs. */
@@ -130,10 +135,10 @@ static void pair_group(struct stage *stage, uint64_t stride)
 {
 	*stage = (struct stage){0};
 	slots_update(stage, SPAN_TICKS, 2, stride, 1);
-	assert_true(trial_log_group(&stage->log, SPAN_NS, &stage->group));
+	assert_true(trial_group_select(&stage->turns, &stage->log, SPAN_NS, &stage->group));
 }
 
-TEST(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code)
+TEST(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code)
 {
 	struct stage stage;
 	pair_group(&stage, 8);
@@ -184,7 +189,7 @@ static bool trial_holds_beside(uint16_t number, uint64_t offset, int64_t step)
 {
 	struct stage stage;
 	pair_group(&stage, 8);
-	trial_log_end_span(&stage.log);
+	trial_savings_end_span(&stage.savings, &stage.log);
 	for (int tick = 0; tick < SPAN_TICKS; tick++, stage.now_ns += TICK_NS) {
 		stall_add(&stage, 0, LINE, 1);
 		stall_add(&stage, number, LINE + offset, step);
@@ -201,22 +206,22 @@ TEST(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial)
 	assert_false(trial_holds_beside(2, 8, 1));
 }
 
-TEST(so_does_a_soloist_that_hardly_ran)
+TEST(so_does_a_measured_thread_that_hardly_ran)
 {
 	struct stage stage;
 	pair_group(&stage, 8);
-	trial_log_end_span(&stage.log);
+	trial_savings_end_span(&stage.savings, &stage.log);
 	slots_update(&stage, 3, 2, 8, 1);
 	trial_pass(&stage, 0.5);
 	assert_string_equal(discounts_of(&stage), "");
 }
 
-SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_cast),
+SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_selected),
       CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer),
       CASE(groups_of_rivals_take_turns_whatever_their_size),
       CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
-      CASE(a_saving_discounts_its_span_for_the_soloist_and_those_in_its_code),
+      CASE(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code),
       CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out),
       CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock),
       CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial),
-      CASE(so_does_a_soloist_that_hardly_ran))
+      CASE(so_does_a_measured_thread_that_hardly_ran))

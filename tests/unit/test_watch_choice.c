@@ -1,8 +1,8 @@
 /* What the recorder watches, what it makes of the hits, and which pointers it relies on. */
 #include "collect/host/host.h"
+#include "collect/record/live/steady_pointers.h"
 #include "collect/record/watch/choice.h"
 #include "collect/record/watch/hit_interval.h"
-#include "collect/record/watch/steady_pointers.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -70,8 +70,8 @@ TEST(a_thread_that_stalls_alone_is_not_watched)
 }
 
 /* In each look, writes start after a delay and come INTERVAL_NS apart, besides the hits' cost. */
-static uint64_t pace_of(size_t count, uint64_t first_delay_ns, uint64_t second_delay_ns,
-                        uint64_t interval_ns)
+static uint64_t interval_of(size_t count, uint64_t first_delay_ns, uint64_t second_delay_ns,
+                            uint64_t interval_ns)
 {
 	const struct watch_timing timing = {.armed_ns = {SECOND_NS, SECOND_NS + WATCH_LOOK_NS},
 	                                    .hit_cost_ns = HIT_COST_NS};
@@ -87,16 +87,16 @@ static uint64_t pace_of(size_t count, uint64_t first_delay_ns, uint64_t second_d
 	return hit_interval_estimate(&timing, hits, count, LINE);
 }
 
-TEST(the_pace_of_a_writer_leaves_out_what_its_hits_cost)
+TEST(the_write_interval_leaves_out_what_its_hits_cost)
 {
-	assert_int_equal(pace_of(HITS_PER_WORD, 50000, 50000, 0), 1);
-	assert_int_equal(pace_of(HITS_PER_WORD, 50000, 50000, 20000), 20000);
+	assert_int_equal(interval_of(HITS_PER_WORD, 50000, 50000, 0), 1);
+	assert_int_equal(interval_of(HITS_PER_WORD, 50000, 50000, 20000), 20000);
 }
 
-TEST(a_flurry_of_writes_is_a_slow_pace)
+TEST(a_flurry_of_writes_is_a_long_interval)
 {
-	assert_int_equal(pace_of(HITS_PER_WORD, 0, 700000, 0), 50000);
-	assert_int_equal(pace_of(HITS_PER_LOOK, 0, 0, 0), 400000);
+	assert_int_equal(interval_of(HITS_PER_WORD, 0, 700000, 0), 50000);
+	assert_int_equal(interval_of(HITS_PER_LOOK, 0, 0, 0), 400000);
 }
 
 TEST(the_cost_of_a_hit_is_the_least_of_ever_rarer_measurements)
@@ -123,7 +123,8 @@ static bool pointer_peek(int32_t pid, uint64_t address, size_t size, uint64_t *v
 /* What a tick at MILLISECONDS learns of a pointer that is read every 10 ms for a second. */
 static const char *pointer_at(uint64_t milliseconds, uint64_t change_every_ms)
 {
-	struct pointer_log log = {.read = pointer_peek, .tick_ns = MILLISECOND_NS};
+	struct pointer_log log = {.host = &(struct host){.memory_read = pointer_peek},
+	                          .tick_ns = MILLISECOND_NS};
 	struct perf_record record = {.pid = PID, .tid = PID};
 	struct tick_question question = {&record, LINE, sizeof(pointer_value), false};
 	uint64_t value = 0;
@@ -153,7 +154,7 @@ TEST(a_pointer_is_known_only_between_equal_reads)
 SUITE(CASE(bursts_rotate_over_a_line_and_return_to_the_written_word),
       CASE(lines_that_ticks_explain_or_that_went_quiet_are_not_watched),
       CASE(a_thread_that_stalls_alone_is_not_watched),
-      CASE(the_pace_of_a_writer_leaves_out_what_its_hits_cost),
-      CASE(a_flurry_of_writes_is_a_slow_pace),
+      CASE(the_write_interval_leaves_out_what_its_hits_cost),
+      CASE(a_flurry_of_writes_is_a_long_interval),
       CASE(the_cost_of_a_hit_is_the_least_of_ever_rarer_measurements),
       CASE(a_pointer_is_known_only_between_equal_reads))

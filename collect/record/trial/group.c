@@ -9,17 +9,26 @@ enum {
 	HELD_GAP_NS = 100000,
 	/* Each hit lets one access through. More often than this, they disturb the solo. */
 	QUIET_GAP_NS = 1000,
-	LEAST_STRETCH_NS = 3000000, /* of CPU time, for its pace to be compared */
+	LEAST_STRETCH_NS = 3000000, /* of CPU time, for its rate to be compared */
 };
 
 /* A solo cannot resolve less. One that is slower by much more was waiting for a held rival. */
 static const double least_saving = 0.05, impossible_saving = -0.15;
 
-/* A pace that changes by this factor is taken for other work, of which the solo tells nothing. */
-static const double pace_change = 1.3;
+/* A rate that changes by this factor is taken for other work, of which the solo tells nothing. */
+static const double rate_change = 1.3;
 
-/* How much a held rival's counters move, beside the soloist's, if the soloist counts there too. */
+/* How much a held rival's counters move, beside the measured thread's, if the measured thread
+ * counts there too. */
 static const double common_part = 0.05;
+
+size_t trial_group_find(const struct trial_group *group, const struct thread *thread)
+{
+	size_t index = 0;
+	while (index < group->count && group->members[index].thread != thread)
+		index++;
+	return index;
+}
 
 static double updates_between(const struct trial_thread *member,
                               const struct member_reading *earlier,
@@ -69,8 +78,8 @@ struct stretch {
 };
 
 /*
- * The soloist's updates, and the CPU time of all who made them. That is NAN if they run different
- * code, since nothing then tells the soloist's part of the count.
+ * The measured thread's updates, and the CPU time of all who made them. That is NAN if they run
+ * different code, since nothing then tells the measured thread's part of the count.
  */
 static struct stretch stretch_between(const struct trial_group *group, size_t measured,
                                       const struct trial_readings *readings,
@@ -93,7 +102,7 @@ static struct stretch stretch_between(const struct trial_group *group, size_t me
 	return stretch;
 }
 
-bool trial_group_keeps_pace(const struct trial_group *group, size_t measured,
+bool trial_group_keeps_rate(const struct trial_group *group, size_t measured,
                             const struct trial_readings *readings,
                             const struct trial_group_reading *latest)
 {
@@ -103,15 +112,15 @@ bool trial_group_keeps_pace(const struct trial_group *group, size_t measured,
 		stretch_between(group, measured, readings, &readings->span_end, latest);
 	if (so_far.cpu_ns < LEAST_STRETCH_NS || since.cpu_ns < LEAST_STRETCH_NS)
 		return true;
-	/* In time slices, its rivals come and go: any pace up to the solo's may be the same work.
-	 */
+	/* In time slices its rivals come and go: any rate up to its rate alone may be the same
+	 * work. */
 	if (!group->members[measured].seldom_stops) {
 		struct solo solo = solo_of(group, measured, readings);
 		return since.updates > 0 && since.updates * (double)solo.cpu_ns <=
-		                                    pace_change * solo.updates * since.cpu_ns;
+		                                    rate_change * solo.updates * since.cpu_ns;
 	}
 	double ratio = (since.updates / since.cpu_ns) / (so_far.updates / so_far.cpu_ns);
-	return ratio <= pace_change && ratio >= 1 / pace_change;
+	return ratio <= rate_change && ratio >= 1 / rate_change;
 }
 
 double trial_group_saving(const struct trial_group *group, size_t measured,

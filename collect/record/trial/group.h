@@ -20,7 +20,7 @@ struct trial_thread {
 	uint64_t site; /* the same instruction, wherever it is mapped */
 	struct counter counters[COUNTER_LIMIT];
 	size_t counter_count;
-	bool may_solo;     /* it waits mostly at counters, and all its rivals are in the cast */
+	bool is_candidate; /* it waits mostly at counters, and all its rivals are in the group */
 	bool seldom_stops; /* so it will have a CPU for a solo */
 };
 
@@ -29,7 +29,7 @@ struct trial_group {
 	size_t count;
 };
 
-/* One player at one moment. */
+/* One member at one moment. */
 struct member_reading {
 	uint64_t cpu_ns;
 	uint64_t hits; /* of the breakpoint that holds it back */
@@ -40,16 +40,21 @@ struct trial_group_reading {
 	struct member_reading members[TRIAL_THREAD_LIMIT];
 };
 
-/* All players but one are held back for a solo, and then they run freely for a span. */
+/* All members but one are held back for a solo, and then they run freely for a span. */
 struct trial_readings {
 	struct trial_group_reading solo_start, solo_end, span_start, span_end;
 };
 
-/* Whether the pace of SOLOIST from the span's end to LATEST suits the work that it did before. */
-bool trial_group_keeps_pace(const struct trial_group *group, size_t measured,
+/* THREAD's index in GROUP, or the group's count. */
+size_t trial_group_find(const struct trial_group *group, const struct thread *thread);
+
+/* Whether the rate of the MEASURED thread from the span's end to LATEST suits the work that it did
+ * before. */
+bool trial_group_keeps_rate(const struct trial_group *group, size_t measured,
                             const struct trial_readings *readings,
                             const struct trial_group_reading *latest);
 
-/* The part of the span's CPU time that SOLOIST would save at its solo's pace; NAN if unclear. */
+/* The part of the span's CPU time that the MEASURED thread would save at its solo's rate; NAN if
+ * unclear. */
 double trial_group_saving(const struct trial_group *group, size_t measured,
                           const struct trial_readings *readings);

@@ -3,9 +3,7 @@
 #include <linux/hw_breakpoint.h>
 #include <math.h>
 #include <sys/ioctl.h>
-#include <time.h>
 
-#include "collect/record/watch/steady_pointers.h"
 #include "collect/record/watch/thread.h"
 
 enum {
@@ -13,8 +11,8 @@ enum {
 	/* The kernel ends a hold after about this much of a thread's time, even if we are stopped.
 	 */
 	HOLD_LIMIT_NS = 4000000,
-	/* With more threads than CPUs, a cast may have to wait some time slices for its soloist. */
-	MEASURED_LOOKS = 8,
+	/* With more threads than CPUs, a candidate may be off its CPU for some time slices. */
+	LOOK_LIMIT = 8,
 	LOOK_PAUSE_NS = 2000000,
 };
 
@@ -23,19 +21,52 @@ enum {
 #define LONGEST_SPAN_NS SECOND_NS
 static const double span_growth = 1.5;
 
-/* The pace among rivals is first read while the work is still that of the solo. */
+/* The rate among rivals is first read while the work is still what was measured alone. */
 #define FIRST_READING_NS (5 * MILLISECOND_NS)
 
-/* For how long stalls are gathered for a cast. */
-#define CASTING_NS (200 * MILLISECOND_NS)
+/* For how long stalls are gathered for a group. */
+#define SELECTION_NS (200 * MILLISECOND_NS)
 
 struct holds {
-	int events[TRIAL_THREAD_LIMIT]; /* negative for a player that is not held */
+	int events[TRIAL_THREAD_LIMIT]; /* negative for a member that is not held */
 	size_t count;
 };
 
 static const struct perf_event_attr user_event = {
 	.size = sizeof(user_event), .exclude_kernel = true, .exclude_hv = true};
+
+static void sample_observe(void *context, const struct live_sample *sample)
+{
+	struct trials *trials = context;
+	const struct live_tasks *live = &trials->resolver->live;
+	struct stall stall = {.thread = sample->thread};
+	if (sample->is_tick)
+		stall_log_count_tick(&trials->log, sample->thread->tid);
+	if (!live_resolver_stall(trials->resolver, sample, &stall.place))
+		return;
+	const struct sample_access *access = &sample->accesses->items[0];
+	stall.code = tasks_mapping(live->tasks, stall.thread->process, access->ip);
+	stall.word = (struct counter){.address = access->address, .size = access->size};
+	/* Half of a word that straddles two lines cannot be read as a counter. */
+	if (access->size == sample->accesses->tick.stalled.size)
+		stall.word.step =
+			tick_resolve_counter_step(live->resolver, stall.thread, access->ip);
+	stall.time_ns = sample->record->time_ns;
+	stall.ip = access->ip;
+	stall.cpu = (uint16_t)sample->record->cpu;
+	stall.op = (uint8_t)access->op;
+	if (stall.code)
+		stall_log_add(&trials->log, &stall);
+}
+
+void trials_start(struct trials *trials, const struct host *host, struct live_resolver *resolver,
+                  struct perf_event_attr hit_attr, struct watch_timing *timing)
+{
+	*trials = (struct trials){host,           resolver,
+	                          hit_attr,       timing,
+	                          host->now_ns(), .log.tick_ns = events_tick_ns(&resolver->events)};
+	vector_push(&resolver->observers, {sample_observe, .context = trials});
+}
 
 static int member_event_open(const struct trials *trials, size_t index,
                              const struct perf_event_attr *attr)
@@ -44,9 +75,9 @@ static int member_event_open(const struct trials *trials, size_t index,
 	return trials->host->event_open(attr, place, -1);
 }
 
-static bool count_read(int event, uint64_t *count)
+static bool count_read(const struct trials *trials, int event, uint64_t *count)
 {
-	return read(event, count, sizeof(*count)) == (ssize_t)sizeof(*count);
+	return trials->host->event_read(event, count, sizeof(*count)) == (ssize_t)sizeof(*count);
 }
 
 static bool group_read(const struct trials *trials, const struct holds *holds,
@@ -57,13 +88,13 @@ static bool group_read(const struct trials *trials, const struct holds *holds,
 		struct member_reading *reading = &readings->members[index];
 		reading->hits = 0;
 		for (size_t word = 0; word < member->counter_count; word++)
-			if (!process_memory_read(
+			if (!trials->host->memory_read(
 				    member->thread->process->pid, member->counters[word].address,
 				    member->counters[word].size, &reading->values[word]))
 				return false;
-		if (!count_read(trials->clocks[index], &reading->cpu_ns) ||
+		if (!count_read(trials, trials->clocks[index], &reading->cpu_ns) ||
 		    (holds && holds->events[index] >= 0 &&
-		     !count_read(holds->events[index], &reading->hits)))
+		     !count_read(trials, holds->events[index], &reading->hits)))
 			return false;
 	}
 	return true;
@@ -87,19 +118,19 @@ static void group_open(struct trials *trials)
 static bool member_is_running(const struct trials *trials, size_t index)
 {
 	uint64_t first_ns = 0, second_ns = 0;
-	return count_read(trials->clocks[index], &first_ns) &&
-	       count_read(trials->clocks[index], &second_ns) && second_ns > first_ns;
+	return count_read(trials, trials->clocks[index], &first_ns) &&
+	       count_read(trials, trials->clocks[index], &second_ns) && second_ns > first_ns;
 }
 
-/* The one that has waited longest for its turn; the cast's count if none can go now. */
-static size_t measured_pick(const struct trials *trials)
+/* The one that has waited longest for its turn; the group's count if none can go now. */
+static size_t candidate_pick(const struct trials *trials)
 {
 	size_t measured = trials->group.count;
 	uint64_t earliest_ns = UINT64_MAX;
 	for (size_t index = 0; index < trials->group.count; index++) {
 		const struct trial_thread *member = &trials->group.members[index];
-		uint64_t last_ns = map_get(&trials->last_solo_ns, member->thread->id);
-		if (member->may_solo && last_ns < earliest_ns &&
+		uint64_t last_ns = map_get(&trials->last_measured_ns, member->thread->id);
+		if (member->is_candidate && last_ns < earliest_ns &&
 		    (member->seldom_stops || member_is_running(trials, index))) {
 			measured = index;
 			earliest_ns = last_ns;
@@ -142,9 +173,10 @@ static bool solo_measure(struct trials *trials)
 	uint64_t hit_limit = HOLD_LIMIT_NS / trials->timing->hit_cost_ns + 1;
 	CLEANUP(holds_close) struct holds holds = {0};
 	if (!holds_start(trials, trials->measured, hit_limit, &holds) ||
-	    !group_read(trials, &holds, &readings->solo_start) ||
-	    nanosleep(&(struct timespec){.tv_nsec = SOLO_NS}, NULL) ||
-	    !group_read(trials, &holds, &readings->solo_end))
+	    !group_read(trials, &holds, &readings->solo_start))
+		return false;
+	trials->host->wait(NULL, 0, SOLO_NS);
+	if (!group_read(trials, &holds, &readings->solo_end))
 		return false;
 	for (size_t index = 0; index < holds.count; index++)
 		if (readings->solo_end.members[index].hits >= hit_limit)
@@ -156,16 +188,16 @@ static bool trial_start(struct trials *trials, struct side_file *side)
 {
 	if (trials->measured == trials->group.count)
 		return false;
-	uint64_t start_ns = clock_now_ns();
+	uint64_t start_ns = trials->host->now_ns();
 	bool measured = solo_measure(trials);
-	vector_push(&side->bursts, (struct watch_burst){start_ns, clock_now_ns()});
-	map_entry(&trials->last_solo_ns, trials->group.members[trials->measured].thread->id)
+	vector_push(&side->bursts, (struct watch_burst){start_ns, trials->host->now_ns()});
+	map_entry(&trials->last_measured_ns, trials->group.members[trials->measured].thread->id)
 		->value = start_ns;
 	trials->solos++;
 	if (!measured || !group_read(trials, NULL, &trials->readings.span_start))
 		return false;
 	trials->readings.span_end = trials->readings.span_start;
-	trials->pace_changed = false;
+	trials->rate_changed = false;
 	return true;
 }
 
@@ -178,12 +210,12 @@ static bool trial_is_under_way(const struct trials *trials)
 static void span_extend(struct trials *trials)
 {
 	struct trial_group_reading latest;
-	if (!trial_is_under_way(trials) || trials->pace_changed ||
+	if (!trial_is_under_way(trials) || trials->rate_changed ||
 	    !group_read(trials, NULL, &latest))
 		return;
-	trials->pace_changed = !trial_group_keeps_pace(&trials->group, trials->measured,
+	trials->rate_changed = !trial_group_keeps_rate(&trials->group, trials->measured,
 	                                               &trials->readings, &latest);
-	if (!trials->pace_changed)
+	if (!trials->rate_changed)
 		trials->readings.span_end = latest;
 }
 
@@ -193,49 +225,48 @@ static void trial_end(struct trials *trials)
 		return;
 	double saving = trial_group_saving(&trials->group, trials->measured, &trials->readings);
 	if (!isnan(saving))
-		trial_log_add_saving(&trials->log, &trials->group, trials->measured, saving);
+		trial_savings_add(&trials->savings, &trials->log, &trials->group, trials->measured,
+		                  saving);
 }
 
-static bool group_has_measured(const struct trial_group *group)
+static bool group_has_candidate(const struct trial_group *group)
 {
 	for (size_t index = 0; index < group->count; index++)
-		if (group->members[index].may_solo)
+		if (group->members[index].is_candidate)
 			return true;
 	return false;
 }
 
-/* Ends the trial of this span, and opens the cast of the next, if there is one. */
+/* Ends the trial of this span, and opens the group of the next, if there is one. */
 static void group_renew(struct trials *trials, uint64_t now_ns)
 {
 	uint64_t span_ns = now_ns - trials->span_start_ns;
 	bool ended = trials->group.count;
 	trial_end(trials);
 	group_close(trials);
-	if (trial_log_group(&trials->log, span_ns, &trials->group) &&
-	    group_has_measured(&trials->group) &&
-	    watch_hit_cost_ns(trials->timing, trials->host, *trials->hit_attr)) {
+	if (trial_group_select(&trials->turns, &trials->log, span_ns, &trials->group) &&
+	    group_has_candidate(&trials->group) &&
+	    watch_hit_cost_ns(trials->timing, trials->host, trials->hit_attr)) {
 		group_open(trials);
-		trials->looks_left = MEASURED_LOOKS;
+		trials->looks_left = LOOK_LIMIT;
 	} else {
 		trials->group.count = 0;
 	}
-	if (ended || trials->group.count || span_ns >= CASTING_NS) {
-		trial_log_end_span(&trials->log);
-		trials->span_start_ns = clock_now_ns();
+	if (ended || trials->group.count || span_ns >= SELECTION_NS) {
+		trial_savings_end_span(&trials->savings, &trials->log);
+		trials->span_start_ns = trials->host->now_ns();
 	}
 }
 
 uint64_t trials_step(struct trials *trials, struct side_file *side)
 {
-	if (!trials->hit_attr)
-		return UINT64_MAX;
-	uint64_t now_ns = clock_now_ns();
+	uint64_t now_ns = trials->host->now_ns();
 	span_extend(trials);
 	if (now_ns < trials->due_ns)
 		return UINT64_MAX;
 	if (!trials->looks_left)
 		group_renew(trials, now_ns);
-	trials->measured = measured_pick(trials);
+	trials->measured = candidate_pick(trials);
 	if (trials->measured == trials->group.count && trials->looks_left > 1) {
 		trials->looks_left--;
 		return LOOK_PAUSE_NS;
@@ -253,6 +284,8 @@ void trials_finish(struct trials *trials, struct side_file *side)
 {
 	trial_end(trials);
 	group_close(trials);
-	map_free(&trials->last_solo_ns);
-	trial_log_finish(&trials->log, &side->discounts);
+	map_free(&trials->last_measured_ns);
+	map_free(&trials->turns.latest);
+	trial_savings_finish(&trials->savings, &trials->log, &side->discounts);
+	stall_log_free(&trials->log);
 }

@@ -1,30 +1,41 @@
 /*
  * Measures what contention for counters costs. A counter tells how fast its thread works: first
- * in a solo, while breakpoints hold its rivals back for a moment, then over a span among them.
+ * alone (a solo run), while breakpoints hold its rivals back for a moment, then over a span among
+ * them.
  */
 #pragma once
 
-#include "collect/host/host.h"
-#include "collect/record/trial/log.h"
+#include "collect/record/live/live_resolver.h"
+#include "collect/record/trial/savings.h"
+#include "collect/record/trial/selection.h"
 #include "collect/record/watch/hit_interval.h"
 
-/* Set the first four members and log.tick_ns, and the rest to zero. Stalls are added to log. */
 struct trials {
 	const struct host *host;
-	const struct perf_event_attr *hit_attr; /* from watch_hit_attr; NULL for no trials */
-	struct watch_timing *timing;            /* for the cost of a hit, which bursts need too */
+	struct live_resolver *resolver;
+	struct perf_event_attr hit_attr;
+	struct watch_timing *timing;
 	uint64_t span_start_ns;
-	struct trial_log log;
+	struct stall_log log;
+	struct trial_turns turns;
+	struct trial_savings savings;
 	struct trial_group group;       /* of the current span; it may be empty */
-	int clocks[TRIAL_THREAD_LIMIT]; /* count the players' CPU time */
-	unsigned looks_left; /* for a soloist that is on a CPU; 0 once the solo is over */
+	int clocks[TRIAL_THREAD_LIMIT]; /* count the members' CPU time */
+	unsigned looks_left; /* for a measured thread that is on a CPU; 0 once the solo is over */
 	size_t measured;
 	struct trial_readings readings;
-	bool pace_changed;       /* so the readings of the span are final */
-	struct map last_solo_ns; /* by thread id */
+	bool rate_changed;           /* so the readings of the span are final */
+	struct map last_measured_ns; /* by thread id */
 	uint64_t due_ns;
 	unsigned solos;
 };
+
+/*
+ * Observes the samples of RESOLVER, so TRIALS must not move. TIMING keeps the cost of a hit, which
+ * is measured with HIT_ATTR, from watch_hit_attr.
+ */
+void trials_start(struct trials *trials, const struct host *host, struct live_resolver *resolver,
+                  struct perf_event_attr hit_attr, struct watch_timing *timing);
 
 /*
  * Call between watchpoint bursts, when the log has all stalls up to now. If it starts a trial, it

@@ -41,9 +41,9 @@ static uint64_t hit_cost_measure(const struct host *host, struct perf_event_attr
 		return UINT64_MAX;
 	uint64_t costs_ns[CALIBRATION_HITS];
 	for (size_t hit = 0; hit < CALIBRATION_HITS; hit++) {
-		uint64_t start_ns = clock_now_ns();
+		uint64_t start_ns = host->now_ns();
 		word++;
-		costs_ns[hit] = clock_now_ns() - start_ns;
+		costs_ns[hit] = host->now_ns() - start_ns;
 	}
 	return hit_interval_quartile(costs_ns, CALIBRATION_HITS);
 }
@@ -66,7 +66,7 @@ static uint64_t hit_cost_measure_elsewhere(const struct host *host, struct perf_
 uint64_t watch_hit_cost_ns(struct watch_timing *timing, const struct host *host,
                            struct perf_event_attr attr)
 {
-	uint64_t now_ns = clock_now_ns();
+	uint64_t now_ns = host->now_ns();
 	if (now_ns < timing->cost_due_ns)
 		return timing->hit_cost_ns;
 	uint64_t here_ns = hit_cost_measure(host, attr);
@@ -120,7 +120,7 @@ static struct error *hit_gather(void *context, struct perf_event_header *record)
 		return NULL;
 	const struct watch_hit *hit =
 		memcpy(&thread->hits[thread->hit_count], record, record->size);
-	thread->paces[thread->hit_count++] = (struct timed_hit){hit->time_ns, hit->address};
+	thread->hit_times[thread->hit_count++] = (struct timed_hit){hit->time_ns, hit->address};
 	return NULL;
 }
 

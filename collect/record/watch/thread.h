@@ -24,7 +24,7 @@ struct watched_thread {
 	size_t event_count;
 	struct ring ring;
 	struct watch_hit hits[THREAD_HIT_LIMIT];
-	struct timed_hit paces[THREAD_HIT_LIMIT];
+	struct timed_hit hit_times[THREAD_HIT_LIMIT];
 	size_t hit_count;
 };
 

@@ -1,9 +1,7 @@
 #include "collect/record/watch/watch.h"
 
-#include <time.h>
+#include <sys/mman.h>
 
-#include "collect/record/trial/trial.h"
-#include "collect/record/watch/live_resolver.h"
 #include "collect/record/watch/thread.h"
 
 enum {
@@ -34,47 +32,71 @@ struct watcher {
 	uint32_t event_index;
 	struct watch_choice choice;
 	struct live_resolver *resolver;
-	struct trials trials;
 	struct burst burst; /* under way if it has threads */
 	struct watched_thread threads[THREAD_LIMIT];
-	uint64_t next_ns;           /* when it ends, or the next may start */
-	uint64_t spent_ns;          /* on all bursts */
-	struct watch_timing timing; /* of the latest burst */
+	uint64_t next_ns;            /* when it ends, or the next may start */
+	uint64_t spent_ns;           /* on all bursts */
+	struct watch_timing *timing; /* of the latest burst */
 	size_t next_thread;
 	bool enabled;
 	unsigned refusals; /* bursts in a row */
 };
 
-static void record_observe(void *resolver, const struct perf_record *record)
+static void sample_observe(void *context, const struct live_sample *sample)
 {
-	live_resolver_observe(resolver, record);
+	struct watcher *watcher = context;
+	struct watch_target target = {0};
+	watcher->choice.ticks += sample->is_tick;
+	if (!live_resolver_stall(watcher->resolver, sample, &target.place))
+		return;
+	const struct sample_access *stall = &sample->accesses->items[0];
+	target.address = stall->address;
+	watch_choice_add_stall(&watcher->choice, target, sample->thread->id, stall->op);
 }
 
-struct watcher *watcher_new(struct output *output, struct side_file *side, bool watchpoints)
+static void epoch_end(void *context)
 {
-	const struct perf_event_attr *clock = &output->header.events.items[0]->attr;
-	if (!clock->sample_regs_user)
-		return NULL;
+	struct watcher *watcher = context;
+	watch_choice_fade(&watcher->choice);
+}
+
+struct watcher *watcher_new(struct live_resolver *resolver, struct output *output,
+                            uint32_t event_index, struct watch_timing *timing,
+                            struct side_file *side)
+{
 	struct watcher *watcher = memory_zeroed(1, sizeof(*watcher));
+	watcher->resolver = resolver;
 	watcher->output = output;
+	watcher->event_index = event_index;
+	watcher->attr = output->header.events.items[event_index]->attr;
+	watcher->timing = timing;
 	watcher->side = side;
-	watcher->trials = (struct trials){output->host, watchpoints ? &watcher->attr : NULL,
-	                                  &watcher->timing, .span_start_ns = clock_now_ns()};
-	watcher->attr = watch_hit_attr(clock);
-	watcher->enabled = watchpoints;
-	if (watchpoints)
-		watcher->event_index = output_add_event(output, &watcher->attr, "watchpoint");
-	watcher->resolver = live_resolver_new(&output->header, &watcher->choice,
-	                                      watchpoints ? &watcher->trials.log : NULL);
-	vector_push(&output->observers, {record_observe, watcher->resolver});
+	watcher->enabled = true;
+	vector_push(&resolver->observers, {sample_observe, epoch_end, watcher});
 	return watcher;
 }
 
-static uint64_t own_cpu_time_ns(void)
+/*
+ * Where PROCESS can write TARGET; 0 if it cannot. Nothing reports an munmap, so of several mappings
+ * the newest is the likeliest to be in use.
+ */
+static uint64_t target_address_in(struct tasks *tasks, const struct process *process,
+                                  const struct watch_target *target)
 {
-	struct timespec time;
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return (uint64_t)time.tv_sec * SECOND_NS + (uint64_t)time.tv_nsec;
+	const struct memory_place *place = &target->place;
+	if (!place->mapping || !place->mapping->shared)
+		return process->region == place->region ? target->address : 0;
+	const mapping_list *mappings = tasks_mappings(tasks);
+	for (size_t index = mappings->count; index-- > 0;) {
+		const struct mapping *mapping = mappings->items[index];
+		uint64_t address =
+			mapping->announced.start + place->position - mapping->announced.file_offset;
+		if (mapping->object == place->region &&
+		    mapping->announced.protection & PROT_WRITE &&
+		    tasks_mapping(tasks, process, address) == mapping)
+			return address;
+	}
+	return 0;
 }
 
 static void thread_watch(struct watcher *watcher, const struct thread *thread)
@@ -84,8 +106,9 @@ static void thread_watch(struct watcher *watcher, const struct thread *thread)
 	*watched = (struct watched_thread){.tid = thread->tid};
 	for (size_t slot = 0; slot < burst->target_count; slot++)
 		if (burst->targets[slot].spared != thread->id)
-			watched->addresses[slot] = live_resolver_address_in(
-				watcher->resolver, thread->process, &burst->targets[slot]);
+			watched->addresses[slot] =
+				target_address_in(watcher->resolver->live.tasks, thread->process,
+			                          &burst->targets[slot]);
 	int refusal = watched_thread_open(watched, watcher->output->host, watcher->attr);
 	if (refusal && refusal != ESRCH)
 		burst->refusal = refusal;
@@ -96,8 +119,8 @@ static void look_start(struct watcher *watcher)
 {
 	for (size_t index = 0; index < watcher->burst.thread_count; index++)
 		watched_thread_arm(&watcher->threads[index], watcher->output->host);
-	uint64_t now_ns = clock_now_ns();
-	watcher->timing.armed_ns[watcher->burst.looks++] = now_ns;
+	uint64_t now_ns = watcher->output->host->now_ns();
+	watcher->timing->armed_ns[watcher->burst.looks++] = now_ns;
 	watcher->next_ns = now_ns + WATCH_LOOK_NS;
 }
 
@@ -136,13 +159,13 @@ static void burst_start(struct watcher *watcher, uint64_t now_ns)
 	burst->target_count = watch_choice_pick(&watcher->choice, now_ns, burst->targets);
 	if (!burst->target_count)
 		return;
-	watch_hit_cost_ns(&watcher->timing, watcher->output->host, watcher->attr);
+	watch_hit_cost_ns(watcher->timing, watcher->output->host, watcher->attr);
 	AUTO_VECTOR thread_list busy = {0};
 	live_resolver_list_busy(watcher->resolver, &busy);
 	for (size_t tried = 0; tried < busy.count && burst->thread_count < THREAD_LIMIT; tried++)
 		thread_watch(watcher, busy.items[watcher->next_thread++ % busy.count]);
 	refusal_note(watcher);
-	burst->start_ns = clock_now_ns();
+	burst->start_ns = watcher->output->host->now_ns();
 	if (burst->thread_count)
 		look_start(watcher);
 	else
@@ -157,11 +180,11 @@ static void hits_write(struct watcher *watcher, struct watched_thread *watched,
 	     hit++) {
 		for (size_t slot = 0; slot < WATCH_SLOTS; slot++)
 			written[slot] |= watched->addresses[slot] == hit->address;
-		hit->period = hit_interval_estimate(&watcher->timing, watched->paces,
+		hit->period = hit_interval_estimate(watcher->timing, watched->hit_times,
 		                                    watched->hit_count, hit->address);
 		output_record(watcher->output, watcher->event_index, &hit->header);
 	}
-	watcher->burst.cost_ns += watched->hit_count * watcher->timing.hit_cost_ns;
+	watcher->burst.cost_ns += watched->hit_count * watcher->timing->hit_cost_ns;
 }
 
 static void burst_end(struct watcher *watcher)
@@ -170,7 +193,7 @@ static void burst_end(struct watcher *watcher)
 	bool written[WATCH_SLOTS] = {0};
 	for (size_t index = 0; index < burst->thread_count; index++)
 		hits_write(watcher, &watcher->threads[index], written);
-	uint64_t now_ns = clock_now_ns();
+	uint64_t now_ns = watcher->output->host->now_ns();
 	vector_push(&watcher->side->bursts, (struct watch_burst){burst->start_ns, now_ns});
 	for (size_t slot = 0; slot < burst->target_count; slot++)
 		watch_choice_report(&watcher->choice, &burst->targets[slot], written[slot], now_ns);
@@ -182,7 +205,7 @@ static void burst_end(struct watcher *watcher)
 
 static void burst_advance(struct watcher *watcher, uint64_t now_ns)
 {
-	uint64_t cpu_time_ns = own_cpu_time_ns();
+	uint64_t cpu_time_ns = watcher->output->host->own_cpu_ns();
 	bool ends = false;
 	if (!watcher->burst.thread_count)
 		burst_start(watcher, now_ns);
@@ -190,25 +213,25 @@ static void burst_advance(struct watcher *watcher, uint64_t now_ns)
 		look_start(watcher);
 	else
 		ends = true;
-	watcher->burst.cost_ns += own_cpu_time_ns() - cpu_time_ns;
+	watcher->burst.cost_ns += watcher->output->host->own_cpu_ns() - cpu_time_ns;
 	if (ends)
 		burst_end(watcher);
 }
 
-int watcher_step(struct watcher *watcher)
+bool watcher_is_in_burst(const struct watcher *watcher)
 {
-	uint64_t now_ns = clock_now_ns();
-	uint64_t wait_ns = live_resolver_end_round(watcher->resolver, now_ns);
-	if (!watcher->burst.thread_count) {
-		uint64_t trial_wait_ns = trials_step(&watcher->trials, watcher->side);
-		wait_ns = MINIMUM(wait_ns, trial_wait_ns);
-	}
+	return watcher->burst.thread_count;
+}
+
+uint64_t watcher_step(struct watcher *watcher)
+{
+	uint64_t now_ns = watcher->output->host->now_ns();
 	if (watcher->enabled && now_ns >= watcher->next_ns)
 		burst_advance(watcher, now_ns);
-	now_ns = clock_now_ns();
-	if (watcher->next_ns > now_ns || watcher->burst.thread_count)
-		wait_ns = MINIMUM(wait_ns, MAXIMUM(watcher->next_ns, now_ns) - now_ns);
-	return (int)((wait_ns + MILLISECOND_NS - 1) / MILLISECOND_NS);
+	now_ns = watcher->output->host->now_ns();
+	if (watcher->next_ns > now_ns)
+		return watcher->next_ns - now_ns;
+	return watcher_is_in_burst(watcher) ? 0 : UINT64_MAX;
 }
 
 void watcher_close(struct watcher *watcher)
@@ -216,8 +239,6 @@ void watcher_close(struct watcher *watcher)
 	look_end(watcher, true);
 	if (watcher->burst.thread_count)
 		burst_end(watcher);
-	trials_finish(&watcher->trials, watcher->side);
-	live_resolver_finish(watcher->resolver, &watcher->side->words);
 	watch_choice_free(&watcher->choice);
 	free(watcher);
 }

@@ -5,19 +5,24 @@
 #pragma once
 
 #include "collect/perfdata/side_file.h"
+#include "collect/record/live/live_resolver.h"
 #include "collect/record/output/output.h"
+#include "collect/record/watch/hit_interval.h"
 
 struct watcher;
 
 /*
- * Adds the event of the hits to OUTPUT, which has its clocks but is not started, and observes its
- * records. Bursts, refusals and steady pointers go to SIDE. NULL if the clocks sample no user
- * registers. Without WATCHPOINTS it only follows pointers.
+ * Observes the samples of RESOLVER. Hits go to OUTPUT, as its event at EVENT_INDEX, which is from
+ * watch_hit_attr; bursts and refusals go to SIDE. TIMING keeps the cost of a hit.
  */
-struct watcher *watcher_new(struct output *output, struct side_file *side, bool watchpoints);
+struct watcher *watcher_new(struct live_resolver *resolver, struct output *output,
+                            uint32_t event_index, struct watch_timing *timing,
+                            struct side_file *side);
 
-/* Call after each drain of the rings. Returns the milliseconds until it wants the next call. */
-int watcher_step(struct watcher *watcher);
+/* Call after each round. Returns how long the next call may wait. */
+uint64_t watcher_step(struct watcher *watcher);
 
-/* Ends a burst that is under way, and frees the watcher. OUTPUT must get no more records. */
+bool watcher_is_in_burst(const struct watcher *watcher);
+
+/* Ends a burst that is under way, and frees the watcher. Its resolver must get no more records. */
 void watcher_close(struct watcher *watcher);

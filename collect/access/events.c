@@ -1,4 +1,4 @@
-#include "collect/import/events.h"
+#include "collect/access/events.h"
 
 #include "c2cdb/stored.h"
 #include "c2cdb/text.h"
@@ -23,6 +23,12 @@ void events_learn(struct recorded_events *events, const struct perf_header *head
 		if (traits.role == ROLE_TICK)
 			events->tick_rate_hz += tick_rate(&header->events.items[i]->attr);
 	}
+}
+
+uint64_t events_tick_ns(const struct recorded_events *events)
+{
+	return events->tick_rate_hz > 0 ? (uint64_t)MINIMUM(1e9 / events->tick_rate_hz + 0.5, 1e18)
+	                                : 0;
 }
 
 static uint32_t line_size_of(const struct perf_header *header)

@@ -1,6 +1,4 @@
-#include "collect/record/watch/steady_pointers.h"
-
-#include <sys/uio.h>
+#include "collect/record/live/steady_pointers.h"
 
 enum {
 	POINTER_LIMIT = 128,
@@ -25,14 +23,6 @@ struct followed_pointer {
 	bool asked;        /* since the last expiry */
 	bool disturbed;    /* since the last read */
 };
-
-bool process_memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *value)
-{
-	struct iovec local = {value, size}, remote = {.iov_len = size};
-	memcpy(&remote.iov_base, &address, sizeof(remote.iov_base));
-	*value = 0;
-	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
-}
 
 static uint64_t word_key(int32_t pid, uint64_t address, uint8_t size)
 {
@@ -109,7 +99,8 @@ bool pointer_log_answer(void *context, const struct tick_question *question, uin
 		                                         .address = question->address},
 						 .frame_tid = question->in_frame ? record->tid : 0,
 					 });
-		if (!log->read(record->pid, question->address, question->size, &pointer->run.value))
+		if (!log->host->memory_read(record->pid, question->address, question->size,
+		                            &pointer->run.value))
 			pointer->flickers = FLICKER_LIMIT;
 	}
 	ask_count(pointer, record);
@@ -162,7 +153,7 @@ static void pointer_read(struct pointer_log *log, struct followed_pointer *point
 {
 	struct steady_word *run = &pointer->run;
 	uint64_t value = 0;
-	bool readable = log->read(run->pid, run->address, run->size, &value);
+	bool readable = log->host->memory_read(run->pid, run->address, run->size, &value);
 	if (!readable || value != run->value)
 		run_end(log, pointer);
 	else if (pointer->disturbed && pointer->reads)

@@ -6,17 +6,13 @@
 
 #include "c2cdb/map.h"
 #include "collect/access/ticks.h"
-
-/* Reads another process's memory; false if it cannot. */
-typedef bool process_reader(int32_t pid, uint64_t address, size_t size, uint64_t *value);
-
-process_reader process_memory_read;
+#include "collect/host/host.h"
 
 struct followed_pointer;
 
-/* Set read and tick_ns, and the rest to zero. */
+/* Set host and tick_ns, and the rest to zero. */
 struct pointer_log {
-	process_reader *read;
+	const struct host *host;
 	uint64_t tick_ns; /* the CPU time that a tick stands for */
 	uint64_t read_ns; /* when the words were last read */
 	VECTOR(struct followed_pointer) pointers;

@@ -1,4 +1,4 @@
-#include "collect/access/live_tasks.h"
+#include "collect/record/live/live_tasks.h"
 
 void live_tasks_start(struct live_tasks *live, const struct perf_header *header)
 {

@@ -13,6 +13,9 @@ struct recorded_events {
 /* Brings EVENTS up to date with the header, which in a pipe grows as it is read. */
 void events_learn(struct recorded_events *events, const struct perf_header *header);
 
+/* The CPU time that a tick stands for: the joint period of all clocks. 0 without any. */
+uint64_t events_tick_ns(const struct recorded_events *events);
+
 struct judge_rules events_rules(const struct recorded_events *events,
                                 const struct perf_header *header);
 

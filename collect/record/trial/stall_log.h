@@ -1,0 +1,71 @@
+/* The stalls of a running recording, span by span, and which of them were contended. No I/O. */
+#pragma once
+
+#include "c2cdb/map.h"
+#include "collect/record/trial/group.h"
+
+enum {
+	STALL_LINE_BYTES = 64
+};
+
+/* A tick with its address. */
+struct stall {
+	const struct thread *thread;
+	const struct mapping *code;
+	struct memory_place place;
+	struct counter word; /* its step is 0 if it is no counter */
+	uint64_t time_ns, ip;
+	uint16_t cpu;
+	uint8_t op; /* enum access_op */
+};
+
+/* A thread's part in a trial. */
+enum trial_role {
+	TRIAL_OUTSIDER,
+	TRIAL_RIVAL,
+	TRIAL_PEER, /* a rival that runs the measured thread's code, and so shares its discount */
+	TRIAL_MEASURED,
+};
+
+struct logged_stall {
+	struct stall stall;
+	uint32_t trial; /* from 1, if its span had one */
+	uint8_t role;   /* enum trial_role */
+	bool contended;
+};
+
+struct stall_run {
+	struct logged_stall *items;
+	size_t count;
+};
+
+/* Set tick_ns, and the rest to zero. */
+struct stall_log {
+	uint64_t tick_ns; /* the CPU time that a tick stands for */
+	VECTOR(struct logged_stall) stalls;
+	size_t span_first;
+	struct map ticks; /* in this span, by tid */
+};
+
+void stall_log_add(struct stall_log *log, const struct stall *stall);
+
+/* Takes every tick, with or without an address. */
+void stall_log_count_tick(struct stall_log *log, int32_t tid);
+
+struct stall_run stall_log_span(const struct stall_log *log);
+void stall_log_free(struct stall_log *log);
+
+/* A map's key for the aligned UNIT bytes around the stall's address. */
+uint64_t stall_key(const struct logged_stall *logged, uint64_t unit);
+
+/* Sorts RUN and marks it as the import will. That also has sightings and hits, so it may mark more.
+ */
+void stalls_judge(struct stall_run run, uint64_t tick_ns);
+
+/* A count of contended stalls. */
+struct waits {
+	uint32_t stalls, at_counters;
+};
+
+void waits_add(struct waits *waits, const struct logged_stall *logged);
+bool waits_are_at_counters(struct waits waits);
