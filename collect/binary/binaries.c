@@ -6,6 +6,7 @@
 
 #include "c2cdb/dictionary.h"
 #include "c2cdb/text.h"
+#include "collect/binary/architectures.h"
 #include "collect/binary/kernel.h"
 #include "collect/binary/warnings.h"
 
@@ -202,7 +203,7 @@ bool binaries_function_code(struct binaries *binaries, const struct code_place *
 {
 	uint64_t bias = 0, start = 0, size = 0;
 	struct binary *binary = binaries_at(binaries, place, &bias);
-	if (!binary || !binary->is_x86_64 ||
+	if (!binary_decoder(binary) ||
 	    !binary_function_range(binary, place->ip - bias, &start, &size))
 		return false;
 	*code = (struct function_code){binary, binary_constant_bytes(binary, start, size), size,

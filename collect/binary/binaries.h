@@ -78,7 +78,7 @@ struct function_code {
 	uint64_t bias;  /* process addresses less the binary's own */
 };
 
-/* Finds the x86-64 function around PLACE, by symbol or unwind table; false if there is none. */
+/* Finds the function around PLACE, by symbol or unwind table; false unless it can be decoded. */
 bool binaries_function_code(struct binaries *binaries, const struct code_place *place,
                             struct function_code *code);
 

@@ -11,7 +11,6 @@ void binary_attach(struct binary *binary, Elf *elf)
 	binary->elf = elf;
 	if (!gelf_getehdr(elf, &header))
 		return;
-	binary->is_x86_64 = header.e_machine == EM_X86_64 && gelf_getclass(elf) == ELFCLASS64;
 	binary->is_fixed = header.e_type == ET_EXEC;
 	binary->bytes = (const uint8_t *)elf_rawfile(elf, &binary->size);
 	GElf_Phdr segment;

@@ -16,7 +16,6 @@ struct binary {
 	VECTOR(GElf_Phdr) segments;
 	const uint8_t *bytes;
 	size_t size;
-	bool is_x86_64;
 	bool is_fixed; /* not position independent */
 	uint64_t
 		uses; /* how often it was needed; without any, its absence is not worth a warning */

@@ -14,7 +14,7 @@ enum {
 
 /* What is known of an instruction. */
 struct step {
-	const struct unwind_machine *machine; /* NULL if its binary is of no use */
+	const struct architecture *machine; /* NULL if its binary is of no use */
 	struct unwind_rule rule;
 };
 
@@ -73,7 +73,8 @@ static const struct step *step_load(struct unwinder *unwinder, const struct proc
 	struct map_entry *entry = map_entry(&unwinder->steps, key);
 	if (!entry->pointer) {
 		struct step *step = entry->pointer = memory_zeroed(1, sizeof(*step));
-		step->machine = unwind_machine_at(unwinder->binaries, &place);
+		uint64_t bias = 0;
+		step->machine = binary_architecture(binaries_at(unwinder->binaries, &place, &bias));
 		step->rule = unwind_rule_at(unwinder->binaries, &place);
 	}
 	return entry->pointer;
@@ -140,9 +141,9 @@ static const struct step *walk_start(struct unwinder *unwinder, const struct pro
 	const struct perf_registers *registers = walk->sample->user_registers;
 	if (!registers || registers->abi != PERF_SAMPLE_REGS_ABI_64 || !walk->sample->stack_size)
 		return NULL;
-	const struct unwind_machine *machine = unwind_machine_of_registers(registers);
-	for (size_t i = 0; i < UNWIND_FRAME_ADDRESS; i++)
-		walk->values[i] = register_value(registers, machine->perf_numbers[i]);
+	const struct architecture *machine = architecture_of_registers(registers);
+	for (enum unwind_value i = 0; i < UNWIND_FRAME_ADDRESS; i++)
+		walk->values[i] = register_value(registers, unwind_register(machine, i).perf);
 	walk->dump_start = walk->values[UNWIND_STACK_POINTER];
 	walk->ip = register_value(registers, machine->perf_ip);
 	const struct step *step = step_find(unwinder, process, walk->ip);

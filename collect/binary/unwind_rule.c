@@ -4,57 +4,26 @@
 
 #include "collect/binary/binary.h"
 
-static const struct unwind_machine machines[] = {
-	{.elf_machine = EM_X86_64,
-         .dwarf_numbers = {7, 6, UINT8_MAX},
-         .perf_numbers = {7, 6, UINT8_MAX},
-         .perf_ip = 8,
-         .code_mask = UINT64_MAX},
-	{.elf_machine = EM_AARCH64,
-         .dwarf_numbers = {31, 29, 30},
-         .perf_numbers = {31, 29, 30},
-         .perf_ip = 32,
-         .code_mask = UINT64_MAX >> 16},
-};
-
-const struct unwind_machine *unwind_machine_of_registers(const struct perf_registers *registers)
+struct register_numbers unwind_register(const struct architecture *machine, enum unwind_value value)
 {
-	const struct unwind_machine *x86 = &machines[0], *arm = &machines[1];
-	return registers->mask >> arm->perf_numbers[UNWIND_STACK_POINTER] & 1 ? arm : x86;
+	if (value == UNWIND_STACK_POINTER)
+		return machine->stack_pointer;
+	return value == UNWIND_FRAME_POINTER ? machine->frame_pointer : machine->link_register;
 }
 
-static const struct unwind_machine *machine_of(const struct binary *binary)
-{
-	GElf_Ehdr header;
-	if (!binary || !gelf_getehdr(binary->elf, &header) ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)
-		return NULL;
-	for (size_t i = 0; i < ARRAY_COUNT(machines); i++)
-		if (machines[i].elf_machine == header.e_machine)
-			return &machines[i];
-	return NULL;
-}
-
-const struct unwind_machine *unwind_machine_at(struct binaries *binaries,
-                                               const struct code_place *place)
-{
-	uint64_t bias = 0;
-	return machine_of(binaries_at(binaries, place, &bias));
-}
-
-static bool term_start(const struct unwind_machine *machine, uint64_t number, uint64_t offset,
+static bool term_start(const struct architecture *machine, uint64_t number, uint64_t offset,
                        struct unwind_term *term)
 {
 	*term = (struct unwind_term){.offset = (int32_t)offset};
 	for (; term->base < UNWIND_FRAME_ADDRESS; term->base++)
-		if (machine->dwarf_numbers[term->base] == number)
+		if (unwind_register(machine, term->base).dwarf == number)
 			return true;
 	return false;
 }
 
 /* False unless the expression is a register or the frame address, an offset, and at most a load. */
-static bool term_parse(const struct unwind_machine *machine, const Dwarf_Op *operations,
-                       size_t count, struct unwind_term *term)
+static bool term_parse(const struct architecture *machine, const Dwarf_Op *operations, size_t count,
+                       struct unwind_term *term)
 {
 	bool known = false;
 	for (const Dwarf_Op *step = operations; step < operations + count; step++) {
@@ -77,9 +46,8 @@ static bool term_parse(const struct unwind_machine *machine, const Dwarf_Op *ope
 }
 
 /* Where the caller's value of a register is. One that was not saved is still in the register. */
-static enum unwind_rule_kind register_parse(const struct unwind_machine *machine,
-                                            Dwarf_Frame *frame, int number,
-                                            struct unwind_term *term)
+static enum unwind_rule_kind register_parse(const struct architecture *machine, Dwarf_Frame *frame,
+                                            int number, struct unwind_term *term)
 {
 	Dwarf_Op storage[3], *operations = NULL;
 	size_t count = 0;
@@ -95,7 +63,7 @@ static enum unwind_rule_kind register_parse(const struct unwind_machine *machine
 	return RULE_CALL;
 }
 
-static struct unwind_rule rule_parse(const struct unwind_machine *machine, Dwarf_Frame *frame)
+static struct unwind_rule rule_parse(const struct architecture *machine, Dwarf_Frame *frame)
 {
 	struct unwind_rule rule = {.kind = RULE_UNKNOWN};
 	Dwarf_Op *operations = NULL;
@@ -104,8 +72,8 @@ static struct unwind_rule rule_parse(const struct unwind_machine *machine, Dwarf
 	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
 	if (dwarf_frame_cfa(frame, &operations, &count) ||
 	    !term_parse(machine, operations, count, &rule.frame_address) ||
-	    register_parse(machine, frame, machine->dwarf_numbers[UNWIND_FRAME_POINTER],
-	                   &rule.frame_pointer) == RULE_UNKNOWN)
+	    register_parse(machine, frame, machine->frame_pointer.dwarf, &rule.frame_pointer) ==
+	            RULE_UNKNOWN)
 		return rule;
 	rule.kind = register_parse(machine, frame, return_register, &rule.return_address);
 	if (rule.kind == RULE_CALL && is_signal)
@@ -117,7 +85,7 @@ struct unwind_rule unwind_rule_at(struct binaries *binaries, const struct code_p
 {
 	uint64_t bias = 0;
 	struct binary *binary = binaries_at(binaries, place, &bias);
-	const struct unwind_machine *machine = machine_of(binary);
+	const struct architecture *machine = binary_architecture(binary);
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	if (!machine ||
 	    (dwarf_cfi_addrframe(binary_cfi(binary), place->ip - bias, &frame) &&

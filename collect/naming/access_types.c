@@ -21,16 +21,8 @@ static bool frame_find(struct access_types *cache, const struct code_place *plac
 	uint64_t bias = 0;
 	struct binary *binary = binaries_peek_at(cache->binaries, place, &bias);
 	uint64_t address = place->ip - bias;
-	const struct traced_function *function =
-		binary ? traced_function_at(&cache->functions, binary, address) : NULL;
-	size_t index = 0;
-	for (uint64_t back = 0; function && back < X86_INSTRUCTION_BYTES; back++) {
-		if (x86_function_find(function->code, address - back, &index)) {
-			*frame = (struct traced_frame){function, index};
-			return true;
-		}
-	}
-	return false;
+	frame->function = binary ? traced_function_at(&cache->functions, binary, address) : NULL;
+	return frame->function && flow_graph_find(&frame->function->code, address, &frame->index);
 }
 
 /* Returns how many frames there are then. */
@@ -47,14 +39,6 @@ static size_t frames_add_callers(struct access_types *cache, const struct line_t
 	return 1 + added;
 }
 
-/* A push, a call or a string instruction makes two accesses, and a sample may be of either. */
-static bool instruction_has_one_access(const struct x86_instruction *instruction)
-{
-	return instruction->memory.op != OP_UNKNOWN && instruction->flow != X86_FLOW_CALL &&
-	       instruction->operation != X86_PUSH && instruction->operation != X86_POP &&
-	       instruction->operation != X86_STRING;
-}
-
 /* An access must start in a member, and one through a pointer to a scalar must be of all of it. */
 static bool target_takes(const struct target *target, uint64_t size)
 {
@@ -67,8 +51,8 @@ static bool target_takes(const struct target *target, uint64_t size)
 /* A thread that sleeps in a call from pthread_mutex_lock waits on the mutex's first word. */
 static bool touch_is_mutex_wait(const struct line_touch *touch, const struct traced_frame *frame)
 {
-	const struct x86_instruction *call = traced_instruction(frame->function, frame->index);
-	if (call->flow != X86_FLOW_CALL || touch->size != sizeof(uint32_t))
+	const struct flow_instruction *call = traced_instruction(frame->function, frame->index);
+	if (call->flow != FLOW_CALL || touch->size != sizeof(uint32_t))
 		return false;
 	const struct symbol *symbol =
 		symbols_find(&binary_symbols(frame->function->binary)->functions, call->address);
@@ -80,11 +64,11 @@ static struct target target_find(struct access_types *cache, const struct line_t
 	struct traced_frame frames[1 + TOUCH_CALLER_LIMIT];
 	if (!frame_find(cache, &touch->code, frames))
 		return (struct target){0};
-	const struct x86_instruction *access = traced_instruction(frames->function, frames->index);
+	const struct flow_instruction *access = traced_instruction(frames->function, frames->index);
 	size_t count = frames_add_callers(cache, touch, frames);
 	if (count > 1 && touch_is_mutex_wait(touch, frames))
 		return pointer_target(trace_first_argument(frames + 1, count - 1));
-	if (!instruction_has_one_access(access))
+	if (!access->has_one_access)
 		return (struct target){0};
 	struct target target = pointer_target(trace_memory_operand(frames, count));
 	if (target.type && !target_takes(&target, access->memory.size))
@@ -105,7 +89,7 @@ const struct target *access_types_find(struct access_types *cache, const struct 
 		key[length] = binary ? binary_constant_bytes(binary, place->ip - bias, 1) : NULL;
 		if (!key[length])
 			break;
-		has_dwarf |= binary->is_x86_64 && binary_dwarf(binary);
+		has_dwarf |= binary_decoder(binary) && binary_dwarf(binary);
 	}
 	if (!has_dwarf)
 		return NULL;

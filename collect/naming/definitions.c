@@ -1,12 +1,12 @@
 #include "collect/naming/definitions.h"
 
 bool instruction_slot(const struct traced_function *function,
-                      const struct x86_instruction *instruction, struct storage *slot)
+                      const struct flow_instruction *instruction, struct storage *slot)
 {
-	const struct x86_memory *memory = &instruction->memory;
-	if (memory->opaque || !x86_function_is_frame_access(function->code, instruction))
+	const struct memory_operand *memory = &instruction->memory;
+	if (!memory->in_frame)
 		return false;
-	*slot = storage_in_memory(function->binary, instruction->address, memory->base,
+	*slot = storage_in_memory(function, instruction->address, memory->base,
 	                          memory->displacement);
 	return true;
 }
@@ -14,17 +14,16 @@ bool instruction_slot(const struct traced_function *function,
 /* Whether the function lets others change the slot: it takes its address or its variable's. */
 static bool slot_escapes(const struct traced_function *function, size_t index, struct storage slot)
 {
-	const struct x86_function *code = function->code;
+	const struct architecture *architecture = function->architecture;
 	struct pointer local =
 		pointer_to_local(function, traced_instruction(function, index)->address, slot);
-	vector_for_each(instruction, &code->instructions) {
+	vector_for_each(instruction, &function->code.instructions) {
 		struct storage taken = {0};
-		if (instruction->operation == X86_MOVE &&
-		    x86_operand_is(&instruction->operands[1], X86_RSP) &&
-		    !x86_operand_is(&instruction->operands[0], X86_RBP))
-			taken = storage_in_memory(function->binary, instruction->address, X86_RSP,
-			                          0);
-		else if (instruction->operation != X86_LEA ||
+		if (instruction->effect == EFFECT_COPY &&
+		    operand_is(&instruction->left, architecture->stack_pointer.dwarf) &&
+		    !operand_is(&instruction->result, architecture->frame_pointer.dwarf))
+			taken = storage_at_stack_top(function, instruction->address);
+		else if (instruction->effect != EFFECT_ADDRESS ||
 		         !instruction_slot(function, instruction, &taken))
 			continue;
 		if (taken.base == slot.base && taken.offset <= slot.offset &&
@@ -35,20 +34,20 @@ static bool slot_escapes(const struct traced_function *function, size_t index, s
 }
 
 static bool instruction_writes(const struct traced_function *function,
-                               const struct x86_instruction *instruction, struct storage storage,
+                               const struct flow_instruction *instruction, struct storage storage,
                                bool escapes)
 {
-	if (storage.base != BASE_FRAME && instruction->written & X86_BIT(storage.base))
+	if (instruction_changes(instruction, storage.base))
 		return true;
 	if (!storage.in_memory)
 		return false;
 	struct storage slot;
-	if (instruction->flow == X86_FLOW_CALL)
+	if (instruction->flow == FLOW_CALL)
 		return escapes;
 	if (!(instruction->memory.op & OP_STORE))
 		return false;
 	if (!instruction_slot(function, instruction, &slot) ||
-	    instruction->memory.index != X86_NO_REGISTER)
+	    instruction->memory.index != NO_REGISTER)
 		return escapes;
 	return slot.base == storage.base && slot.offset < storage.offset + POINTER_BYTES &&
 	       storage.offset < slot.offset + instruction->memory.size;
@@ -69,7 +68,7 @@ void definitions_find(const struct traced_function *function, size_t use, struct
                       size_t *work, struct definitions *found)
 {
 	bool escapes = storage.in_memory && slot_escapes(function, use, storage), one_way = true;
-	*work += storage.in_memory ? function->code->instructions.count : 0;
+	*work += storage.in_memory ? function->code.instructions.count : 0;
 	AUTO_MAP struct map seen = {0};
 	AUTO_VECTOR VECTOR(size_t) pending = {0};
 	vector_push(&pending, use);
@@ -81,10 +80,10 @@ void definitions_find(const struct traced_function *function, size_t use, struct
 		               traced_instruction(function, index)->address, storage);
 		if (one_way)
 			found->near = found->anywhere;
-		bool open = function->code->entries[index].open;
+		bool open = function->code.entries[index].open;
 		found->from_entry |= !index;
 		found->from_unknown |= open && index;
-		const uint32_t *before = x86_function_predecessors(function->code, index, &count);
+		const uint32_t *before = flow_graph_predecessors(&function->code, index, &count);
 		one_way &= count == 1 && !open;
 		for (size_t i = 0; i < count; i++) {
 			if (instruction_writes(function, traced_instruction(function, before[i]),

@@ -23,4 +23,4 @@ void definitions_find(const struct traced_function *function, size_t use, struct
 
 /* False unless the instruction's memory operand is in the stack frame. */
 bool instruction_slot(const struct traced_function *function,
-                      const struct x86_instruction *instruction, struct storage *slot);
+                      const struct flow_instruction *instruction, struct storage *slot);

@@ -1,15 +1,11 @@
 #include "collect/naming/known_pointers.h"
 
-#include "collect/binary/units.h"
-#include "collect/naming/dwarf/type_reader.h"
-#include "collect/naming/globals.h"
 #include "collect/naming/linkage.h"
 
 static const struct type *place_type(const struct traced_function *function,
                                      const struct variable_place *place)
 {
-	Dwarf_Die variable = place->variable;
-	return dwarf_type_of(function->binary, &variable);
+	return function->declarations->variable_type(function->binary, place->variable);
 }
 
 static bool place_holds_at(const struct variable_place *place, uint64_t address)
@@ -26,11 +22,12 @@ static void testimony_add(struct testimony *testimony, struct pointer pointer)
 struct pointer pointer_to_local(const struct traced_function *function, uint64_t address,
                                 struct storage memory)
 {
-	/* Variables are described by BASE_FRAME or by rsp or rbp: find the distance to each once.
-	 */
+	/* Variables are described by BASE_FRAME or by either pointer: find each distance once. */
 	struct storage origins[BASE_FRAME + 1] = {[BASE_FRAME] = {true, BASE_FRAME, 0}};
-	origins[X86_RSP] = storage_in_memory(function->binary, address, X86_RSP, 0);
-	origins[X86_RBP] = storage_in_memory(function->binary, address, X86_RBP, 0);
+	uint8_t frame_pointer = function->architecture->frame_pointer.dwarf;
+	origins[function->architecture->stack_pointer.dwarf] =
+		storage_at_stack_top(function, address);
+	origins[frame_pointer] = storage_in_memory(function, address, frame_pointer, 0);
 	struct testimony testimony = {0};
 	vector_for_each(place, &function->places) {
 		const struct storage *origin = &origins[place->storage.base];
@@ -79,28 +76,26 @@ void testimony_hear(struct testimony *testimony, const struct traced_function *f
 	}
 }
 
-struct pointer pointer_to_global(struct binary *binary, uint64_t address)
+struct pointer pointer_to_global(const struct traced_function *function, uint64_t address)
 {
+	struct binary *binary = function->binary;
 	const struct symbol *symbol = symbols_find(&binary_symbols(binary)->variables, address);
-	Dwarf_Die variable;
 	if (!symbol)
 		return POINTER_UNKNOWN;
-	return pointer_to(global_type(binary, symbol, &variable),
+	return pointer_to(function->declarations->global_type(binary, symbol),
 	                  (int64_t)(address - symbol->address));
 }
 
-struct pointer pointer_in_global(struct binary *binary, uint64_t address)
+struct pointer pointer_in_global(const struct traced_function *function, uint64_t address)
 {
-	uint64_t global = link_slot_target(binary, address).address;
-	return global ? pointer_to_global(binary, global)
-	              : pointer_load(pointer_to_global(binary, address));
+	uint64_t global = link_slot_target(function->binary, address).address;
+	return global ? pointer_to_global(function, global)
+	              : pointer_load(pointer_to_global(function, address));
 }
 
-struct pointer pointer_returned(struct binary *binary, uint64_t address)
+struct pointer pointer_returned(const struct traced_function *function, uint64_t address)
 {
-	struct scopes scopes;
-	units_scopes(binary_units(binary), address, &scopes);
-	const struct type *result = scopes.count ? dwarf_type_of(binary, scopes.entries) : NULL;
+	const struct type *result = function->declarations->result_type(function->binary, address);
 	/* A struct, however small, may be returned through memory. */
 	return pointer_to(
 		result && result->kind == TYPE_POINTER ? type_pointee_at(result, 0) : NULL, 0);

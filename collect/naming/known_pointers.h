@@ -1,4 +1,4 @@
-/* The pointers that DWARF itself describes, at which a trace ends. */
+/* The pointers that the declarations describe, at which a trace ends. */
 #pragma once
 
 #include "collect/naming/pointers.h"
@@ -19,10 +19,10 @@ struct pointer pointer_to_local(const struct traced_function *function, uint64_t
                                 struct storage memory);
 
 /* ADDRESS is the binary's own. */
-struct pointer pointer_to_global(struct binary *binary, uint64_t address);
+struct pointer pointer_to_global(const struct traced_function *function, uint64_t address);
 
 /* The value at ADDRESS, which is in a global or in the table of their addresses. */
-struct pointer pointer_in_global(struct binary *binary, uint64_t address);
+struct pointer pointer_in_global(const struct traced_function *function, uint64_t address);
 
-/* What the function that starts at ADDRESS returns. */
-struct pointer pointer_returned(struct binary *binary, uint64_t address);
+/* What the function that starts at ADDRESS, in the same binary, returns. */
+struct pointer pointer_returned(const struct traced_function *function, uint64_t address);

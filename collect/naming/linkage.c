@@ -1,11 +1,5 @@
 #include "collect/naming/linkage.h"
 
-#include "collect/binary/binaries.h"
-
-enum {
-	STUB_BYTES = 11 /* at most, in a procedure linkage table: endbr64, then a jump */
-};
-
 static bool section_holds(Elf *elf, const char *name, uint64_t address)
 {
 	GElf_Shdr header;
@@ -13,14 +7,16 @@ static bool section_holds(Elf *elf, const char *name, uint64_t address)
 	       address - header.sh_addr < header.sh_size;
 }
 
-static struct link_target relocation_target(Elf *elf, Elf_Scn *section, int index)
+static struct link_target relocation_target(const struct binary *binary, Elf_Scn *section,
+                                            int index)
 {
+	Elf *elf = binary->elf;
 	GElf_Shdr header;
 	GElf_Rela relocation;
 	if (!gelf_getshdr(section, &header) ||
 	    !gelf_getrela(elf_getdata(section, NULL), index, &relocation))
 		return (struct link_target){0};
-	if (GELF_R_TYPE(relocation.r_info) == R_X86_64_RELATIVE)
+	if (GELF_R_TYPE(relocation.r_info) == binary_architecture(binary)->relative_relocation)
 		return (struct link_target){NULL, (uint64_t)relocation.r_addend};
 	Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
 	GElf_Sym symbol;
@@ -66,7 +62,8 @@ struct link_target link_slot_target(struct binary *binary, uint64_t address)
 		slots_index(binary);
 	uint64_t place = map_get(&binary->slots, address);
 	if (place)
-		return relocation_target(elf, elf_getscn(elf, place >> 32), (int)(uint32_t)place);
+		return relocation_target(binary, elf_getscn(elf, place >> 32),
+		                         (int)(uint32_t)place);
 	/* The linker itself fills the table of a program with a fixed address. */
 	Elf_Scn *table = section_holds(elf, ".got", address) ? elf_section(elf, ".got") : NULL;
 	Elf_Data *slots = elf_rawdata(table, NULL);
@@ -80,41 +77,35 @@ struct link_target link_slot_target(struct binary *binary, uint64_t address)
 }
 
 static struct link_target operand_target(struct binary *binary,
-                                         const struct x86_instruction *instruction)
+                                         const struct flow_instruction *instruction)
 {
 	uint64_t address = (uint64_t)instruction->memory.displacement;
-	if (instruction->memory.base != X86_BIAS)
+	if (instruction->memory.base != BASE_BINARY)
 		return (struct link_target){0};
-	return instruction->operation == X86_LEA ? (struct link_target){NULL, address}
-	                                         : link_slot_target(binary, address);
+	return instruction->effect == EFFECT_ADDRESS ? (struct link_target){NULL, address}
+	                                             : link_slot_target(binary, address);
 }
 
-static struct link_target stub_target(struct binary *binary, uint64_t address)
+static struct link_target stub_target(const struct traced_function *caller, uint64_t address)
 {
-	struct x86_instruction jump;
-	const uint8_t *bytes = binary_constant_bytes(binary, address, STUB_BYTES);
-	if (!bytes)
-		return (struct link_target){0};
-	x86_instruction_decode(bytes, STUB_BYTES, address, &jump);
-	if (jump.flow == X86_FLOW_NEXT && !jump.written && jump.length < STUB_BYTES)
-		x86_instruction_decode(bytes + jump.length, STUB_BYTES - jump.length,
-		                       address + jump.length, &jump);
-	return jump.flow == X86_FLOW_JUMP ? operand_target(binary, &jump) : (struct link_target){0};
+	struct constant_memory constants = binary_constant_memory(caller->binary);
+	uint64_t slot = caller->architecture->decoder->stub_slot(&constants, address);
+	return slot ? link_slot_target(caller->binary, slot) : (struct link_target){0};
 }
 
 struct link_target link_call_target(const struct traced_function *caller, size_t index)
 {
-	const struct x86_instruction *call = &caller->code->instructions.items[index];
+	const struct flow_instruction *call = &caller->code.instructions.items[index];
 	if (call->target) {
-		struct link_target stub = stub_target(caller->binary, call->target);
+		struct link_target stub = stub_target(caller, call->target);
 		return stub.name ? stub : (struct link_target){NULL, call->target};
 	}
-	if (call->operands[0].kind != X86_OPERAND_REGISTER)
+	if (call->left.kind != OPERAND_REGISTER)
 		return operand_target(caller->binary, call);
 	/* Rust loads the address into a register, then the arguments. */
-	for (const struct x86_instruction *before = call;
-	     index && caller->code->entries[index].count == 1; index--)
-		if ((--before)->written & X86_BIT(call->operands[0].reg))
+	for (const struct flow_instruction *before = call;
+	     index && caller->code.entries[index].count == 1; index--)
+		if (instruction_changes(--before, call->left.reg))
 			return operand_target(caller->binary, before);
 	return (struct link_target){0};
 }
@@ -122,10 +113,10 @@ struct link_target link_call_target(const struct traced_function *caller, size_t
 bool link_call_enters(const struct traced_function *caller, size_t index,
                       const struct traced_function *callee)
 {
-	if (caller->code->instructions.items[index].flow != X86_FLOW_CALL)
+	if (caller->code.instructions.items[index].flow != FLOW_CALL)
 		return false;
 	struct link_target target = link_call_target(caller, index);
-	uint64_t start = callee->code->instructions.items[0].address;
+	uint64_t start = callee->code.instructions.items[0].address;
 	if (caller->binary == callee->binary && target.address)
 		return target.address == start;
 	return target.name && elf_label_address(callee->binary->elf, target.name) == start;

@@ -1,4 +1,4 @@
-/* Where an x86-64 binary's global offset table and calls lead. */
+/* Where a binary's global offset table and calls lead. */
 #pragma once
 
 #include "collect/naming/traced_function.h"

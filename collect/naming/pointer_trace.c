@@ -1,6 +1,5 @@
 #include "collect/naming/pointer_trace.h"
 
-#include "collect/binary/binaries.h"
 #include "collect/naming/definitions.h"
 #include "collect/naming/linkage.h"
 
@@ -9,7 +8,6 @@ enum {
 	TOTAL_DEPTH_LIMIT = 128,
 	ACCESSOR_INSTRUCTIONS = 100, /* a longer function's result is known only by its type */
 	COPY_DISTANCE = 16,          /* instructions from a value's arrival to its variable */
-	OPCODE_RETURN = 0xc3,
 };
 
 /* An instruction whose result is being worked out, and which a loop can lead back to. */
@@ -36,14 +34,14 @@ struct trace {
 
 static struct pointer trace_storage(struct trace *trace, size_t index, struct storage storage);
 
-static const struct x86_instruction *instruction_at(const struct trace *trace, size_t index)
+static const struct flow_instruction *instruction_at(const struct trace *trace, size_t index)
 {
 	return traced_instruction(trace->function, index);
 }
 
 static struct pointer trace_register(struct trace *trace, size_t index, uint8_t reg)
 {
-	if (reg == X86_NO_REGISTER)
+	if (reg == NO_REGISTER)
 		return pointer_constant(0);
 	return trace_storage(trace, index, (struct storage){.base = reg});
 }
@@ -51,21 +49,21 @@ static struct pointer trace_register(struct trace *trace, size_t index, uint8_t 
 /* In code that is not position independent, a global's address is a plain constant. */
 static struct pointer constant_or_global(const struct trace *trace, int64_t number)
 {
-	struct binary *binary = trace->function->binary;
-	struct pointer global =
-		binary->is_fixed ? pointer_to_global(binary, (uint64_t)number) : POINTER_UNKNOWN;
+	struct pointer global = trace->function->binary->is_fixed
+	                                ? pointer_to_global(trace->function, (uint64_t)number)
+	                                : POINTER_UNKNOWN;
 	return global.type ? global : pointer_constant(number);
 }
 
 static struct pointer trace_address(struct trace *trace, size_t index)
 {
-	const struct x86_instruction *instruction = instruction_at(trace, index);
-	const struct x86_memory *memory = &instruction->memory;
+	const struct flow_instruction *instruction = instruction_at(trace, index);
+	const struct memory_operand *memory = &instruction->memory;
 	struct storage slot;
 	if (memory->opaque)
 		return POINTER_UNKNOWN;
-	if (memory->base == X86_BIAS)
-		return pointer_to_global(trace->function->binary, (uint64_t)memory->displacement);
+	if (memory->base == BASE_BINARY)
+		return pointer_to_global(trace->function, (uint64_t)memory->displacement);
 	struct pointer displacement = constant_or_global(trace, memory->displacement);
 	struct pointer base =
 		instruction_slot(trace->function, instruction, &slot)
@@ -75,53 +73,54 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 		base, pointer_scale(trace_register(trace, index, memory->index), memory->scale));
 }
 
-static struct pointer trace_operand(struct trace *trace, size_t index, size_t number);
+static struct pointer trace_operand(struct trace *trace, size_t index,
+                                    const struct operand *operand);
 
 /* Unoptimized code reads back what it has just put in an object, as std::lock_guard does. */
 static struct pointer trace_just_stored(struct trace *trace, size_t index)
 {
-	const struct x86_memory *load = &instruction_at(trace, index)->memory;
+	const struct memory_operand *load = &instruction_at(trace, index)->memory;
 	for (size_t at = index; at && index - at < COPY_DISTANCE; at--) {
-		const struct x86_instruction *store = instruction_at(trace, at - 1);
-		if (trace->function->code->entries[at].count != 1 || store->flow != X86_FLOW_NEXT)
+		const struct flow_instruction *store = instruction_at(trace, at - 1);
+		if (trace->function->code.entries[at].count != 1 || store->flow != FLOW_NEXT)
 			break;
 		if (!(store->memory.op & OP_STORE))
 			continue;
-		if (store->operation != X86_MOVE || store->memory.size != POINTER_BYTES ||
+		if (store->effect != EFFECT_COPY || store->memory.size != POINTER_BYTES ||
 		    store->memory.displacement != load->displacement ||
-		    store->memory.index != X86_NO_REGISTER || load->index != X86_NO_REGISTER)
+		    store->memory.index != NO_REGISTER || load->index != NO_REGISTER)
 			break;
 		struct pointer written = trace_register(trace, at - 1, store->memory.base);
 		struct pointer read = trace_register(trace, index, load->base);
 		if (read.type && !read.stride && !memcmp(&read, &written, sizeof(read)))
-			return trace_operand(trace, at - 1, 1);
+			return trace_operand(trace, at - 1, &store->left);
 		break;
 	}
 	return POINTER_UNKNOWN;
 }
 
-static struct pointer trace_operand(struct trace *trace, size_t index, size_t number)
+static struct pointer trace_operand(struct trace *trace, size_t index,
+                                    const struct operand *operand)
 {
-	const struct x86_instruction *instruction = instruction_at(trace, index);
-	const struct x86_operand *operand = &instruction->operands[number];
+	const struct flow_instruction *instruction = instruction_at(trace, index);
 	struct storage slot;
-	if (operand->kind == X86_OPERAND_IMMEDIATE)
-		return constant_or_global(trace, instruction->immediate);
-	if (x86_operand_is(operand, X86_RSP))
-		return pointer_to_local(trace->function, instruction->address,
-		                        storage_in_memory(trace->function->binary,
-		                                          instruction->address, X86_RSP, 0));
-	if (operand->kind == X86_OPERAND_REGISTER && operand->size >= 4) {
+	if (operand->kind == OPERAND_CONSTANT)
+		return constant_or_global(trace, operand->constant);
+	if (operand_is(operand, trace->function->architecture->stack_pointer.dwarf))
+		return pointer_to_local(
+			trace->function, instruction->address,
+			storage_at_stack_top(trace->function, instruction->address));
+	if (operand->kind == OPERAND_REGISTER && operand->size >= 4) {
 		struct pointer value = trace_register(trace, index, operand->reg);
 		return value.type && operand->size < POINTER_BYTES ? POINTER_UNKNOWN : value;
 	}
-	if (operand->kind != X86_OPERAND_MEMORY || operand->size != POINTER_BYTES)
+	if (operand->kind != OPERAND_MEMORY || operand->size != POINTER_BYTES)
 		return POINTER_UNKNOWN;
-	if (instruction->memory.index == X86_NO_REGISTER &&
+	if (instruction->memory.index == NO_REGISTER &&
 	    instruction_slot(trace->function, instruction, &slot))
 		return trace_storage(trace, index, slot);
-	if (instruction->memory.base == X86_BIAS)
-		return pointer_in_global(trace->function->binary,
+	if (instruction->memory.base == BASE_BINARY)
+		return pointer_in_global(trace->function,
 		                         (uint64_t)instruction->memory.displacement);
 	struct pointer loaded = pointer_load(trace_address(trace, index));
 	if (loaded.type)
@@ -130,15 +129,15 @@ static struct pointer trace_operand(struct trace *trace, size_t index, size_t nu
 }
 
 /* Whether STORAGE, which the instruction changes, is all of its first operand. */
-static bool instruction_sets(const struct trace *trace, const struct x86_instruction *instruction,
+static bool instruction_sets(const struct trace *trace, const struct flow_instruction *instruction,
                              struct storage storage)
 {
-	const struct x86_operand *result = &instruction->operands[0];
+	const struct operand *result = &instruction->result;
 	struct storage slot;
 	if (!storage.in_memory)
-		return x86_operand_is(result, storage.base) && result->size >= 4;
-	return result->kind == X86_OPERAND_MEMORY && result->size == POINTER_BYTES &&
-	       instruction->memory.index == X86_NO_REGISTER &&
+		return operand_is(result, storage.base) && result->size >= 4;
+	return result->kind == OPERAND_MEMORY && result->size == POINTER_BYTES &&
+	       instruction->memory.index == NO_REGISTER &&
 	       instruction_slot(trace->function, instruction, &slot) &&
 	       slot.offset == storage.offset;
 }
@@ -146,21 +145,21 @@ static bool instruction_sets(const struct trace *trace, const struct x86_instruc
 /* Whether the instruction leaves the function for another, which then gives the result. */
 static bool instruction_is_tail_call(const struct trace *trace, size_t index)
 {
-	const struct x86_instruction *jump = instruction_at(trace, index);
-	return (jump->flow == X86_FLOW_JUMP || jump->flow == X86_FLOW_BRANCH) &&
-	       !x86_function_find(trace->function->code, jump->target, &index);
+	const struct flow_instruction *jump = instruction_at(trace, index);
+	return jump->flow == FLOW_JUMP &&
+	       !flow_graph_find(&trace->function->code, jump->target, &index);
 }
 
 static struct pointer trace_returns(struct trace *trace)
 {
 	struct pointer result = POINTER_UNKNOWN;
-	for (size_t i = 0; i < trace->function->code->instructions.count; i++) {
+	for (size_t i = 0; i < trace->function->code.instructions.count; i++) {
 		if (instruction_is_tail_call(trace, i))
 			return POINTER_UNKNOWN;
-		if (*binary_constant_bytes(trace->function->binary,
-		                           instruction_at(trace, i)->address, 1) != OPCODE_RETURN)
+		if (instruction_at(trace, i)->flow != FLOW_RETURN)
 			continue;
-		struct pointer value = trace_register(trace, i, X86_RAX);
+		struct pointer value =
+			trace_register(trace, i, trace->function->architecture->result_register);
 		result = result.type ? pointer_either(result, value) : value;
 		if (!result.type)
 			return POINTER_UNKNOWN;
@@ -174,10 +173,10 @@ static struct pointer trace_call(struct trace *trace, size_t index)
 {
 	const struct traced_function *function = trace->function;
 	uint64_t address = link_call_target(function, index).address;
-	struct pointer result = pointer_returned(function->binary, address);
+	struct pointer result = pointer_returned(function, address);
 	const struct traced_function *callee =
 		traced_function_at(function->known, function->binary, address);
-	if (callee && callee->code->instructions.count <= ACCESSOR_INSTRUCTIONS &&
+	if (callee && callee->code.instructions.count <= ACCESSOR_INSTRUCTIONS &&
 	    traced_instruction(callee, 0)->address == address) {
 		struct trace inner = {callee, trace->effort, trace, index, .for_result = true};
 		pointer_widest(trace_returns(&inner), result, &result);
@@ -187,37 +186,26 @@ static struct pointer trace_call(struct trace *trace, size_t index)
 
 static struct pointer trace_result(struct trace *trace, size_t index, struct storage storage)
 {
-	const struct x86_instruction *instruction = instruction_at(trace, index);
-	const struct x86_operand *operands = instruction->operands;
-	if (instruction->flow == X86_FLOW_CALL && storage.base == X86_RAX)
+	const struct flow_instruction *instruction = instruction_at(trace, index);
+	const struct operand *left = &instruction->left, *right = &instruction->right;
+	if (instruction->flow == FLOW_CALL &&
+	    storage.base == trace->function->architecture->result_register)
 		return trace_call(trace, index);
 	if (!instruction_sets(trace, instruction, storage))
 		return POINTER_UNKNOWN;
-	switch (instruction->operation) {
-	case X86_MOVE:
-	case X86_MOVE_SIGNED:
-		return trace_operand(trace, index, 1);
-	case X86_LEA:
+	switch (instruction->effect) {
+	case EFFECT_COPY:
+		return trace_operand(trace, index, left);
+	case EFFECT_ADDRESS:
 		return trace_address(trace, index);
-	case X86_ADD:
-		return pointer_add(trace_operand(trace, index, 0), trace_operand(trace, index, 1));
-	case X86_SUBTRACT:
-		return pointer_add(trace_operand(trace, index, 0),
-		                   pointer_scale(trace_operand(trace, index, 1), -1));
-	case X86_MULTIPLY:
-		return operands[2].kind == X86_OPERAND_IMMEDIATE
-		               ? pointer_scale(trace_operand(trace, index, 1),
-		                               instruction->immediate)
-		               : POINTER_UNKNOWN;
-	case X86_SHIFT_LEFT:
-		return operands[1].kind == X86_OPERAND_IMMEDIATE &&
-		                       (uint64_t)instruction->immediate < 32
-		               ? pointer_scale(trace_operand(trace, index, 0),
-		                               INT64_C(1) << instruction->immediate)
-		               : POINTER_UNKNOWN;
-	case X86_XOR:
-		return x86_operand_is(&operands[1], storage.base) ? pointer_constant(0)
-		                                                  : POINTER_UNKNOWN;
+	case EFFECT_ADD:
+		return pointer_add(trace_operand(trace, index, left),
+		                   trace_operand(trace, index, right));
+	case EFFECT_SUBTRACT:
+		return pointer_add(trace_operand(trace, index, left),
+		                   pointer_scale(trace_operand(trace, index, right), -1));
+	case EFFECT_SCALE:
+		return pointer_scale(trace_operand(trace, index, left), right->constant);
 	default:
 		return POINTER_UNKNOWN;
 	}
@@ -271,16 +259,17 @@ static struct pointer pointer_confirmed(struct pointer traced, const struct test
 static void testimony_hear_copies(struct testimony *testimony, const struct trace *trace,
                                   size_t first, uint8_t reg)
 {
-	size_t end = MINIMUM(first + COPY_DISTANCE, trace->function->code->instructions.count);
+	size_t end = MINIMUM(first + COPY_DISTANCE, trace->function->code.instructions.count);
 	for (size_t i = first; i < end; i++) {
-		const struct x86_instruction *copy = instruction_at(trace, i);
+		const struct flow_instruction *copy = instruction_at(trace, i);
 		struct storage slot;
-		if (copy->flow != X86_FLOW_NEXT || copy->written & X86_BIT(reg))
+		if (copy->flow != FLOW_NEXT || instruction_changes(copy, reg))
 			return;
-		if (copy->operation == X86_MOVE && x86_operand_is(&copy->operands[1], reg) &&
-		    copy->memory.size == POINTER_BYTES && copy->memory.index == X86_NO_REGISTER &&
+		if (copy->effect == EFFECT_COPY && operand_is(&copy->left, reg) &&
+		    copy->memory.size == POINTER_BYTES && copy->memory.index == NO_REGISTER &&
 		    instruction_slot(trace->function, copy, &slot))
-			testimony_hear(testimony, trace->function, x86_instruction_end(copy), slot);
+			testimony_hear(testimony, trace->function, copy->address + copy->length,
+			               slot);
 	}
 }
 
@@ -289,7 +278,7 @@ static struct pointer confirmed_at(const struct trace *trace, size_t index, stru
                                    struct pointer traced)
 {
 	struct testimony testimony = {0};
-	if (index < trace->function->code->instructions.count)
+	if (index < trace->function->code.instructions.count)
 		testimony_hear(&testimony, trace->function, instruction_at(trace, index)->address,
 		               storage);
 	if (!traced.type && !testimony.pointer.type && !storage.in_memory)
@@ -362,7 +351,8 @@ struct pointer trace_first_argument(const struct traced_frame *frames, size_t co
 {
 	struct effort effort = {0};
 	AUTO_FREE struct trace *traces = traces_link(frames, count, &effort);
-	return trace_register(traces, frames->index, X86_RDI);
+	return trace_register(traces, frames->index,
+	                      frames->function->architecture->argument_registers[0]);
 }
 
 struct pointer trace_memory_operand(const struct traced_frame *frames, size_t count)

@@ -1,54 +1,66 @@
 #include "collect/naming/traced_function.h"
 
-#include "collect/binary/binaries.h"
-#include "collect/binary/units.h"
+#include <dwarf.h>
 
-static const uint8_t *constants_read(const void *binary, uint64_t address, size_t size)
+static struct traced_function *function_read(struct map *known, struct binary *binary,
+                                             const struct machine_code *code)
 {
-	return binary_constant_bytes(binary, address, size);
-}
-
-static void function_read_places(struct traced_function *function, uint64_t start)
-{
-	struct scopes scopes;
-	units_scopes(binary_units(function->binary), start, &scopes);
-	if (!scopes.count)
-		return;
-	/* A part that the compiler split off as cold is not entered with the arguments. */
-	Dwarf_Addr base = 0, entry = 0, end = 0;
-	dwarf_ranges(scopes.entries, 0, &base, &entry, &end);
-	variable_places_read(scopes.entries, entry, &function->places);
+	struct traced_function *function = memory_zeroed(1, sizeof(*function));
+	function->binary = binary;
+	function->architecture = binary_architecture(binary);
+	function->declarations = &dwarf_declarations;
+	function->known = known;
+	if (function->architecture->decoder->read_flow(code, &function->code))
+		function->declarations->read_places(binary, code->address, &function->places);
+	return function;
 }
 
 const struct traced_function *traced_function_at(struct map *known, struct binary *binary,
                                                  uint64_t address)
 {
 	uint64_t start = 0, size = 0;
-	if (!binary->is_x86_64 || !binary_function_range(binary, address, &start, &size))
+	if (!binary_decoder(binary) || !binary_function_range(binary, address, &start, &size))
 		return NULL;
-	const uint8_t *bytes = binary_constant_bytes(binary, start, size);
-	if (!bytes)
+	struct machine_code code = {binary_constant_bytes(binary, start, size), size, start,
+	                            binary_constant_memory(binary)};
+	if (!code.bytes)
 		return NULL;
-	struct traced_function *function = map_get_pointer(known, (uintptr_t)bytes);
-	if (!function) {
-		function = memory_zeroed(1, sizeof(*function));
-		map_entry(known, (uintptr_t)bytes)->pointer = function;
-		function->binary = binary;
-		function->known = known;
-		function->code = x86_function_decode(
-			bytes, size, start, &(struct x86_constants){constants_read, binary});
-		function_read_places(function, start);
-	}
-	return function->code ? function : NULL;
+	struct map_entry *entry = map_entry(known, (uintptr_t)code.bytes);
+	if (!entry->pointer)
+		entry->pointer = function_read(known, binary, &code);
+	const struct traced_function *function = entry->pointer;
+	return function->code.instructions.count ? function : NULL;
 }
 
 void traced_functions_free(struct map *known)
 {
 	map_for_each(entry, known) {
 		struct traced_function *function = entry->pointer;
-		x86_function_free_at_exit(&function->code);
+		flow_graph_free(&function->code);
 		vector_free(&function->places);
 		free(function);
 	}
 	map_free(known);
+}
+
+struct storage storage_in_memory(const struct traced_function *function, uint64_t address,
+                                 uint8_t reg, int64_t offset)
+{
+	const struct architecture *architecture = function->architecture;
+	AUTO_FREE Dwarf_Frame *frame = NULL;
+	Dwarf_Op *rule = NULL;
+	size_t count = 0;
+	if ((reg == architecture->stack_pointer.dwarf ||
+	     reg == architecture->frame_pointer.dwarf) &&
+	    !dwarf_cfi_addrframe(binary_cfi(function->binary), address, &frame) &&
+	    !dwarf_frame_cfa(frame, &rule, &count) && count == 1 && rule->atom == DW_OP_bregx &&
+	    rule->number == reg)
+		return (struct storage){true, BASE_FRAME,
+		                        (int64_t)((uint64_t)offset - rule->number2)};
+	return (struct storage){true, reg, offset};
+}
+
+struct storage storage_at_stack_top(const struct traced_function *function, uint64_t address)
+{
+	return storage_in_memory(function, address, function->architecture->stack_pointer.dwarf, 0);
 }

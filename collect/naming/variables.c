@@ -1,62 +1,47 @@
-#include "collect/naming/variables.h"
-
+/* What DWARF declares: where a function keeps its variables, and their types. */
 #include <dwarf.h>
 
 #include "collect/binary/units.h"
+#include "collect/naming/declarations.h"
+#include "collect/naming/dwarf/type_reader.h"
+#include "collect/naming/globals.h"
 
 struct reading {
+	const struct architecture *architecture;
 	uint64_t entry;
-	uint8_t frame_base; /* X86_NO_REGISTER if it is not a plain one */
+	uint8_t frame_base; /* NO_REGISTER if it is not a plain one */
 	variable_places *places;
 };
 
-static uint8_t register_from_dwarf(uint64_t number)
+static uint8_t integer_register(const struct reading *reading, uint64_t number)
 {
-	static const uint8_t first[] = {X86_RAX, X86_RDX, X86_RCX, X86_RBX,
-	                                X86_RSI, X86_RDI, X86_RBP, X86_RSP};
-	if (number < ARRAY_COUNT(first))
-		return first[number];
-	return number <= X86_R15 ? (uint8_t)number : X86_NO_REGISTER;
+	return number < reading->architecture->register_count ? (uint8_t)number : NO_REGISTER;
 }
 
-struct storage storage_in_memory(struct binary *binary, uint64_t address, uint8_t reg,
-                                 int64_t offset)
-{
-	AUTO_FREE Dwarf_Frame *frame = NULL;
-	Dwarf_Op *rule = NULL;
-	size_t count = 0;
-	if ((reg == X86_RSP || reg == X86_RBP) &&
-	    !dwarf_cfi_addrframe(binary_cfi(binary), address, &frame) &&
-	    !dwarf_frame_cfa(frame, &rule, &count) && count == 1 && rule->atom == DW_OP_bregx &&
-	    register_from_dwarf(rule->number) == reg)
-		return (struct storage){true, BASE_FRAME,
-		                        (int64_t)((uint64_t)offset - rule->number2)};
-	return (struct storage){true, reg, offset};
-}
-
-static uint8_t frame_base_read(Dwarf_Die *function)
+static uint8_t frame_base_read(const struct reading *reading, Dwarf_Die *function)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *base = NULL;
 	size_t count = 0;
 	if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &attribute), &base, &count) ||
 	    count != 1)
-		return X86_NO_REGISTER;
+		return NO_REGISTER;
 	if (base->atom == DW_OP_call_frame_cfa)
 		return BASE_FRAME;
-	return register_from_dwarf((uint64_t)base->atom - DW_OP_reg0);
+	return integer_register(reading, (uint64_t)base->atom - DW_OP_reg0);
 }
 
 /* The register that an argument came in, for a variable that is described as still equal to it. */
-static uint8_t entry_register(Dwarf_Attribute *attribute, const Dwarf_Op *operation)
+static uint8_t entry_register(const struct reading *reading, Dwarf_Attribute *attribute,
+                              const Dwarf_Op *operation)
 {
 	Dwarf_Attribute inner;
 	Dwarf_Op *reg = NULL;
 	size_t count = 0;
 	if (dwarf_getlocation_attr(attribute, operation, &inner) ||
 	    dwarf_getlocation(&inner, &reg, &count) || count != 1)
-		return X86_NO_REGISTER;
-	return register_from_dwarf((uint64_t)reg->atom - DW_OP_reg0);
+		return NO_REGISTER;
+	return integer_register(reading, (uint64_t)reg->atom - DW_OP_reg0);
 }
 
 /* Understands a register, memory at a register, and a register plus a constant. */
@@ -67,19 +52,21 @@ static void piece_add(const struct reading *reading, Dwarf_Attribute *attribute,
 	if (count != 1 && !is_value)
 		return;
 	uint8_t atom = operations->atom;
-	place.storage = (struct storage){!is_value, X86_NO_REGISTER, (int64_t)operations->number};
+	place.storage = (struct storage){!is_value, NO_REGISTER, (int64_t)operations->number};
 	if (atom >= DW_OP_reg0 && atom <= DW_OP_reg31) {
-		place.storage = (struct storage){.base = register_from_dwarf(atom - DW_OP_reg0)};
+		place.storage =
+			(struct storage){.base = integer_register(reading, atom - DW_OP_reg0)};
 	} else if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
-		place.storage.base = register_from_dwarf(atom - DW_OP_breg0);
+		place.storage.base = integer_register(reading, atom - DW_OP_breg0);
 	} else if (atom == DW_OP_fbreg && !is_value) {
 		place.storage.base = reading->frame_base;
 	} else if ((atom == DW_OP_entry_value || atom == DW_OP_GNU_entry_value) && is_value) {
-		place.storage = (struct storage){.base = entry_register(attribute, operations)};
+		place.storage =
+			(struct storage){.base = entry_register(reading, attribute, operations)};
 		place.start = reading->entry;
 		place.end = reading->entry + 1;
 	}
-	if (place.storage.base != X86_NO_REGISTER)
+	if (place.storage.base != NO_REGISTER)
 		vector_push(reading->places, place);
 }
 
@@ -107,7 +94,7 @@ static void variable_read(const struct reading *reading, Dwarf_Die *scope, Dwarf
 	Dwarf_Attribute attribute;
 	if (!dwarf_attr(variable, DW_AT_location, &attribute))
 		return;
-	struct variable_place place = {.variable = *variable};
+	struct variable_place place = {.variable = variable->addr};
 	Dwarf_Addr base = 0;
 	Dwarf_Op *operations = NULL;
 	size_t count = 0;
@@ -140,7 +127,40 @@ static void scope_read(const struct reading *reading, Dwarf_Die *scope, int dept
 	}
 }
 
-void variable_places_read(Dwarf_Die *function, uint64_t entry, variable_places *places)
+static void places_read(struct binary *binary, uint64_t address, variable_places *places)
 {
-	scope_read(&(struct reading){entry, frame_base_read(function), places}, function, 0);
+	struct scopes scopes;
+	units_scopes(binary_units(binary), address, &scopes);
+	if (!scopes.count)
+		return;
+	struct reading reading = {.architecture = binary_architecture(binary), .places = places};
+	/* A part that the compiler split off as cold is not entered with the arguments. */
+	Dwarf_Addr base = 0, end = 0;
+	dwarf_ranges(scopes.entries, 0, &base, &reading.entry, &end);
+	reading.frame_base = frame_base_read(&reading, scopes.entries);
+	scope_read(&reading, scopes.entries, 0);
 }
+
+static const struct type *variable_type_read(struct binary *binary, void *variable)
+{
+	Dwarf_Die entry;
+	return dwarf_die_addr_die(binary_dwarf(binary), variable, &entry)
+	               ? dwarf_type_of(binary, &entry)
+	               : NULL;
+}
+
+static const struct type *global_type_read(struct binary *binary, const struct symbol *symbol)
+{
+	Dwarf_Die variable;
+	return global_type(binary, symbol, &variable);
+}
+
+static const struct type *result_type_read(struct binary *binary, uint64_t address)
+{
+	struct scopes scopes;
+	units_scopes(binary_units(binary), address, &scopes);
+	return scopes.count ? dwarf_type_of(binary, scopes.entries) : NULL;
+}
+
+const struct declarations dwarf_declarations = {places_read, variable_type_read, global_type_read,
+                                                result_type_read};

@@ -1,6 +1,7 @@
 #include "collect/record/diagnosis.h"
 
 #include "c2cdb/text.h"
+#include "collect/binary/architectures.h"
 #include "collect/pmu/memory_sample.h"
 #include "collect/record/output/machine.h"
 #include "collect/record/sources/refusal.h"
@@ -68,7 +69,8 @@ static bool plan_reports_transfers(const struct plan *plan, const struct perf_he
 
 static const char *source_benefit(const struct plan *plan, const struct perf_header *machine)
 {
-	if (plan->source == SOURCE_TIMER && strcmp(machine->architecture, "x86_64") != 0)
+	const struct architecture *architecture = architecture_named(machine->architecture);
+	if (plan->source == SOURCE_TIMER && !(architecture && architecture->decoder))
 		return "but it finds addresses only in x86-64 code, so reports are inconclusive";
 	if (plan->source == SOURCE_TIMER)
 		return "addresses and CPU time; no HITM counts, memory levels or latencies";

@@ -240,12 +240,16 @@ x86_term x86_term_copy(const struct x86_formula *from, x86_term term, struct x86
 static bool evaluate_node(struct x86_formula *formula, struct x86_node *node,
                           const struct x86_state *state)
 {
+	static const enum memory_kind memory_kinds[] = {[TERM_MEMORY] = MEMORY_AT_SAMPLE,
+	                                                [TERM_SLOT] = MEMORY_IN_FRAME,
+	                                                [TERM_STEADY] = MEMORY_STEADY};
 	uint64_t left = 0, right = 0;
 	if (!x86_term_evaluate(formula, node->left, state, &left) ||
 	    (node->right && !x86_term_evaluate(formula, node->right, state, &right)))
 		return false;
 	if (node->kind < TERM_ADD)
-		return state->read(state->context, node->kind, left, node->detail, &node->value);
+		return state->read(state->context, memory_kinds[node->kind], left, node->detail,
+		                   &node->value);
 	node->value = compute(node, left, right);
 	return node->kind != TERM_PROVIDED || left;
 }

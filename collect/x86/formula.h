@@ -3,6 +3,7 @@
 
 #include "c2cdb/map.h"
 #include "c2cdb/vector.h"
+#include "collect/isa/tick.h"
 #include "collect/x86/instruction.h"
 
 /* Indexes a formula's nodes. Equal expressions get equal terms; term 0 never has a value. */
@@ -51,8 +52,7 @@ struct x86_formula {
 struct x86_state {
 	uint64_t registers[X86_REGISTER_COUNT];
 	uint32_t known; /* X86_BITs */
-			/* KIND is TERM_MEMORY, TERM_SLOT or TERM_STEADY. */
-	bool (*read)(void *context, enum x86_term_kind kind, uint64_t address, size_t size,
+	bool (*read)(void *context, enum memory_kind kind, uint64_t address, size_t size,
 	             uint64_t *value);
 	void *context;
 };

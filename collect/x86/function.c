@@ -11,9 +11,9 @@ struct edge {
 	uint32_t to, from;
 };
 
-struct flow_graph {
+struct graph_builder {
 	struct x86_function *function;
-	const struct x86_constants *constants;
+	const struct constant_memory *constants;
 	VECTOR(struct edge) edges;
 	VECTOR(uint32_t) computed_jumps;
 	bool *is_target, *in_table;
@@ -35,16 +35,16 @@ bool x86_function_find(const struct x86_function *function, uint64_t address, si
 	return found;
 }
 
-static void add_edge(struct flow_graph *graph, size_t from, size_t to)
+static void add_edge(struct graph_builder *graph, size_t from, size_t to)
 {
 	vector_push(&graph->edges, (struct edge){(uint32_t)to, (uint32_t)from});
 	graph->is_target[to] = true;
 }
 
 /* Compilers move unlikely blocks out of a function; they jump back into its middle. */
-static void follow_cold_part(struct flow_graph *graph, uint64_t address)
+static void follow_cold_part(struct graph_builder *graph, uint64_t address)
 {
-	const struct x86_constants *constants = graph->constants;
+	const struct constant_memory *constants = graph->constants;
 	uint64_t reach = address;
 	for (int count = 0; count < COLD_INSTRUCTION_LIMIT; count++) {
 		const uint8_t *bytes =
@@ -63,7 +63,7 @@ static void follow_cold_part(struct flow_graph *graph, uint64_t address)
 	}
 }
 
-static void add_jump(struct flow_graph *graph, size_t from)
+static void add_jump(struct graph_builder *graph, size_t from)
 {
 	struct x86_function *function = graph->function;
 	const struct x86_instruction *jump = &function->instructions.items[from];
@@ -80,9 +80,9 @@ static void add_jump(struct flow_graph *graph, size_t from)
 }
 
 /* Entries of 4 bytes count from the table; those of 8 are addresses. */
-static void mark_table(struct flow_graph *graph, uint64_t table, size_t entry_size)
+static void mark_table(struct graph_builder *graph, uint64_t table, size_t entry_size)
 {
-	const struct x86_constants *constants = graph->constants;
+	const struct constant_memory *constants = graph->constants;
 	for (size_t number = 0; number < TABLE_ENTRY_LIMIT; number++) {
 		const uint8_t *bytes =
 			constants->read(constants->binary, table + number * entry_size, entry_size);
@@ -101,7 +101,7 @@ static void mark_table(struct flow_graph *graph, uint64_t table, size_t entry_si
 }
 
 /* Takes every constant that could be a jump table for one: a needless edge only loses answers. */
-static void add_table_edges(struct flow_graph *graph)
+static void add_table_edges(struct graph_builder *graph)
 {
 	struct x86_function *function = graph->function;
 	vector_for_each(instruction, &function->instructions) {
@@ -122,7 +122,7 @@ static void add_table_edges(struct flow_graph *graph)
 }
 
 /* Padding that nothing reaches leads nowhere; other such code is entered from somewhere unseen. */
-static void add_fall_through_edges(struct flow_graph *graph)
+static void add_fall_through_edges(struct graph_builder *graph)
 {
 	struct x86_function *function = graph->function;
 	for (size_t index = 0; index < function->instructions.count; index++) {
@@ -138,7 +138,7 @@ static void add_fall_through_edges(struct flow_graph *graph)
 	}
 }
 
-static void store_edges(const struct flow_graph *graph)
+static void store_edges(const struct graph_builder *graph)
 {
 	struct x86_function *function = graph->function;
 	function->predecessors = memory_zeroed(graph->edges.count, sizeof(uint32_t));
@@ -153,13 +153,14 @@ static void store_edges(const struct flow_graph *graph)
 		function->predecessors[--function->entries[edge->to].first] = edge->from;
 }
 
-static void find_predecessors(struct x86_function *function, const struct x86_constants *constants)
+static void find_predecessors(struct x86_function *function,
+                              const struct constant_memory *constants)
 {
 	size_t count = function->instructions.count;
 	AUTO_FREE bool *is_target = memory_zeroed(count, sizeof(bool));
 	AUTO_FREE bool *in_table = memory_zeroed(count, sizeof(bool));
-	struct flow_graph graph = {function, constants, .is_target = is_target,
-	                           .in_table = in_table};
+	struct graph_builder graph = {function, constants, .is_target = is_target,
+	                              .in_table = in_table};
 	function->entries = memory_zeroed(count, sizeof(*function->entries));
 	function->entries[0].open = true;
 	for (size_t index = 0; index < count; index++) {
@@ -223,7 +224,7 @@ bool x86_function_is_frame_access(const struct x86_function *function,
 }
 
 struct x86_function *x86_function_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                                         const struct x86_constants *constants)
+                                         const struct constant_memory *constants)
 {
 	if (!size || size > X86_FUNCTION_BYTES_LIMIT)
 		return NULL;

@@ -1,25 +1,12 @@
 /* A decoded x86-64 function: its instructions, and which can run just before which. */
 #pragma once
 
-#include "c2cdb/vector.h"
+#include "collect/isa/architecture.h"
 #include "collect/x86/instruction.h"
-
-/* Reads the binary's read-only bytes, code included, at its own ADDRESS; NULL if they are not. */
-struct x86_constants {
-	const uint8_t *(*read)(const void *binary, uint64_t address, size_t size);
-	const void *binary;
-};
-
-/* The ways into one instruction. */
-struct x86_entry {
-	uint32_t first, count; /* its run of x86_function.predecessors */
-	/* Also reached from where we cannot see: a caller, the unwinder, a split-off cold part. */
-	bool open;
-};
 
 struct x86_function {
 	VECTOR(struct x86_instruction) instructions; /* by rising address */
-	struct x86_entry *entries;                   /* one for each instruction */
+	struct flow_entry *entries;                  /* one for each instruction */
 	uint32_t *predecessors;                      /* indexes of instructions */
 	uint32_t computed_jumps; /* X86_BITs of the registers that it jumps through */
 	size_t frame_start;      /* the index after "mov rbp, rsp"; 0 without a frame pointer */
@@ -32,7 +19,7 @@ enum {
 
 /* ADDRESS is the binary's own. NULL if SIZE is 0 or over the limit. */
 struct x86_function *x86_function_decode(const uint8_t *bytes, size_t size, uint64_t address,
-                                         const struct x86_constants *constants);
+                                         const struct constant_memory *constants);
 void x86_function_free(struct x86_function *function);
 DEFINE_CLEANUP(struct x86_function, x86_function_free)
 

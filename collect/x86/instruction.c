@@ -44,6 +44,7 @@ static const uint8_t operations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	[ZYDIS_MNEMONIC_POP] = X86_POP,
 	[ZYDIS_MNEMONIC_LEAVE] = X86_LEAVE,
 	[ZYDIS_MNEMONIC_SYSCALL] = X86_SYSCALL,
+	[ZYDIS_MNEMONIC_RET] = X86_RETURN,
 };
 
 static bool decode(const uint8_t *bytes, size_t size, struct decoded *decoded)

@@ -56,6 +56,7 @@ enum x86_operation {
 	X86_LEAVE,
 	X86_STRING,
 	X86_SYSCALL,
+	X86_RETURN,
 };
 
 enum x86_flow {
@@ -121,6 +122,14 @@ bool x86_instruction_format(const uint8_t *bytes, size_t size, uint64_t address,
 static inline uint64_t x86_instruction_end(const struct x86_instruction *instruction)
 {
 	return instruction->address + instruction->length;
+}
+
+/* A push, a pop, a call or a string instruction makes two, and a sample may be of either. */
+static inline bool x86_instruction_has_one_access(const struct x86_instruction *instruction)
+{
+	return instruction->memory.op != OP_UNKNOWN && instruction->flow != X86_FLOW_CALL &&
+	       instruction->operation != X86_PUSH && instruction->operation != X86_POP &&
+	       instruction->operation != X86_STRING;
 }
 
 static inline bool x86_operand_is(const struct x86_operand *operand, enum x86_register reg)

@@ -1,8 +1,9 @@
 /* How to get from the registers at one ip to the accesses around it, worked out once. */
 #pragma once
 
-#include "collect/access/ticks.h"
+#include "collect/isa/tick.h"
 #include "collect/x86/formula.h"
+#include "collect/x86/function.h"
 
 struct tick_recipe;
 
@@ -11,9 +12,6 @@ struct tick_recipe *tick_recipe_new(const struct x86_function *function, size_t 
                                     bool after_write);
 void tick_recipe_free(struct tick_recipe *recipe);
 
-/*
- * Fills TICK. Returns true if its stalled access ends a loop's body, and holds only if the thread
- * was not just entering the loop.
- */
+/* Fills TICK, and returns what the decoder's resolve_tick does. */
 bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *state,
                        struct tick *tick);

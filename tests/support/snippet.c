@@ -22,7 +22,7 @@ struct x86_function *snippet_assemble(const char *code, struct snippet *snippet,
 	snippet->size = fread(snippet, 1, offsetof(struct snippet, size), file);
 	struct x86_function *function =
 		x86_function_decode(snippet->code, snippet->end - 8, 8,
-	                            &(struct x86_constants){snippet_bytes, snippet});
+	                            &(struct constant_memory){snippet_bytes, snippet});
 	assert_true(x86_function_find(function, snippet->tick, index));
 	return function;
 }

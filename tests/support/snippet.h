@@ -10,7 +10,7 @@ struct snippet {
 	size_t size;
 };
 
-/* For x86_constants. */
+/* For constant_memory. */
 const uint8_t *snippet_bytes(const void *snippet, uint64_t address, size_t size);
 
 /* Fills SNIPPET, and sets INDEX to the marked instruction. */

@@ -29,12 +29,12 @@ struct memory {
 	const struct snippet *snippet;
 };
 
-static bool memory_read(void *context, enum x86_term_kind kind, uint64_t address, size_t size,
+static bool memory_read(void *context, enum memory_kind kind, uint64_t address, size_t size,
                         uint64_t *value)
 {
 	const struct memory *memory = context;
 	const uint8_t *bytes = snippet_bytes(memory->snippet, address - BIAS, size);
-	if (kind != TERM_STEADY && address - STACK <= 8 * STACK_WORDS - size)
+	if (kind != MEMORY_STEADY && address - STACK <= 8 * STACK_WORDS - size)
 		bytes = (const uint8_t *)memory->machine->stack + (address - STACK);
 	*value = 0;
 	if (bytes)
@@ -340,11 +340,11 @@ static const uint8_t *no_constants(const void *binary __attribute__((unused)),
 	return NULL;
 }
 
-static bool any_memory(void *seed, enum x86_term_kind kind,
-                       uint64_t address __attribute__((unused)), size_t size, uint64_t *value)
+static bool any_memory(void *seed, enum memory_kind kind, uint64_t address __attribute__((unused)),
+                       size_t size, uint64_t *value)
 {
 	*value = random_next(seed) & low_mask(8 * (unsigned)size);
-	return kind != TERM_STEADY;
+	return kind != MEMORY_STEADY;
 }
 
 TEST(random_bytes_give_accesses_inside_their_function)
@@ -359,7 +359,7 @@ TEST(random_bytes_give_accesses_inside_their_function)
 		CLEANUP(x86_function_free_at_exit)
 		struct x86_function *function =
 			x86_function_decode((uint8_t *)bytes, sizeof(bytes), BIAS,
-		                            &(struct x86_constants){no_constants, NULL});
+		                            &(struct constant_memory){no_constants, NULL});
 		for (size_t index = 0; index < function->instructions.count; index++) {
 			struct tick tick;
 			struct tick_recipe *recipe =

@@ -3,17 +3,10 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "collect/binary/architectures.h"
 #include "collect/host/pmu_sysfs.h"
 #include "collect/record/sources/probe.h"
 #include "collect/record/sources/sources.h"
-
-#if defined(__x86_64__)
-#define USER_REGISTERS UINT64_C(0xff0fff) /* all but the segment selectors, which are refused */
-#elif defined(__aarch64__)
-#define USER_REGISTERS UINT64_C(0x1ffffffff)
-#else
-#define USER_REGISTERS UINT64_C(0)
-#endif
 
 enum {
 	HARDWARE_DEFAULT_HZ = 4000,
@@ -74,10 +67,10 @@ void event_sample_registers(struct planned_event *event, const struct sampling *
 {
 	if (sampling->call_chains)
 		event->attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
-	if (!USER_REGISTERS)
+	if (!architecture_native())
 		return;
 	event->attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	event->attr.sample_regs_user = USER_REGISTERS;
+	event->attr.sample_regs_user = architecture_native()->sampled_registers;
 	event->attr.sample_stack_user = sampling->call_chains ? UNWIND_BYTES : SPILL_BYTES;
 }
 

@@ -1,0 +1,41 @@
+/* What a sample's ip and registers tell of the memory that the thread was using. */
+#pragma once
+
+#include "c2cdb/access.h"
+#include "collect/perfdata/reader.h"
+
+struct recovered_access {
+	uint64_t ip; /* of the accessing instruction */
+	uint64_t address;
+	uint8_t size;
+	enum access_op op;
+	bool locked;
+	bool in_frame; /* addressed from the stack or frame pointer */
+};
+
+enum tick_outcome {
+	TICK_NO_ACCESS,  /* it does not follow a memory access */
+	TICK_RECOVERED,  /* stalled is complete */
+	TICK_NO_ADDRESS, /* stalled has all but the address, as far as it is known */
+	TICK_UNREADABLE, /* no registers, or no code that can be decoded */
+};
+
+enum {
+	SIGHTING_LIMIT = 8
+};
+
+struct tick {
+	enum tick_outcome outcome;
+	struct recovered_access stalled;
+	uint64_t loaded; /* what stalled read, if has_loaded */
+	bool has_loaded;
+	struct recovered_access sightings[SIGHTING_LIMIT];
+	size_t sighting_count;
+};
+
+/* The memory that an address can depend on. */
+enum memory_kind {
+	MEMORY_AT_SAMPLE, /* any, as it is at the sample */
+	MEMORY_IN_FRAME,  /* the same, in the function's stack frame */
+	MEMORY_STEADY,    /* any, if it is known not to change */
+};
