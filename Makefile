@@ -14,8 +14,9 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBR
 PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev libzydis-dev \
 	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
-	libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
+	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
+	curl wget gpg python3 nodejs file jq make openssl bzip2 zstd \
 	tmux chromium zsh man-db git time xz-utils procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))

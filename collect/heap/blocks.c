@@ -6,35 +6,67 @@
 #include "collect/heap/blocks.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
+
+#include "collect/heap/memory.h"
 
 enum {
 	BRIEF_LIFE_NS = 10 * 1000 * 1000,
 	BRIEF_LIVES_KEPT = 4,
 
-	/* The index has a slot for each place where a block can start, in two levels. */
-	ADDRESS_BITS = 48,
-	LEAF_BITS = 28,
-	SLOT_BITS = 3,
+	/* The index is a radix tree, with a slot for each place where a block can start. */
+	ALIGNMENT_BITS = 4,
+	LEAF_BITS = 10,
+	BRANCH_BITS = 12,
+	BRANCH_LEVELS = 3,
 };
 
 struct leaf {
-	uint32_t entries[1 << (LEAF_BITS - SLOT_BITS)];
+	uint32_t entries[1 << LEAF_BITS];
 };
 
-static struct leaf *leaves[1 << (ADDRESS_BITS - LEAF_BITS)];
+struct branch {
+	void *children[1 << BRANCH_BITS];
+};
+
+/* Some allocators put their smallest blocks at odd multiples of 8. Only those use the second. */
+static struct branch roots[2];
 static int32_t *cached_pid; /* on a page that the kernel zeroes in a child, however it is forked */
+static int32_t parent_pid;  /* a copy that a child keeps */
 static uint64_t coarse_tick_ns;
+
+/* A child of a raw clone cannot learn its pid without a system call, so it logs nothing. */
+static int32_t process_identify(void)
+{
+	int32_t pid = __atomic_load_n(cached_pid, __ATOMIC_RELAXED);
+	if (pid)
+		return pid;
+	pid = libc_thread_id();
+	if (pid == parent_pid)
+		return 0;
+	__atomic_store_n(cached_pid, pid, __ATOMIC_RELAXED);
+	return parent_pid = pid;
+}
+
+static void child_start(void)
+{
+	process_identify();
+}
 
 bool blocks_start(void)
 {
 	struct timespec tick;
-	cached_pid = pages_reserve(sizeof(*cached_pid));
-	if (!cached_pid || madvise(cached_pid, sizeof(*cached_pid), MADV_WIPEONFORK) ||
+	cached_pid = memory_map(sizeof(*cached_pid), -1, 0);
+	if (!cached_pid ||
+	    libc.syscall(SYS_madvise, cached_pid, sizeof(*cached_pid), (long)MADV_WIPEONFORK) ||
 	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick))
 		return false;
 	coarse_tick_ns = (uint64_t)tick.tv_nsec;
-	return true;
+	return process_identify();
+}
+
+void blocks_follow_forks(void)
+{
+	libc.register_atfork(NULL, NULL, child_start, NULL);
 }
 
 /* Up to a scheduler tick late, and several times as cheap as the exact time. */
@@ -43,22 +75,41 @@ static uint64_t clock_rounded_up(void)
 	return clock_read(CLOCK_MONOTONIC_COARSE) + coarse_tick_ns;
 }
 
-static struct leaf **leaf_of(uintptr_t address)
+/* Of two threads that add the same node, one wastes its own. */
+__attribute__((cold, noinline)) static void *node_add(void **link, size_t size)
 {
-	return &leaves[(address >> LEAF_BITS) % (1 << (ADDRESS_BITS - LEAF_BITS))];
+	void *existing = NULL, *node = memory_take(size);
+	if (!node)
+		heap_log->lost_blocks = 1;
+	else if (!__atomic_compare_exchange_n(link, &existing, node, false, __ATOMIC_ACQ_REL,
+	                                      __ATOMIC_ACQUIRE))
+		return existing;
+	return node;
 }
 
-static uint32_t *slot_of(struct leaf *leaf, uintptr_t address)
+/* NULL if the address has no slot yet, and either none is WANTED or there is no memory. */
+__attribute__((always_inline)) static inline uint32_t *slot_find(uintptr_t address, bool wanted)
 {
-	return &leaf->entries[address % (1 << LEAF_BITS) >> SLOT_BITS];
+	void *node = &roots[address >> (ALIGNMENT_BITS - 1) & 1];
+	address >>= ALIGNMENT_BITS;
+#pragma GCC unroll 3
+	for (int level = BRANCH_LEVELS - 1; level >= 0; level--) {
+		size_t child = (address >> (LEAF_BITS + level * BRANCH_BITS)) % (1 << BRANCH_BITS);
+		void **link = &((struct branch *)node)->children[child];
+		node = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+		if (!node && wanted)
+			node = node_add(link, level ? sizeof(struct branch) : sizeof(struct leaf));
+		if (!node)
+			return NULL;
+	}
+	return &((struct leaf *)node)->entries[address % (1 << LEAF_BITS)];
 }
 
 /* The latest entry of the address, which in a child may be its parent's; NULL if it has none. */
-static inline struct heap_entry *entry_find(const void *block)
+__attribute__((always_inline)) static inline struct heap_entry *entry_find(const void *block)
 {
-	struct leaf *leaf = __atomic_load_n(leaf_of((uintptr_t)block), __ATOMIC_ACQUIRE);
-	uint32_t number = leaf ? *slot_of(leaf, (uintptr_t)block) : 0;
-	return number ? &heap_log->entries[number - 1] : NULL;
+	const uint32_t *slot = slot_find((uintptr_t)block, false);
+	return slot && *slot ? log_entry(*slot) : NULL;
 }
 
 static bool entry_is_ours(const struct heap_entry *entry)
@@ -66,39 +117,21 @@ static bool entry_is_ours(const struct heap_entry *entry)
 	return entry->pid == __atomic_load_n(cached_pid, __ATOMIC_RELAXED);
 }
 
-static struct leaf *leaf_make(uintptr_t address)
-{
-	struct leaf *existing = __atomic_load_n(leaf_of(address), __ATOMIC_ACQUIRE);
-	if (existing)
-		return existing;
-	struct leaf *leaf = pages_reserve(sizeof(*leaf));
-	if (!leaf) {
-		heap_log->header.lost_blocks = 1;
-		return NULL;
-	}
-	if (__atomic_compare_exchange_n(leaf_of(address), &existing, leaf, false, __ATOMIC_ACQ_REL,
-	                                __ATOMIC_ACQUIRE))
-		return leaf;
-	munmap(leaf, sizeof(*leaf));
-	return existing;
-}
-
 /* Logs a copy of WANTED, born now. */
 static void entry_add(struct heap_entry wanted)
 {
-	struct heap_entry *entry = log_claim();
-	struct leaf *leaf = entry ? leaf_make(wanted.address) : NULL;
-	if (!leaf)
+	wanted.pid = process_identify();
+	uint32_t number = wanted.pid ? log_claim() : 0;
+	uint32_t *slot = number ? slot_find(wanted.address, true) : NULL;
+	if (!slot)
 		return;
-	if (!__atomic_load_n(cached_pid, __ATOMIC_RELAXED))
-		__atomic_store_n(cached_pid, getpid(), __ATOMIC_RELAXED);
+	struct heap_entry *entry = log_entry(number);
 	uint8_t kind = wanted.kind;
 	wanted.kind = HEAP_ENTRY_UNFINISHED;
-	wanted.pid = *cached_pid;
 	wanted.born_ns = clock_read(CLOCK_MONOTONIC);
 	*entry = wanted;
 	__atomic_store_n(&entry->kind, kind, __ATOMIC_RELEASE);
-	*slot_of(leaf, wanted.address) = log_number(entry);
+	*slot = number;
 }
 
 static bool entry_was_brief(const struct heap_entry *entry)

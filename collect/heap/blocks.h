@@ -10,6 +10,9 @@
 
 bool blocks_start(void);
 
+/* Has a child learn its pid before it can start a thread. It locks, so is for a constructor. */
+void blocks_follow_forks(void);
+
 /* FRAME is from call_chain_find. BLOCK may be NULL, here and below. */
 void blocks_note_allocated(const void *block, size_t size, size_t alignment, uint32_t frame);
 

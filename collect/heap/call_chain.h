@@ -1,12 +1,11 @@
 /* Finds the callers of an allocation, and logs each distinct chain of them once. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
-bool call_chain_start(void);
+void call_chain_start(void);
 
 /* The log entry of the chain's outermost frame; 0 if there is no room for one. */
 uint32_t call_chain_find(const void *return_address, const char *stack_pointer,

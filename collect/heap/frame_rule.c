@@ -4,7 +4,8 @@
 #include <dwarf.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <string.h>
+
+#include "collect/heap/objects.h"
 
 /* DWARF's register numbers. */
 #if defined(__x86_64__)
@@ -21,13 +22,6 @@ enum {
 };
 #endif
 
-/* libgcc exports this search, but no header for it. */
-struct unwind_bases {
-	const char *text, *data, *function;
-};
-const uint8_t *unwind_find_description(const void *pc,
-                                       struct unwind_bases *bases) __asm__("_Unwind_Find_FDE");
-
 struct interpreter {
 	const uint8_t *at, *end;
 	uint64_t code_unit;
@@ -40,8 +34,8 @@ struct interpreter {
 static uint64_t read_fixed(struct interpreter *in, size_t size)
 {
 	uint64_t value = 0;
-	memcpy(&value, in->at, size);
-	in->at += size;
+	for (size_t i = 0; i < size; i++)
+		value |= (uint64_t)*in->at++ << 8 * i;
 	return value;
 }
 
@@ -179,7 +173,8 @@ static size_t common_entry_read(struct interpreter *in)
 {
 	in->at++; /* the version */
 	const char *augmentation = (const char *)in->at;
-	in->at += strlen(augmentation) + 1;
+	while (*in->at++)
+		continue;
 	in->code_unit = read_unsigned(in);
 	in->data_unit = read_signed(in);
 	if (read_unsigned(in) != RETURN_ADDRESS || *augmentation++ != 'z')
@@ -187,7 +182,7 @@ static size_t common_entry_read(struct interpreter *in)
 	read_unsigned(in); /* the length of what follows */
 	size_t size = sizeof(void *);
 	for (; *augmentation; augmentation++) {
-		if (!strchr("LPR", *augmentation))
+		if (*augmentation != 'L' && *augmentation != 'P' && *augmentation != 'R')
 			return 0;
 		size_t encoded_size = pointer_size(*in->at++);
 		if (*augmentation == 'R')
@@ -198,16 +193,58 @@ static size_t common_entry_read(struct interpreter *in)
 	return size;
 }
 
+/* .eh_frame_hdr, in the one form that linkers write. Offsets are from its start. */
+struct unwind_index {
+	uint8_t version, pointer_encoding, count_encoding, row_encoding;
+	int32_t descriptions;
+	uint32_t count;
+	struct {
+		int32_t function, description;
+	} rows[];
+};
+
+/* The description of the last function that starts at or before CODE; NULL if there is none. */
+static const uint8_t *description_find(const uint8_t *code, const uint8_t **function)
+{
+	const uint8_t *start = objects_find_code(code).unwind_index;
+	const struct unwind_index *index = (const void *)start;
+	if (!index || index->version != 1 || pointer_size(index->pointer_encoding) != 4 ||
+	    index->count_encoding != DW_EH_PE_udata4 ||
+	    index->row_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
+		return NULL;
+	size_t low = 0, high = index->count;
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+		if (start + index->rows[middle].function <= code)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (!low)
+		return NULL;
+	*function = start + index->rows[low - 1].function;
+	return start + index->rows[low - 1].description;
+}
+
+static struct frame_rule rule_checked(struct frame_rule rule)
+{
+	const int32_t word = sizeof(void *);
+	if (rule.return_address > -word || (rule.frame_pointer && rule.frame_pointer > -word))
+		return (struct frame_rule){.base = BASE_NONE};
+	rule.saved_size = rule.return_address < rule.frame_pointer ? -rule.return_address
+	                                                           : -rule.frame_pointer;
+	return rule;
+}
+
 struct frame_rule frame_rule_find(const void *return_address)
 {
 	const struct frame_rule none = {.base = BASE_NONE};
-	const char *call = (const char *)return_address - 1;
-	struct unwind_bases bases;
-	const uint8_t *description = unwind_find_description(call, &bases);
+	const uint8_t *call = (const uint8_t *)return_address - 1, *function = NULL;
+	const uint8_t *description = description_find(call, &function);
 	if (!description)
 		return none;
 
-	struct interpreter in = {.target = (uint64_t)(call - bases.function)};
+	struct interpreter in = {.target = (uint64_t)(call - function)};
 	entry_enter(&in, description + 4 - entry_enter(&in, description));
 	size_t code_pointer_size = common_entry_read(&in);
 	if (!code_pointer_size || !instructions_run(&in))
@@ -215,7 +252,9 @@ struct frame_rule frame_rule_find(const void *return_address)
 	in.initial = in.rule;
 
 	entry_enter(&in, description);
-	in.at += 2 * code_pointer_size; /* the function's start and length */
+	in.at += code_pointer_size; /* the function's start */
+	if (in.target >= read_fixed(&in, code_pointer_size))
+		return none;
 	skip_block(&in);
-	return instructions_run(&in) && in.rule.return_address ? in.rule : none;
+	return instructions_run(&in) ? rule_checked(in.rule) : none;
 }

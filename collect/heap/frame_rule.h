@@ -14,6 +14,7 @@ struct frame_rule {
 	int32_t size; /* from the base to the caller's stack pointer */
 	/* Where these two are saved, from the caller's stack pointer; 0 if not saved. */
 	int32_t return_address, frame_pointer;
+	int32_t saved_size; /* both lie within this many bytes below the caller's stack pointer */
 };
 
 /* The rule at the call that returns to RETURN_ADDRESS, in this process. */

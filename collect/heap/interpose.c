@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+
+#include "collect/heap/objects.h"
 
 static struct {
 	void *(*malloc)(size_t);
@@ -21,48 +21,38 @@ static struct {
 	int (*dlclose)(void *);
 } real;
 
-/* There is one thread until this is READY, since starting another allocates. */
-static enum {
-	UNSTARTED,
-	STARTING,
-	READY
-} stage;
+bool interpose_started;
 
-/* What the dynamic loader allocates while we look for the real allocator. Never reused. */
-static struct {
-	_Alignas(max_align_t) char bytes[16384];
-	size_t used;
-} early;
-
-static void *early_allocate(size_t size)
+void *interpose_find(const char *name)
 {
-	if (size >= sizeof(early.bytes) - early.used)
-		return NULL;
-	void *block = early.bytes + early.used;
-	early.used += (size | (_Alignof(max_align_t) - 1)) + 1;
-	return block;
+	void *function = objects_find_next(name);
+	if (!function)
+		objects_withdraw(name);
+	return function;
 }
 
-static bool early_holds(const void *block)
+static void logging_start(void)
 {
-	return (uintptr_t)block - (uintptr_t)early.bytes < sizeof(early.bytes);
+	struct heap_log_header *log = log_map();
+	if (!log)
+		return;
+	if (!libc.glibc_code) {
+		log->other_libc = 1;
+	} else if (blocks_start()) {
+		call_chain_start();
+		heap_log = log;
+	} else {
+		log->lost_blocks = 1;
+	}
 }
 
-static void *early_resize(void *block, size_t size)
-{
-	void *resized = malloc(size);
-	if (!block || !resized)
-		return resized;
-	size_t rest = (size_t)(early.bytes + sizeof(early.bytes) - (char *)block);
-	return memmove(resized, block, size < rest ? size : rest);
-}
+#define FIND(name) (real.name = (__typeof__(real.name))interpose_find(#name))
 
-#define FIND(name) (real.name = (__typeof__(real.name))dlsym(RTLD_NEXT, #name))
-
-__attribute__((cold, noinline)) static void interpose_start(void)
+__attribute__((cold, noinline)) void interpose_start(void)
 {
 	int saved = errno;
-	stage = STARTING;
+	interpose_started = true;
+	libc_find();
 	FIND(malloc);
 	FIND(free);
 	FIND(calloc);
@@ -74,34 +64,28 @@ __attribute__((cold, noinline)) static void interpose_start(void)
 	FIND(pvalloc);
 	FIND(dlclose);
 	operators_find();
-	struct heap_log_file *log = log_map();
-	if (log && blocks_start() && call_chain_start())
-		heap_log = log;
-	else if (log)
-		log->header.lost_blocks = 1;
-	stage = READY;
+	logging_start();
 	errno = saved;
-}
-
-bool interpose_ready(void)
-{
-	if (__builtin_expect(stage == READY, true))
-		return true;
-	if (stage == UNSTARTED)
-		interpose_start();
-	return stage == READY;
 }
 
 /* Before the program can clear its environment, or give up its right to open the log. */
 __attribute__((constructor)) static void library_loaded(void)
 {
-	interpose_ready();
+	interpose_ensure_started();
+	if (heap_log)
+		blocks_follow_forks();
+}
+
+/* Otherwise AddressSanitizer ends a program in which another library comes before its own. */
+EXPORTED const char *sanitizer_options(void) __asm__("__asan_default_options");
+const char *sanitizer_options(void)
+{
+	return "verify_asan_link_order=0";
 }
 
 EXPORTED void *malloc(size_t size)
 {
-	if (!interpose_ready())
-		return early_allocate(size);
+	interpose_ensure_started();
 	void *block = real.malloc(size);
 	NOTE_ALLOCATED(block, size, 0);
 	return block;
@@ -109,17 +93,15 @@ EXPORTED void *malloc(size_t size)
 
 EXPORTED void free(void *ptr)
 {
-	if (!ptr || early_holds(ptr) || !interpose_ready())
-		return;
-	if (heap_log)
+	interpose_ensure_started();
+	if (ptr && heap_log)
 		blocks_note_freed(ptr);
 	real.free(ptr);
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size)
 {
-	if (!interpose_ready())
-		return early_allocate(nmemb * size);
+	interpose_ensure_started();
 	void *block = real.calloc(nmemb, size);
 	NOTE_ALLOCATED(block, nmemb * size, 0);
 	return block;
@@ -127,8 +109,7 @@ EXPORTED void *calloc(size_t nmemb, size_t size)
 
 EXPORTED void *realloc(void *ptr, size_t size)
 {
-	if (!interpose_ready() || early_holds(ptr))
-		return early_resize(ptr, size);
+	interpose_ensure_started();
 	struct heap_entry *old = heap_log ? blocks_note_freed(ptr) : NULL;
 	void *block = real.realloc(ptr, size);
 	if (old && size && !block)
@@ -139,42 +120,48 @@ EXPORTED void *realloc(void *ptr, size_t size)
 
 EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
-	int failure = interpose_ready() ? real.posix_memalign(memptr, alignment, size) : ENOMEM;
+	interpose_ensure_started();
+	int failure = real.posix_memalign(memptr, alignment, size);
 	NOTE_ALLOCATED(failure ? NULL : *memptr, size, alignment);
 	return failure;
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-	void *block = interpose_ready() ? real.aligned_alloc(alignment, size) : NULL;
+	interpose_ensure_started();
+	void *block = real.aligned_alloc(alignment, size);
 	NOTE_ALLOCATED(block, size, alignment);
 	return block;
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-	void *block = interpose_ready() ? real.memalign(alignment, size) : NULL;
+	interpose_ensure_started();
+	void *block = real.memalign(alignment, size);
 	NOTE_ALLOCATED(block, size, alignment);
 	return block;
 }
 
 EXPORTED void *valloc(size_t size)
 {
-	void *block = interpose_ready() ? real.valloc(size) : NULL;
-	NOTE_ALLOCATED(block, size, (size_t)getpagesize());
+	interpose_ensure_started();
+	void *block = real.valloc(size);
+	NOTE_ALLOCATED(block, size, libc.page_size);
 	return block;
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-	void *block = interpose_ready() ? real.pvalloc(size) : NULL;
-	NOTE_ALLOCATED(block, size, (size_t)getpagesize());
+	interpose_ensure_started();
+	void *block = real.pvalloc(size);
+	NOTE_ALLOCATED(block, size, libc.page_size);
 	return block;
 }
 
 EXPORTED int dlclose(void *handle)
 {
-	int failure = interpose_ready() ? real.dlclose(handle) : -1;
+	interpose_ensure_started();
+	int failure = real.dlclose(handle);
 	if (heap_log)
 		call_chain_forget();
 	return failure;

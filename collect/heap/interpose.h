@@ -15,10 +15,23 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Finds the real functions and opens the log, at the first call. False while that is under way. */
-bool interpose_ready(void);
+extern bool interpose_started;
 
-/* The part of that which concerns new and delete. */
+/* Finds the real functions and opens the log. There is one thread, since starting another
+ * allocates. */
+void interpose_start(void);
+
+/* The function that NAME would be without us. If there is none, we stop offering ours. */
+void *interpose_find(const char *name);
+
+/* The part of the start that concerns new and delete. */
 void operators_find(void);
 
 #pragma GCC visibility pop
+
+/* The constructors of other libraries run before ours, and allocate. */
+static inline void interpose_ensure_started(void)
+{
+	if (__builtin_expect(!interpose_started, false))
+		interpose_start();
+}

@@ -16,6 +16,12 @@ enum {
 	HEAP_FRAME_DEPTH = 16, /* callers kept for each allocation */
 };
 
+#if __has_attribute(nonstring)
+#define HEAP_UNTERMINATED __attribute__((nonstring))
+#else
+#define HEAP_UNTERMINATED
+#endif
+
 #define HEAP_STILL_LIVE UINT64_MAX
 
 enum heap_entry_kind {
@@ -40,14 +46,15 @@ struct heap_entry {
 };
 
 struct heap_log_header {
-	char magic[8];
+	char magic[8] HEAP_UNTERMINATED;
 	uint64_t claimed;       /* entries handed out; it can overshoot the limit */
 	uint64_t full_since_ns; /* 0 unless an entry was refused */
 	uint32_t lost_frames;   /* nonzero if a process had too many distinct call chains */
-	uint32_t lost_blocks;   /* nonzero if a process had no memory for its index of blocks */
+	uint32_t lost_blocks;   /* nonzero if a process could map no more memory for its tables */
 	int64_t clock_lead_ns;  /* of the samples' clock over CLOCK_MONOTONIC */
 	uint64_t recording;     /* the fingerprint of the one that it belongs to */
-	uint8_t unused[16];
+	uint8_t other_libc;     /* nonzero if a process went unlogged, since it has no glibc */
+	uint8_t unused[15];
 };
 
 struct heap_log_file {

@@ -2,9 +2,6 @@
  * C++'s new and delete, by their mangled names. The C++ library's go on to malloc and free, where
  * their blocks are noted; jemalloc's and tcmalloc's do not.
  */
-#include <dlfcn.h>
-#include <stdlib.h>
-
 #include "collect/heap/interpose.h"
 
 /* X(symbol, parameters, arguments, alignment) */
@@ -31,7 +28,7 @@
 
 #define SYMBOL(name) "_" #name
 
-/* All NULL in a program that starts without C++, though it may load a plugin that has it. */
+/* If a program starts without C++, ours are withdrawn, and its plugins bind their own. */
 static struct {
 #define NEW_POINTER(name, parameters, ...) __typeof__(void *parameters) *(name);
 #define DELETE_POINTER(name, parameters, ...) __typeof__(void parameters) *(name);
@@ -41,35 +38,9 @@ static struct {
 
 void operators_find(void)
 {
-#define FIND(name, ...) real.name = (__typeof__(real.name))dlsym(RTLD_NEXT, SYMBOL(name));
-	if (dlsym(RTLD_NEXT, SYMBOL(Znwm))) {
-		EACH_NEW(FIND)
-		EACH_DELETE(FIND)
-	}
-	dlerror();
-}
-
-/* Allocates for a plugin as its C++ library would have. */
-static void *plugin_allocate(size_t size, size_t alignment)
-{
-	size = size ? size : 1;
-	if (!alignment)
-		return malloc(size);
-	size_t rounded = (size + alignment - 1) & -alignment;
-	return rounded < size ? NULL : aligned_alloc(alignment, rounded);
-}
-
-/* When that fails, only the C++ library can call the new-handler and throw. */
-static void *plugin_operator(const char *symbol)
-{
-	static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1"};
-	for (size_t i = 0; i < sizeof(libraries) / sizeof(libraries[0]); i++) {
-		void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
-		void *function = library ? dlsym(library, symbol) : NULL;
-		if (function)
-			return function;
-	}
-	abort();
+#define FIND(name, ...) real.name = (__typeof__(real.name))interpose_find(SYMBOL(name));
+	EACH_NEW(FIND)
+	EACH_DELETE(FIND)
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the lists come with their own
@@ -77,10 +48,8 @@ static void *plugin_operator(const char *symbol)
 	EXPORTED void *name parameters __asm__(SYMBOL(name));                                      \
 	void *name parameters                                                                      \
 	{                                                                                          \
-		interpose_ready();                                                                 \
-		void *block = real.name ? real.name arguments : plugin_allocate(size, alignment);  \
-		if (!block && !real.name)                                                          \
-			block = ((__typeof__(real.name))plugin_operator(SYMBOL(name)))arguments;   \
+		interpose_ensure_started();                                                        \
+		void *block = real.name arguments;                                                 \
 		if (heap_log && !blocks_is_live(block))                                            \
 			NOTE_ALLOCATED(block, size, alignment);                                    \
 		return block;                                                                      \
@@ -92,13 +61,10 @@ static void *plugin_operator(const char *symbol)
 	EXPORTED void name parameters __asm__(SYMBOL(name));                                       \
 	void name parameters                                                                       \
 	{                                                                                          \
-		interpose_ready();                                                                 \
+		interpose_ensure_started();                                                        \
 		if (heap_log)                                                                      \
 			blocks_note_freed(block);                                                  \
-		if (real.name)                                                                     \
-			real.name arguments;                                                       \
-		else                                                                               \
-			free(block);                                                               \
+		real.name arguments;                                                               \
 	}
 
 EACH_NEW(DEFINE_NEW)

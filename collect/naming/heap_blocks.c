@@ -38,7 +38,12 @@ static void heap_blocks_warn(struct heap_blocks *heap)
 		vector_push(&heap->warnings,
 		            string_copy("--heap could not map its tables in the workload, so some "
 		                        "blocks have no name; raise ulimit -v"));
-	else if (!log->header.claimed)
+	if (log->header.other_libc)
+		vector_push(
+			&heap->warnings,
+			string_copy("--heap needs glibc, so a program that uses musl ran without "
+		                    "it, and its blocks have no name"));
+	if (!log->header.claimed && !log->header.lost_blocks && !log->header.other_libc)
 		vector_push(&heap->warnings,
 		            string_copy("--heap saw no allocation; it cannot in a program that is "
 		                        "static, has its own malloc, or resets LD_PRELOAD"));

@@ -1,7 +1,7 @@
 #!/bin/bash
 # What record --heap costs a workload. Each is run with and without it in turn, under the recorder
 # both times, and timed from inside, so that neither starting nor importing counts.
-# Usage: tests/bench/heap.sh [pairs | mixed_pairs | SAMPLE]...
+# Usage: tests/bench/heap.sh [pairs | mixed_pairs | new_blocks | live_pairs | scattered_pairs | SAMPLE]...
 set -euo pipefail
 export LC_ALL=C
 build=$(realpath "${BUILD:-build}")
@@ -35,13 +35,15 @@ rounds_of() {
 	seconds '' "$1" -n 5000000 | awk '{ printf "%.0f", 5000000 * 0.4 / $1 }'
 }
 
-[ $# -gt 0 ] || set -- pairs mixed_pairs $(cd "$build/samples" && ls *_fixed | sed 's/_fixed$//')
+[ $# -gt 0 ] || set -- pairs mixed_pairs new_blocks live_pairs scattered_pairs \
+	$(cd "$build/samples" && ls *_fixed | sed 's/_fixed$//')
 echo "record --heap: medians of $runs runs"
 printf '%-20s %8s %8s %6s  %s\n' workload 'plain s' 'heap s' ratio target
 for workload in "$@"; do
 	case $workload in
 	pairs) compare pairs 3 ./heap_pairs ;;
-	mixed_pairs) compare mixed_pairs 3 ./heap_pairs mixed ;;
+	mixed_pairs | live_pairs | scattered_pairs) compare "$workload" 3 ./heap_pairs "${workload%_*}" ;;
+	new_blocks) compare new_blocks 3 ./heap_pairs new ;;
 	*) compare "$workload" 1.05 "$build/samples/$workload" -n "$(rounds_of "$build/samples/$workload")" ;;
 	esac
 done

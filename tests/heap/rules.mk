@@ -1,0 +1,4 @@
+.PHONY: test-heap-programs
+
+test-heap-programs: all
+	@BUILD=$(BUILD) tests/heap/compare
