@@ -19,9 +19,11 @@ struct error *layout_writer_open(sqlite3 *db, struct layout_writer **writer)
 	struct layout_writer *self = *writer = memory_zeroed(1, sizeof(*self));
 	self->db = db;
 	TRY(db_execute(db, "CREATE TEMP TABLE objects AS SELECT * FROM object_rows;"
-	                   "CREATE TEMP TABLE members AS SELECT * FROM member_rows; BEGIN"));
+	                   "CREATE TEMP TABLE members AS SELECT * FROM member_rows"));
 	TRY(db_prepare_insert(db, "objects", &self->insert_object));
-	return db_prepare_insert(db, "members", &self->insert_member);
+	TRY(db_prepare_insert(db, "members", &self->insert_member));
+	/* Last: a transaction that has read the file would not see the pages appended meanwhile. */
+	return db_execute(db, "BEGIN");
 }
 
 void layout_writer_free(struct layout_writer *writer)

@@ -8,4 +8,5 @@ void replay_import(const char *name)
 	       "\"$SOURCE/tests/replay/%s.tar.gz\" "
 	       "&& c2cdb import --symfs replay/root replay/raw",
 	       name);
+	assert_string_equal(sql("c2c.db", "PRAGMA integrity_check"), "ok");
 }
