@@ -119,10 +119,19 @@ struct error *refusal_explain(const struct host *host, const struct perf_event_a
 			"use a kernel with CONFIG_PERF_EVENTS");
 	case ENOENT:
 	case ENODEV:
+		if (place.cgroup)
+			return error_new(
+				"it has no perf_event controller; where that is mounted as "
+				"version 1, name a cgroup under /sys/fs/cgroup/perf_event");
 		return error_new("no PMU of this %smachine has the event",
 		                 host_is_virtual(host) ? "virtual " : "");
 	case EOPNOTSUPP:
 		return error_new("the PMU cannot take such samples");
+	case ENXIO:
+		return error_new(
+			"the hypervisor does not pass on the register that the event needs, "
+			"such as the load latency threshold; use a bare-metal instance, or "
+			"--source timer");
 	case E2BIG:
 		return error_new("this kernel is too old for the event; use Linux 4.3 or later");
 	case EBUSY:
