@@ -146,6 +146,23 @@ CREATE TABLE type_member_rows (
 
 CREATE TABLE file_rows (id INTEGER PRIMARY KEY, path TEXT, checksum INTEGER, is_library INTEGER);
 
+-- struct excerpt of the busiest accesses to shared lines. File 0 is unknown.
+CREATE TABLE excerpt_rows (
+  code INTEGER PRIMARY KEY, listing INTEGER, address INTEGER, file INTEGER, line INTEGER
+);
+
+-- The instructions around one access. Addresses are the binary's own.
+CREATE TABLE listing_rows (
+  listing INTEGER, address INTEGER, size INTEGER, instruction TEXT, location TEXT,
+  PRIMARY KEY (listing, address)
+) WITHOUT ROWID;
+
+CREATE TABLE source_file_rows (id INTEGER PRIMARY KEY, path TEXT, state INTEGER);
+
+CREATE TABLE source_line_rows (
+  file INTEGER, line INTEGER, text TEXT, PRIMARY KEY (file, line)
+) WITHOUT ROWID;
+
 -- The words for the numbers above.
 CREATE TABLE word_rows (
   topic TEXT, number INTEGER, word TEXT, PRIMARY KEY (topic, number)

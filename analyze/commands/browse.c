@@ -1,5 +1,6 @@
 /* c2cdb browse: the passes as the browser's tabs, and a line's passes as its details. */
 #include "analyze/advice/advice.h"
+#include "analyze/passes/annotate.h"
 #include "analyze/passes/cells.h"
 #include "analyze/passes/titles.h"
 #include "analyze/render/browser.h"
@@ -59,6 +60,7 @@ static struct error *options_parse(int argc, char **argv, const char **input,
 		return error_usage("unexpected argument '%s'; name the input with -i",
 		                   argv[optind]);
 	options->top = top ? top : SIZE_MAX;
+	options->line_rows = top;
 	options->sort = (enum sort_key)sort;
 	options->line_size = (uint32_t)line_size;
 	return NULL;
@@ -89,8 +91,10 @@ static struct error *line_pass_put(struct table *detail, struct analysis *analys
 {
 	struct table *table = NULL;
 	TRY(pass_run(pass, analysis, line, &table));
-	if (pass->legend && !table->caption)
-		table->caption = pass->legend(analysis);
+	if (pass->legend && table->row_count) {
+		AUTO_FREE char *legend = pass->legend(analysis);
+		string_append(&table->caption, "%s%s", table->caption ? " " : "", legend);
+	}
 	table_put(detail, pass->name, pass_line_title(pass), 0, cell_table(table));
 	return NULL;
 }
@@ -121,6 +125,7 @@ static struct error *detail_make(void *context, const struct table *list, size_t
 	for (size_t i = 0; passes[i]; i++)
 		if (passes[i]->run_line)
 			TRY(line_pass_put(record, analysis, line, passes[i]));
+	TRY(line_pass_put(record, analysis, line, &line_annotate_pass));
 	*detail = TAKE(record);
 	return NULL;
 }

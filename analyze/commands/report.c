@@ -1,4 +1,5 @@
 /* c2cdb report: options, the report, and the gate for CI. */
+#include "analyze/passes/annotate.h"
 #include "analyze/passes/cells.h"
 #include "analyze/render/render.h"
 #include "c2cdb/command.h"
@@ -13,7 +14,7 @@ static const char help[] =
 	"      --format FORMAT   text, json, csv or html\n"
 	"      --section LIST    only these sections, or all:\n"
 	"                          findings lines summary latency stalls events wall sleep locks\n"
-	"                          offsets layout callchains line_latency line_nodes\n"
+	"                          annotate offsets layout callchains line_latency line_nodes\n"
 	"                          functions pairs threads traffic timeline histogram extremes\n"
 	"                          nodes node_matrix remote_mappings remote_pages totals "
 	"recording\n"
@@ -43,6 +44,7 @@ static const char help[] =
 
 enum {
 	/* A page that is explored at leisure can hold more than a screen. */
+	HTML_LINE_ROWS = 48, /* about a screen, for each table of an opened line */
 	HTML_TOP = 50
 };
 
@@ -272,6 +274,7 @@ static void request_fit_format(struct request *request)
 		return;
 	plan->depth = LINES_WITH_ALL;
 	plan->sections |= plan->with_defaults ? report_plan_to_explore().sections : 0;
+	request->analysis.line_rows = HTML_LINE_ROWS;
 	size_t *top = &request->analysis.top;
 	*top = *top ? MINIMUM(*top, PAGE_ROW_LIMIT) : HTML_TOP;
 }
@@ -307,7 +310,8 @@ static char *plan_only_table(const struct report_plan *plan, const struct table 
 {
 	for (size_t i = 0; !plan->with_defaults && passes[i]; i++) {
 		const char *name = passes[i]->name;
-		if (plan->sections != UINT64_C(1) << i)
+		/* An annotation is two kinds of table under each function. */
+		if (plan->sections != UINT64_C(1) << i || passes[i] == &annotate_pass)
 			continue;
 		bool nested = passes[i]->run_line && !cell_is_empty(table_get(report, 0, name));
 		return string_format("%s%s", name, nested ? ".rows" : "");

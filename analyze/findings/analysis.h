@@ -26,7 +26,8 @@ struct analysis_options {
 	bool double_line;   /* twice that */
 	enum sort_key sort;
 	size_t top; /* how many lines and rows tables show; 0 for their default, SIZE_MAX for all */
-	bool show_all; /* also list lines that are not shared */
+	size_t line_rows; /* the most rows of a line's accesses or offsets; 0 for all */
+	bool show_all;    /* also list lines that are not shared */
 	struct filter_options filter;
 	unsigned coalesce;    /* enum coalesce_key bits; 0 for COALESCE_CODE */
 	unsigned node_detail; /* 0 node ids, 1 each node's shares, 2 each node's CPUs */

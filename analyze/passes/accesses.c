@@ -29,7 +29,9 @@ static struct error *accesses_run(struct analysis *analysis, const struct line *
 {
 	*table = table_new(columns);
 	(*table)->chart = CHART_BYTES;
-	vector_for_each(group, &line->detail->groups) {
+	AUTO_VECTOR shown_groups shown = groups_choose(analysis, &line->detail->groups, *table);
+	vector_for_each(each, &shown) {
+		const struct access_group *group = *each;
 		const struct tally *tally = &group->tally;
 		const struct recorded_code *code =
 			recording_code(&analysis->recording, group->code);

@@ -200,26 +200,71 @@ void table_keep_top(struct table *table, const struct analysis *analysis, const 
 	table_hide_zeroes(table);
 }
 
+struct ranked_row {
+	double weight;
+	bool writes;
+	size_t row;
+};
+
+typedef VECTOR(struct ranked_row) ranked_rows;
+
+static int ranked_row_compare(const void *left, const void *right)
+{
+	const struct ranked_row *first = left, *second = right;
+	int order = COMPARE(second->weight, first->weight);
+	return order ? order : COMPARE(first->row, second->row);
+}
+
+/* Marks LIMIT of the ROWS, which are more, and says so in TABLE's caption. Allocated. */
+static bool *busiest_mark(ranked_rows *rows, size_t limit, struct table *table)
+{
+	string_append(&table->caption, "%sThe main %zu of %zu rows.", table->caption ? " " : "",
+	              limit, rows->count);
+	vector_sort(rows, ranked_row_compare);
+	bool *kept = memory_zeroed(rows->count, sizeof(*kept));
+	size_t count = 0;
+	for (size_t i = 0; i < rows->count && count < limit / 2; i++) {
+		kept[rows->items[i].row] = rows->items[i].writes;
+		count += rows->items[i].writes;
+	}
+	for (size_t i = 0; count < limit; i++) {
+		count += !kept[rows->items[i].row];
+		kept[rows->items[i].row] = true;
+	}
+	return kept;
+}
+
 void table_keep_busiest(struct table *table, const char *key, size_t limit)
 {
 	if (table->row_count <= limit)
 		return;
-	string_append(&table->caption, "%sThe main %zu of %zu rows.", table->caption ? " " : "",
-	              limit, table->row_count);
-	table_sort(table, table_find(table, key), true);
-	AUTO_FREE bool *kept = memory_zeroed(table->row_count, sizeof(*kept));
-	size_t count = 0;
-	for (size_t row = 0; row < table->row_count && count < limit / 2; row++) {
+	AUTO_VECTOR ranked_rows rows = {0};
+	for (size_t row = 0; row < table->row_count; row++) {
 		const struct cell *op = table_get(table, row, "op");
-		kept[row] = op->type == CELL_TEXT && strcmp(op->text, op_names[OP_LOAD]) != 0;
-		count += kept[row];
+		bool writes = op->type == CELL_TEXT && strcmp(op->text, op_names[OP_LOAD]) != 0;
+		vector_push(&rows, {cell_number(table_get(table, row, key)), writes, row});
 	}
-	for (size_t row = 0; count < limit; row++) {
-		count += !kept[row];
-		kept[row] = true;
-	}
+	AUTO_FREE bool *kept = busiest_mark(&rows, limit, table);
 	table_filter(table, kept);
-	table_sort(table, table_find(table, "offset"), false);
+}
+
+shown_groups groups_choose(const struct analysis *analysis, const access_group_list *groups,
+                           struct table *table)
+{
+	size_t limit = analysis->options.line_rows;
+	AUTO_FREE bool *kept = NULL;
+	if (limit && groups->count > limit) {
+		AUTO_VECTOR ranked_rows rows = {0};
+		for (size_t i = 0; i < groups->count; i++)
+			vector_push(&rows, {(double)groups->items[i].tally.samples,
+			                    groups->items[i].op & OP_STORE, i});
+		kept = busiest_mark(&rows, limit, table);
+	}
+	shown_groups shown = {0};
+	for (size_t i = 0; i < groups->count; i++)
+		if (!kept || kept[i])
+			vector_push(&shown, &groups->items[i]);
+	return shown;
 }
 
 struct cell cell_group_nodes(const struct access_group *group)

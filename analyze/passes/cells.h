@@ -60,10 +60,16 @@ void table_keep_top(struct table *table, const struct analysis *analysis, const 
                     size_t usual);
 
 /*
- * Keeps the LIMIT rows with the highest KEY, by rising "offset", and says so in the caption. Writes
+ * Keeps the LIMIT rows with the highest KEY, in their order, and says so in the caption. Writes
  * are cheap but cause the rest, so they get half of the places if they need them.
  */
 void table_keep_busiest(struct table *table, const char *key, size_t limit);
+
+typedef VECTOR(const struct access_group *) shown_groups;
+
+/* The same cut, to options.line_rows, before TABLE's rows are made: a line can have very many. */
+shown_groups groups_choose(const struct analysis *analysis, const access_group_list *groups,
+                           struct table *table);
 
 #define run_for_each(each, run)                                                                    \
 	for (const struct access *(each) = (run)->accesses;                                        \

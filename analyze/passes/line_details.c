@@ -3,8 +3,6 @@
 #include "analyze/passes/cells.h"
 
 enum {
-	/* About a screen, for each table of an opened line. */
-	ROWS_TO_EXPLORE = 48,
 	/* Of one line. With long C++ names that is some 100 KB. */
 	SEARCHED_NAME_LIMIT = 1000,
 };
@@ -44,15 +42,15 @@ static struct cell cell_line_names(const struct analysis *analysis, const struct
 
 /* Nests in each row of LINES the table that PASS makes of that line. */
 static struct error *lines_nest(struct table *lines, struct analysis *analysis,
-                                const struct pass *pass, size_t row_limit)
+                                const struct pass *pass)
 {
 	table_add_column(
 		lines, (struct column){pass->name, pass_line_title(pass), .flags = COLUMN_DETAIL});
 	for (size_t row = 0; row < lines->row_count; row++) {
 		struct table *nested = NULL;
 		TRY(pass_run(pass, analysis, analysis->lines.items[row], &nested));
-		if (pass == &accesses_pass || pass == &callchains_pass)
-			table_keep_busiest(nested, "samples", row_limit);
+		if (pass == &callchains_pass && analysis->options.line_rows)
+			table_keep_busiest(nested, "samples", analysis->options.line_rows);
 		table_set(lines, row, pass->name, cell_table(nested));
 	}
 	return NULL;
@@ -60,13 +58,12 @@ static struct error *lines_nest(struct table *lines, struct analysis *analysis,
 
 static struct error *lines_deepen(struct table *lines, struct analysis *analysis, bool to_explore)
 {
-	size_t row_limit = to_explore ? ROWS_TO_EXPLORE : SIZE_MAX;
-	TRY(lines_nest(lines, analysis, &accesses_pass, row_limit));
+	TRY(lines_nest(lines, analysis, &accesses_pass));
 	/* The page says once what the source cannot measure, but call chains are asked for. */
 	for (const struct pass *const *pass = passes; to_explore && *pass; pass++)
 		if ((*pass)->run_line && *pass != &offsets_pass &&
 		    (*pass == &callchains_pass || !pass_obstacle(*pass, analysis)))
-			TRY(lines_nest(lines, analysis, *pass, row_limit));
+			TRY(lines_nest(lines, analysis, *pass));
 	if (to_explore)
 		table_add_column(
 			lines, (struct column){"names", .flags = COLUMN_SEARCHED | COLUMN_DISPLAY});

@@ -147,8 +147,9 @@ static struct error *offsets_run(struct analysis *analysis, const struct line *l
 	vector_for_each(group, &groups)
 		weight += tally_weight(line, &group->tally);
 	*table = table_new(columns);
-	vector_for_each(group, &groups)
-		access_group_add(*table, analysis, line, group, weight);
+	AUTO_VECTOR shown_groups shown = groups_choose(analysis, &groups, *table);
+	vector_for_each(group, &shown)
+		access_group_add(*table, analysis, line, *group, weight);
 	rows_sort(*table, analysis->options.sort);
 	table_hide_zeroes(*table);
 	if (analysis->options.node_detail)

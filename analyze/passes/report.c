@@ -292,11 +292,11 @@ static struct error *sections_put(struct table *report, struct analysis *analysi
 static char *further_reading(const struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->recording;
-	return string_format(
-		"More: --section %sfunctions,pairs%s%s or all; --top N; 'c2cdb browse'.",
-		analysis->lines.count ? "offsets,layout," : "",
-		recording->has_stacks ? ",callchains" : "",
-		recording->nodes.count > 1 ? ",node_matrix" : "");
+	return string_format("More: --section %s%sfunctions%s%s or all; 'c2cdb browse'.",
+	                     analysis->findings.count ? "annotate," : "",
+	                     analysis->lines.count ? "offsets,layout," : "",
+	                     recording->has_stacks ? ",callchains" : "",
+	                     recording->nodes.count > 1 ? ",node_matrix" : "");
 }
 
 struct error *report_assemble(struct analysis *analysis, const struct report_plan *plan,

@@ -148,10 +148,10 @@ static void row_number_write(FILE *stream, const struct place *place, size_t row
 	fprintf(stream, "%zu", row + 1);
 }
 
-static void field_write(FILE *stream, const struct place *place, size_t row, const char *key)
+static void field_write(FILE *stream, const struct place *place, size_t row, const char *key,
+                        size_t column)
 {
 	const struct table *table = place->table;
-	size_t column = table_find(table, key);
 	if (column_is_written(table, column))
 		cell_write(stream, table_cell(table, row, column));
 	else if (place->inherited && !strcmp(key, place->inherited))
@@ -163,6 +163,9 @@ static void field_write(FILE *stream, const struct place *place, size_t row, con
 static void rows_write(struct sheet *sheet, const struct place *place)
 {
 	size_t rows = place->table->absence ? 1 : place->table->row_count;
+	AUTO_VECTOR VECTOR(size_t) columns = {0};
+	vector_for_each(key, &sheet->keys)
+		vector_push(&columns, table_find(place->table, *key));
 	for (size_t row = 0; row < rows; row++) {
 		if (!sheet->only) {
 			fprintf(sheet->stream, "%s,", place->path ? place->path : "document");
@@ -171,7 +174,8 @@ static void rows_write(struct sheet *sheet, const struct place *place)
 		for (size_t i = 0; i < sheet->keys.count; i++) {
 			if (i || !sheet->only)
 				putc(',', sheet->stream);
-			field_write(sheet->stream, place, row, sheet->keys.items[i]);
+			field_write(sheet->stream, place, row, sheet->keys.items[i],
+			            columns.items[i]);
 		}
 		putc('\n', sheet->stream);
 	}

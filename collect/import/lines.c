@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "c2cdb/message.h"
+#include "collect/import/excerpts.h"
 #include "collect/import/layouts.h"
 #include "collect/import/line_tables.h"
 #include "collect/import/page_sort.h"
@@ -21,6 +22,7 @@ struct line_store {
 	struct sample_context context;
 	struct line_tables tables;
 	struct layouts layouts;
+	uint64_t *code_weights; /* by id, for excerpts_store */
 
 	/* The page in hand, or the piece of it. */
 	const struct page_batch *batch;
@@ -37,6 +39,7 @@ static void line_store_free(struct line_store *store)
 	judge_free(store->judge);
 	line_tables_free(&store->tables);
 	layouts_free(&store->layouts);
+	free(store->code_weights);
 	vector_free(&store->marks);
 	vector_free(&store->lines);
 	vector_free(&store->pairs);
@@ -150,6 +153,15 @@ static void line_write(struct line_store *store, const struct judged_line *line)
 	}
 }
 
+/* A line's writer may be seldom sampled, so it weighs as much as the line that it disturbs. */
+static void codes_weigh(struct line_store *store, const struct judged_line *line,
+                        const struct stored_line *summary)
+{
+	for (size_t i = line->first; i < line->first + line->count; i++)
+		store->code_weights[store->page.accesses[i].code]++;
+	store->code_weights[summary->representatives.writer.code] += line->count;
+}
+
 static void page_write(struct line_store *store)
 {
 	const struct judged_line *pair = store->pairs.items;
@@ -162,11 +174,14 @@ static void page_write(struct line_store *store)
 				summary_of(store, line, store->tables.line_size);
 			summary.id = summary.last_id = id;
 			line_tables_add_summary(&store->tables, &summary, false);
+			codes_weigh(store, line, &summary);
 		}
 		pair += line->first >= pair->first + pair->count;
 		if (pair->summary.shared && pair->first == line->first) {
 			pair_summary->id = id;
 			pair_summary->last_id = id + (pair->count > line->count);
+			if (pair->count > line->count)
+				codes_weigh(store, pair, pair_summary);
 			line_tables_add_summary(&store->tables, pair_summary++, true);
 		}
 	}
@@ -236,13 +251,15 @@ struct error *lines_store(struct import_input *input, const struct spooled_recor
 		.context = {input->tasks, &spooled->catalog,
 	                    page_nodes_prepare(input->header, &input->side)},
 		.tables.line_size = rules.recorded_line_size,
+		.code_weights = memory_zeroed(spooled->catalog.codes.count + 1, sizeof(uint64_t)),
 	};
 	TRY(line_tables_start(&store.tables, db, descriptor));
 	TRY(layouts_start(&store.layouts, input, &spooled->catalog, db));
 	TRY(pages_store(&store));
 	TRY(addressless_store(&store));
 	TRY(line_tables_finish(&store.tables));
-	return layouts_finish(&store.layouts, &result->warnings);
+	TRY(layouts_finish(&store.layouts, &result->warnings));
+	return excerpts_store(&spooled->catalog, store.code_weights, db);
 }
 
 void lines_result_free(struct lines_result *result)

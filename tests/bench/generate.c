@@ -14,10 +14,11 @@ static const char usage[] =
 	"  mappings   server, with its memory in 100,000 mappings\n"
 	"  processes  server, with its work done by 10,000 short-lived processes\n"
 	"  no-rounds  server, without FINISHED_ROUND records\n"
+	"  one-line   all on one line, from 20,000 code addresses\n"
 	"  example    20,000 samples of a small program on four nodes, with names\n";
 
-static const char *const shape_names[SHAPE_COUNT] = {"server",    "uniform",   "chains", "mappings",
-                                                     "processes", "no-rounds", "example"};
+static const char *const shape_names[SHAPE_COUNT] = {
+	"server", "uniform", "chains", "mappings", "processes", "no-rounds", "one-line", "example"};
 
 uint64_t random_below(uint64_t *seed, uint64_t limit)
 {

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Times import and report, in turn with perf c2c where there is a ratio to print.
-# usage: import.sh BUILD [peer] [scale] [shapes] [live]
+# usage: import.sh BUILD [peer] [scale] [shapes] [output] [live]
 set -euo pipefail
 build=$(realpath "$1")
 shift
@@ -112,6 +112,32 @@ shapes() {
 	report_row html "report --format html" --format html
 }
 
+# Types KEYS into the browser, which takes each as soon as it has drawn the last one's screen.
+browse_row() {
+	printf %b "$3" >keys
+	repeat measure "$1" sh -c "TERM=xterm LINES=24 COLUMNS=80 script -qec \"'$c2cdb' browse\" screens <keys"
+	show "$1" "$2"
+}
+
+# Each of the uniform shape's lines has some 30 samples, so that nearly all are listed.
+output() {
+	echo "Long output; medians of $rounds"
+	for lines in 5000 50000; do
+		generate --shape uniform --lines $lines --samples $((30 * lines))
+		"$c2cdb" import 2>/dev/null
+		repeat measure csv$lines "$c2cdb" report --format csv --top 0
+	done
+	show csv5000 "CSV of all 5,000 lines"
+	show csv50000 "CSV of all 50,000 lines" csv5000
+	generate --shape mappings
+	"$c2cdb" import 2>/dev/null
+	report_row page "HTML with --top 0 of 100,000 mappings" --format html --top 0
+	generate --shape one-line --samples 200000
+	"$c2cdb" import 2>/dev/null
+	browse_row start "browse: start and quit" q
+	browse_row open "and open a line of 20,000 code addresses" '\rqq'
+}
+
 live() {
 	echo "Timer recordings of this machine; medians of $rounds"
 	"$c2cdb" record -F 40000 --no-watch --raw perf.data -- "$build/samples/mutex_with_data" 26 2>/dev/null
@@ -125,5 +151,5 @@ live() {
 	import_row large "$(($(stat -c %s large) / 1000000)) MB C++ binary"
 }
 
-[ $# -gt 0 ] || set -- peer scale shapes live
+[ $# -gt 0 ] || set -- peer scale shapes output live
 for part in "$@"; do "$part"; done

@@ -110,7 +110,7 @@ TEST(no_stored_value_crashes_or_hangs_a_report)
 		"c2c.db",
 		"SELECT 'UPDATE OR IGNORE ' || t.name || ' SET ' || c.name FROM sqlite_schema t, "
 		"pragma_table_info(t.name) c WHERE t.type = 'table' AND t.name <> 'word_rows' AND "
-		"NOT (c.pk AND c.name IN ('id', 'cpu', 'node'))"));
+		"NOT (c.pk AND c.name IN ('id', 'cpu', 'node', 'code'))"));
 	for (char *rest = updates; rest;) {
 		const char *update = strsep(&rest, "\n");
 		for (size_t i = 0; i < ARRAY_COUNT(values); i++) {

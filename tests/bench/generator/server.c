@@ -11,6 +11,7 @@ enum {
 	THREADS = 200,
 	TEAMS = 25,
 	CODE_ADDRESSES = 5000,
+	ONE_LINE_CODE_ADDRESSES = 20000,
 	LINE_BYTES = 64,
 	LINES_IN_PAGE = PAGE_BYTES / LINE_BYTES,
 	GLOBAL_LINES = 16,
@@ -115,8 +116,17 @@ static struct touch cold_touch(struct server *server, uint32_t thread)
 	return touch;
 }
 
+static struct touch one_line_touch(struct server *server)
+{
+	uint64_t code = random_below(&server->seed, ONE_LINE_CODE_ADDRESSES);
+	return (struct touch){0, 8 * (code % 8), code,
+	                      cold_data_src(server, code % 3 ? 0 : 1000, 510)};
+}
+
 static struct touch touch_choose(struct server *server, uint32_t thread)
 {
+	if (server->recipe->shape == SHAPE_ONE_LINE)
+		return one_line_touch(server);
 	if (server->recipe->shape != SHAPE_UNIFORM)
 		return chance(server, 80) ? hot_touch(server, thread) : cold_touch(server, thread);
 	struct touch touch = {.data_src = cold_data_src(server, 333, 45)};
