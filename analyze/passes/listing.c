@@ -35,13 +35,15 @@ static void row_add(struct table *table, const struct analysis *analysis,
 		vector_for_each(field, &(*access)->fields)
 			name_set_add(&fields, *field);
 	}
-	AUTO_FREE char *names = names_in_words(&fields, FIELDS_SHOWN, "");
 	enum tone tone = here->count ? TONE_STRONG : TONE_PLAIN;
 	table_add(table, cell_toned(tone, cell_accesses_cost(analysis, here)),
 	          cell_if(here->count, cell_count(samples)), cell_toned(TONE_FAINT, place),
 	          cell_toned(tone, cell_text(text)), cell_text(op_names[op]),
-	          cell_if(here->count, cell_texts(fields.items, fields.count)),
-	          cell_if(here->count, cell_text(names)));
+	          cell_if(here->count, cell_texts(fields.items, fields.count)));
+	/* A source line names its field itself. */
+	if (here->count && table_find(table, "field") < table->column_count)
+		table_set(table, table->row_count - 1, "field",
+		          cell_take_text(names_in_words(&fields, FIELDS_SHOWN, "")));
 }
 
 static void gap_add(struct table *table, const char *key)
@@ -77,7 +79,6 @@ static const struct column source_columns[] = {
 	COLUMN("text", "source", COLUMN_SHRINK),
 	COLUMN("op", NULL, COLUMN_DATA),
 	COLUMN("fields", NULL, COLUMN_DATA),
-	COLUMN("field", NULL, COLUMN_DISPLAY | COLUMN_DETAIL),
 };
 
 struct table *source_listing(const struct analysis *analysis, const annotated_accesses *accesses)

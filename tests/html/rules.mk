@@ -3,7 +3,7 @@ PAGE_SUITE = $(BUILD)/tests/html/test_page
 
 .PHONY: test-html
 
-test-html: all $(PAGE_SUITE)
+test-html: all $(PAGE_SUITE) $(BUILD)/tests/bench/generate
 	@tests/run $(PAGE_SUITE)
 
 $(PAGE_SUITE): %: %.o $(SUPPORT_ARCHIVE) $(ARCHIVE)

@@ -114,7 +114,9 @@ function matrixKey(table, maximum) {
 
 /** @type {(table: HTMLTableElement) => HTMLElement} */
 function matrixDraw(table) {
-	const rows = tableRead(table), maximum = measureMaximum(rows) || 1;
+	/** @type {(row: Row) => boolean} */
+	const isColoured = row => !table.dataset.diagonal || row["#series"].text !== row["#x"].text;
+	const rows = tableRead(table), maximum = Math.max(measureMaximum(rows.filter(isColoured)), 1);
 	const down = matrixLabels(rows, "#series"), across = matrixLabels(rows, "#x");
 	const cells = new Map(rows.map(row => [`${row["#series"].text}\n${row["#x"].text}`, row]));
 	const lines = down.map(from => element("tr", "", element("th", "", from), ...across.map(to => {
