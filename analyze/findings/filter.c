@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+#include "c2cdb/text.h"
+
 struct range {
 	int64_t first, last;
 };
@@ -27,7 +29,7 @@ static struct error *ranges_parse(const char *option, const char *text, range_li
 		vector_push(ranges, range);
 		if (!*end)
 			return NULL;
-		next = end + 1;
+		next = end + 1 + strspn(end + 1, " ");
 	}
 	return error_usage("%s takes numbers and ranges such as 1,4-7, not '%s'", option, text);
 }
@@ -48,7 +50,7 @@ static bool patterns_match(const char *patterns, const char *name)
 	if (!strcmp(patterns, name))
 		return true;
 	AUTO_FREE char *copy = string_copy(patterns);
-	for (char *rest = copy, *pattern; (pattern = strsep(&rest, ","));)
+	for (char *rest = copy, *pattern; (pattern = text_next_item(&rest));)
 		if (!strcmp(pattern, name) || !fnmatch(pattern, name, 0))
 			return true;
 	return false;

@@ -1,6 +1,7 @@
 #include "collect/host/pmu_sysfs.h"
 
 #include "c2cdb/command.h"
+#include "c2cdb/text.h"
 
 bool pmu_has(const struct host *host, const char *pmu, const char *file)
 {
@@ -70,7 +71,7 @@ struct error *pmu_encode(const struct host *host, const char *pmu, const char *t
 	attr->type = (uint32_t)type;
 	AUTO_FREE char *copy = string_copy(terms);
 	for (char *rest = copy; rest && *rest;) {
-		char *term = strsep(&rest, ",");
+		char *term = text_next_item(&rest);
 		AUTO_FREE char *named = host_read(host, PMU_FOLDER "/%s/events/%s", pmu, term);
 		for (char *fields = named ? named : term; fields;)
 			TRY(term_apply(host, pmu, strsep(&fields, ","), attr));

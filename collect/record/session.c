@@ -2,16 +2,16 @@
 
 #include <inttypes.h>
 #include <sys/resource.h>
-#include <sys/signalfd.h>
 
 #include "c2cdb/message.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/live_analysis.h"
 #include "collect/record/output/existing.h"
+#include "collect/record/raw_file.h"
 #include "collect/record/sample_clock.h"
+#include "collect/record/signals.h"
 #include "collect/record/status_line.h"
-#include "collect/record/workload.h"
 
 enum {
 	FEWEST_TICKS_TO_COMPARE = 200,
@@ -30,10 +30,10 @@ struct session {
 	struct sampler *sampler;
 	struct live_analysis *live;
 	struct workload workload;
-	sigset_t original_mask;
-	int signals, original_niceness;
+	struct signals signals;
+	struct raw_hold hold;
+	int original_niceness;
 	struct status_line status_line;
-	struct signalfd_siginfo interruption; /* its number is 0 if there was none */
 	uint64_t start_ns, progress_ns;
 	int64_t clock_lead_ns; /* of the samples' clock over ours */
 };
@@ -41,33 +41,6 @@ struct session {
 static bool request_follows_command(const struct record_request *request)
 {
 	return !request->pids.count && !request->sampling.cpu_wide;
-}
-
-static struct error *signals_take(struct session *session)
-{
-	sigset_t set;
-	sigemptyset(&set);
-	/* Under nohup a hangup stays ignored. The last two are taken so that the write fails. */
-	struct sigaction hangup;
-	sigaction(SIGHUP, NULL, &hangup);
-	const int taken[] = {SIGINT,  SIGTERM,
-	                     SIGCHLD, hangup.sa_handler == SIG_IGN ? SIGINT : SIGHUP,
-	                     SIGXFSZ, SIGPIPE};
-	for (size_t i = 0; i < ARRAY_COUNT(taken); i++)
-		sigaddset(&set, taken[i]);
-	signal(SIGCHLD, SIG_DFL); /* while it is ignored, children leave no status */
-	sigprocmask(SIG_BLOCK, &set, &session->original_mask);
-	session->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
-	return session->signals < 0 ? error_errno("signalfd") : NULL;
-}
-
-static void signals_read(struct session *session)
-{
-	struct signalfd_siginfo received;
-	while (read(session->signals, &received, sizeof(received)) > 0)
-		if (received.ssi_signo == SIGINT || received.ssi_signo == SIGTERM ||
-		    received.ssi_signo == SIGHUP)
-			session->interruption = received;
 }
 
 static char *target_describe(const struct record_request *request)
@@ -125,7 +98,7 @@ static struct error *command_prepare(struct session *session)
 	if (session->request->heap)
 		TRY(heap_preload_prepare(session->path, session->clock_lead_ns, &environment));
 	return workload_prepare(&session->workload, session->request->command,
-	                        environment.items ?: environ, &session->original_mask);
+	                        environment.items ?: environ, &session->signals.original_mask);
 }
 
 static struct error *target_follow(struct session *session)
@@ -157,10 +130,11 @@ static void time_mark(struct session *session)
 static struct error *session_start(struct session *session, const struct host *host)
 {
 	session->clock_lead_ns = sample_clock_lead(host, &session->plan->events.items[0].attr);
-	TRY(signals_take(session));
+	TRY(signals_take(&session->signals));
 	TRY(files_start(session, host));
 	/* The fork comes first, so that the command keeps its priority and its limits. */
 	TRY(command_prepare(session));
+	raw_hold_take(&session->hold, session->path);
 	/* Where that is allowed: among hundreds of busy threads we would not keep up otherwise. */
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	TRY(sampler_open(session->plan, &session->output, &session->sampler));
@@ -198,41 +172,33 @@ static void progress_update(struct session *session, uint64_t now)
 		status_line_show(&session->status_line, text);
 }
 
+static void suspension_check(struct session *session)
+{
+	if (!signals_want_suspension(&session->signals, &session->workload))
+		return;
+	status_line_remove(&session->status_line);
+	progress_clear();
+	signals_suspend(&session->signals, &session->workload);
+}
+
 static struct error *session_loop(struct session *session)
 {
 	uint64_t duration = session->request->duration_ns;
 	uint64_t deadline = duration ? session->start_ns + duration : UINT64_MAX;
 	uint64_t round_ns = live_analysis_step(session->live);
 	for (uint64_t now = session->start_ns;
-	     now < deadline && !session->interruption.ssi_signo && !target_has_ended(session);
+	     now < deadline && !session->signals.interruption && !target_has_ended(session);
 	     now = session->output.host->now_ns()) {
 		progress_update(session, now);
-		sampler_wait(session->sampler, session->signals, MINIMUM(deadline - now, round_ns));
+		sampler_wait(session->sampler, session->signals.descriptor,
+		             MINIMUM(deadline - now, round_ns));
 		TRY(sampler_drain(session->sampler));
 		round_ns = live_analysis_step(session->live);
 		TRY(output_end_round(&session->output));
-		signals_read(session);
+		signals_read(&session->signals, &session->workload);
+		suspension_check(session);
 	}
 	return NULL;
-}
-
-/* Ends the command if it still runs, and returns the status for record to exit with. */
-static int command_end(struct session *session)
-{
-	struct workload *workload = &session->workload;
-	if (!workload->pid || workload_has_ended(workload))
-		return workload->status;
-	int received = (int)session->interruption.ssi_signo;
-	/* What the terminal sends has reached the command too. */
-	int passed_on = session->interruption.ssi_code == SI_KERNEL ? 0 : received;
-	if (!workload_end(workload, received ? passed_on : SIGTERM)) {
-		message_warn("%s (pid %d) ignores SIGTERM, and is left running", workload->name,
-		             workload->pid);
-		workload->status = 128 + SIGTERM;
-	}
-	if (workload->status != 128 + SIGTERM)
-		return workload->status;
-	return received ? 128 + received : STATUS_DONE;
 }
 
 /* Costs are shares of the ticks, which may stand for only a part of the CPU time. */
@@ -265,8 +231,14 @@ static struct error *session_stop(struct session *session)
 	} else if (request_follows_command(session->request)) {
 		session->side.cpu_time_ns = session->workload.cpu_time_ns;
 	}
-	TRY(output_finish(&session->output));
-	return side_file_write(session->path, &session->side);
+	return output_finish(&session->output);
+}
+
+/* Whatever the workload has removed meanwhile. */
+static struct error *files_finish(struct session *session, char **moved_to)
+{
+	TRY(raw_hold_restore(&session->hold, session->path, moved_to));
+	return side_file_write(*moved_to ?: session->path, &session->side);
 }
 
 static void session_close(struct session *session)
@@ -280,10 +252,8 @@ static void session_close(struct session *session)
 		live_analysis_finish(session->live);
 	output_free(&session->output);
 	side_file_free(&session->side);
-	/* One Ctrl-C can arrive twice; only a later one should stop the import. */
-	signals_read(session);
-	close_at_exit(&session->signals);
-	sigprocmask(SIG_SETMASK, &session->original_mask, NULL);
+	raw_hold_release(&session->hold);
+	signals_release(&session->signals);
 }
 
 struct error *session_record(const struct host *host, const struct record_request *request,
@@ -297,10 +267,14 @@ struct error *session_record(const struct host *host, const struct record_reques
 	struct error *error = session_start(&session, host);
 	result->started = !error;
 	if (!error)
-		error = session_loop(&session) ?: session_stop(&session);
+		error = session_loop(&session) ?: session_stop(&session) ?: files_finish(&session, &result->moved_to);
 	status_line_remove(&session.status_line);
 	result->samples = session.output.samples;
-	result->status = command_end(&session);
+	bool outlasts = session.workload.pid && !session.workload.ended;
+	result->status = signals_end_workload(&session.signals, &session.workload);
+	/* It may have cleaned its folder on the way out. */
+	if (!error && outlasts && !result->moved_to)
+		error = files_finish(&session, &result->moved_to);
 	session_close(&session);
 	return error;
 }

@@ -18,6 +18,7 @@ struct session_result {
 	bool started;     /* sampling began, so the file is worth keeping after a failure */
 	int status;       /* for record to exit with */
 	uint64_t samples; /* of every event */
+	char *moved_to;   /* the file's new path, if its own was lost; else NULL */
 };
 
 /* Records into PATH until the target ends, the time is up or a signal asks us to stop. */

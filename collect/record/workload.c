@@ -5,9 +5,6 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#define INTERRUPT_GRACE_NS SECOND_NS
-#define TERMINATE_GRACE_NS (5 * SECOND_NS)
-
 static struct error *execution_error(const char *name, int cause)
 {
 	if (cause == ENOENT)
@@ -28,21 +25,29 @@ static int program_check(const char *path)
 	return S_ISREG(status.st_mode) ? 0 : EACCES;
 }
 
-struct error *workload_check(const char *name)
+struct error *workload_find(const char *name, char **path)
 {
 	int cause = ENOENT;
 	if (strchr(name, '/')) {
+		*path = string_copy(name);
 		cause = program_check(name);
 	} else if (*name) {
 		AUTO_FREE char *folders = string_copy(getenv("PATH") ?: "/bin:/usr/bin");
 		for (char *rest = folders; rest && cause;) {
 			const char *folder = strsep(&rest, ":");
-			AUTO_FREE char *path = string_format("%s/%s", *folder ? folder : ".", name);
-			if (!access(path, F_OK))
-				cause = program_check(path);
+			free(*path);
+			*path = string_format("%s/%s", *folder ? folder : ".", name);
+			if (!access(*path, F_OK))
+				cause = program_check(*path);
 		}
 	}
 	return cause ? execution_error(name, cause) : NULL;
+}
+
+struct error *workload_check(const char *name)
+{
+	AUTO_FREE char *path = NULL;
+	return workload_find(name, &path);
 }
 
 _Noreturn static void child_run(int channel, char *const *command, char *const *environment,
@@ -98,34 +103,32 @@ bool workload_has_ended(struct workload *workload)
 {
 	int status = 0;
 	struct rusage usage;
-	if (!workload->ended && wait4(workload->pid, &status, WNOHANG, &usage) > 0) {
-		workload->ended = true;
+	while (!workload->ended &&
+	       wait4(workload->pid, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage) > 0) {
+		workload->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+		workload->killed_by = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+		workload->ended = WIFEXITED(status) || WIFSIGNALED(status);
+		if (!workload->ended)
+			continue;
 		workload->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 		workload->cpu_time_ns = time_in_ns(usage.ru_utime) + time_in_ns(usage.ru_stime);
 	}
 	return workload->ended;
 }
 
-static bool workload_signal(struct workload *workload, int signal, uint64_t grace_ns)
+void workload_signal(struct workload *workload, int signal)
 {
 	if (workload_has_ended(workload))
-		return true;
+		return;
 	kill(workload->pid, signal);
-	/* A stopped process acts on no signal until it continues. */
-	kill(workload->pid, SIGCONT);
-	uint64_t deadline = clock_now_ns() + grace_ns;
-	while (!workload_has_ended(workload) && clock_now_ns() < deadline)
-		usleep(2000);
-	return workload->ended;
+	if (workload->stopped_by)
+		kill(workload->pid, SIGCONT);
 }
 
-bool workload_end(struct workload *workload, int signal)
+void workload_abandon(struct workload *workload)
 {
-	if (workload->held) {
-		close(workload->channel);
-		workload->held = false;
-		signal = SIGKILL;
-	}
-	return (signal != SIGTERM && workload_signal(workload, signal, INTERRUPT_GRACE_NS)) ||
-	       workload_signal(workload, SIGTERM, TERMINATE_GRACE_NS);
+	close(workload->channel);
+	kill(workload->pid, SIGKILL);
+	waitpid(workload->pid, NULL, 0);
+	*workload = (struct workload){0};
 }

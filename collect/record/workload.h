@@ -11,11 +11,13 @@ struct workload {
 	pid_t pid;
 	int channel;
 	bool held, ended;
-	int status; /* once ended; 128 + N after a signal */
+	int status;                /* once ended; 128 + N after a signal */
+	int killed_by, stopped_by; /* signals, or 0 */
 	uint64_t cpu_time_ns;
 };
 
 /* Fails, with the status that env would give, unless NAME is a program that could be run. */
+MUST_CHECK struct error *workload_find(const char *name, char **path);
 MUST_CHECK struct error *workload_check(const char *name);
 
 /* Forks a child that will run COMMAND with the signal mask MASK when it is released. */
@@ -25,7 +27,11 @@ MUST_CHECK struct error *workload_prepare(struct workload *workload, char *const
 /* Returns when the command has been executed. */
 MUST_CHECK struct error *workload_release(struct workload *workload);
 
+/* Also notes whether it is stopped. */
 bool workload_has_ended(struct workload *workload);
 
-/* Sends SIGNAL unless that is 0, then SIGTERM if need be. False if it still runs after seconds. */
-bool workload_end(struct workload *workload, int signal);
+/* SIGNAL may be 0. Also continues it, since a stopped process acts on no signal. */
+void workload_signal(struct workload *workload, int signal);
+
+/* Ends one that was never released, and leaves no workload. */
+void workload_abandon(struct workload *workload);

@@ -14,6 +14,14 @@ static inline size_t text_decode(const char *text, wchar_t *character)
 	return length <= 4 && *character <= 0x10ffff ? length : 0;
 }
 
+/* Unicode's Bidi_Control: these reorder the text around them, so one name can read as another. */
+static inline bool character_is_bidi_control(wchar_t character)
+{
+	return character == 0x61c || character == 0x200e || character == 0x200f ||
+	       (character >= 0x202a && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
 /* A copy that is safe on a terminal: controls and bytes that are not UTF-8 become \xNN. */
 static inline char *text_printable(const char *text)
 {
@@ -21,7 +29,8 @@ static inline char *text_printable(const char *text)
 	for (char *end = printable; *text;) {
 		wchar_t character = 0;
 		size_t length = text_decode(text, &character);
-		if (length && iswprint((wint_t)character)) {
+		if (length && iswprint((wint_t)character) &&
+		    !character_is_bidi_control(character)) {
 			end = mempcpy(end, text, length);
 			text += length;
 		} else {
@@ -29,6 +38,18 @@ static inline char *text_printable(const char *text)
 		}
 	}
 	return printable;
+}
+
+/* Like strsep for a list with commas, without the spaces around the item. */
+static inline char *text_next_item(char **rest)
+{
+	char *item = strsep(rest, ",");
+	if (!item)
+		return NULL;
+	item += strspn(item, " ");
+	for (size_t length = strlen(item); length && item[length - 1] == ' ';)
+		item[--length] = '\0';
+	return item;
 }
 
 static inline bool text_starts_with(const char *text, const char *prefix)

@@ -194,6 +194,7 @@ static struct error *trigger_list_add(const struct host *host, const struct samp
                                       struct plan *plan, const char *list)
 {
 	do {
+		list += strspn(list, " ");
 		int length = (int)first_name_length(list);
 		AUTO_FREE char *name = string_format("%.*s", length, list);
 		TRY(error_wrap(limited_trigger_add(host, sampling, plan, name), "--event %.*s",
