@@ -31,7 +31,8 @@ static const char facts_sql[] =
 	"SELECT source, source_reason, label, command, hostname, kernel, architecture, cpu_model,"
 	" events, line_size, reports_transfers, samples_stores, start_ns, end_ns, cpu_time_ns,"
 	" rate_hz, lost, throttled, parallel_windows, ticks_at_access, ticks_recovered,"
-	" ticks_unreadable, rules_version, (SELECT total(count) FROM census_rows WHERE kind <= 1)"
+	" ticks_unreadable, rules_version, kernel_sampling,"
+	" (SELECT total(count) FROM census_rows WHERE kind <= 1)"
 	" FROM recording_row LIMIT 1";
 _Static_assert(KIND_HARDWARE == 0 && KIND_TICK == 1, "facts_sql counts these two kinds");
 
@@ -64,6 +65,9 @@ static void facts_read(struct recording *recording, sqlite3_stmt *row)
 	recording->ticks_recovered = db_u64(row, column++);
 	recording->ticks_unreadable = db_u64(row, column++);
 	recording->rules_version = db_u32(row, column++);
+	uint64_t kernel_sampling = db_u64(row, column++);
+	if (kernel_sampling < KERNEL_SAMPLING_COUNT)
+		recording->kernel_sampling = (enum kernel_sampling)kernel_sampling;
 	recording->samples = db_u64(row, column++);
 	recording->end_ns = MAXIMUM(recording->end_ns, recording->start_ns);
 }
@@ -125,6 +129,8 @@ static void code_read(struct recording *recording, sqlite3_stmt *row)
 	code->function = text_at(row, 3);
 	code->location = text_at(row, 4);
 	code->instruction = text_at(row, 5);
+	code->kernel = db_u64(row, 6);
+	code->is_library = db_u64(row, 7);
 	code->name = code_name(code);
 }
 
@@ -166,10 +172,11 @@ struct error *recording_load(sqlite3 *db, struct recording *recording)
 	         " FROM thread_rows ORDER BY id",
 	         thread_read},
 		{"SELECT pid, start, size, path FROM mapping_rows ORDER BY id", mapping_read},
-		{"SELECT ip, object_offset, object, function, location, instruction"
+		{"SELECT ip, object_offset, object, function, location, instruction, kernel, "
+	         "is_library"
 	         " FROM code_rows ORDER BY id",
 	         code_read},
-		{"SELECT EXISTS (SELECT 1 FROM stack_rows),"
+		{"SELECT EXISTS (SELECT 1 FROM stack_rows, recording_row WHERE call_chains),"
 	         " EXISTS (SELECT 1 FROM thread_rows WHERE running_ns NOT NULL)",
 	         extras_note},
 	};

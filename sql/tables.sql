@@ -26,7 +26,9 @@ CREATE TABLE recording_row (
   ticks_at_access   INTEGER NOT NULL,
   ticks_recovered   INTEGER NOT NULL,
   ticks_unreadable  INTEGER NOT NULL,
-  rules_version     INTEGER NOT NULL DEFAULT 1  -- JUDGE_RULES_VERSION when it was imported
+  rules_version     INTEGER NOT NULL DEFAULT 1,  -- JUDGE_RULES_VERSION when it was imported
+  kernel_sampling   INTEGER NOT NULL DEFAULT 0,
+  call_chains       INTEGER NOT NULL DEFAULT 1   -- 0 if no event asked for them
 );
 
 -- Caveats that only the recorder or the importer could know.
@@ -57,7 +59,8 @@ CREATE TABLE code_rows (
   function TEXT, location TEXT,        -- the user's own, where library code was inlined
   source_file TEXT,                    -- the path of that file, as the compiler knew it
   inlined TEXT,                        -- the inlined functions that lead from there to the access
-  instruction TEXT, kernel INTEGER
+  instruction TEXT, kernel INTEGER,
+  is_library INTEGER DEFAULT 0         -- known for the calls that led to a sleep or into the kernel
 );
 
 -- Call chains as a tree: a sample points at its innermost caller. The outermost has caller 0.

@@ -10,6 +10,8 @@ enum {
 	ENOUGH_WINDOWS = 3,
 	/* The share of the samples, in percent, that may be lost or be out of our sight. */
 	BLIND_PERCENT_LIMIT = 25,
+	/* Of the CPU time, the share that may be in kernel code whose addresses are unknown. */
+	KERNEL_PERCENT_LIMIT = 50,
 };
 
 /* What the checks read. */
@@ -85,8 +87,7 @@ static void ticks_check(const struct grounds *grounds, string_list *doubts)
 	if (unreadable > BLIND_PERCENT_LIMIT)
 		note(doubts,
 		     "%.0f%% of the ticks are in code that could not be read. The timer source "
-		     "needs x86-64 user code that is in a file, unlike JIT and kernel code; for a "
-		     "perf.data, pass the binaries to 'c2cdb import --symfs DIR'.",
+		     "reads x86-64 code from its files, and JIT code only if c2cdb record kept it.",
 		     unreadable);
 	else if (percent_of(missed + recording->ticks_unreadable, ticks) > BLIND_PERCENT_LIMIT)
 		note(doubts,
@@ -94,6 +95,30 @@ static void ticks_check(const struct grounds *grounds, string_list *doubts)
 		     "recovered. '--section stalls' lists that code; only hardware sampling sees "
 		     "its data.",
 		     percent_of(missed + recording->ticks_unreadable, ticks));
+}
+
+static void kernel_check(const struct grounds *grounds, string_list *doubts)
+{
+	const struct recording *recording = grounds->recording;
+	const struct totals *totals = grounds->totals;
+	double unexamined = totals_cost_percent(totals, totals->kernel_cost_without_address);
+	if (unexamined > KERNEL_PERCENT_LIMIT)
+		note(doubts,
+		     "%.0f%% of the CPU time was in the kernel, whose data was not examined. "
+		     "'--section kernel,kernel_calls' shows where; 'c2cdb record -u' judges user "
+		     "code alone.",
+		     unexamined);
+	if (recording->kernel_sampling != KERNEL_REFUSED || recording->cpu_time_ns <= 0)
+		return;
+	double due = recording->rate_hz * (double)recording->cpu_time_ns / 1e9;
+	double unseen = 100 * (1 - (double)(recording->samples + recording->lost) / due);
+	if (unseen > KERNEL_PERCENT_LIMIT)
+		note(doubts,
+		     "%.0f%% of the CPU time went unseen, since you may not sample the kernel. To "
+		     "see it, record with sudo or set kernel.perf_event_paranoid to 1; 'c2cdb "
+		     "record "
+		     "-u' judges user code alone.",
+		     unseen);
 }
 
 static void source_check(const struct grounds *grounds, string_list *doubts)
@@ -225,6 +250,7 @@ struct conclusion outcome_decide(const struct scanner *scanner, const struct tot
 	if (trigger_check(&grounds, doubts) && samples_check(&grounds, doubts)) {
 		parallelism_check(&grounds, doubts);
 		source_check(&grounds, doubts);
+		kernel_check(&grounds, doubts);
 	}
 	loss_check(&grounds, doubts, &conclusion.caveats);
 	suspects_check(&grounds, causes, doubts);

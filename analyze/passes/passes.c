@@ -3,16 +3,14 @@
 #include "analyze/passes/annotate.h"
 
 const struct pass *const passes[] = {
-	&findings_pass,        &lines_pass,        &annotate_pass,
-	&summary_pass,         &latency_pass,      &stalls_pass,
-	&events_pass,          &wall_pass,         &sleep_pass,
-	&locks_pass,           &offsets_pass,      &layout_pass,
-	&callchains_pass,      &line_latency_pass, &line_nodes_pass,
-	&functions_pass,       &pairs_pass,        &threads_pass,
-	&traffic_pass,         &timeline_pass,     &histogram_pass,
-	&extremes_pass,        &nodes_pass,        &node_matrix_pass,
-	&remote_mappings_pass, &remote_pages_pass, &totals_pass,
-	&recording_pass,       &folded_pass,       NULL,
+	&findings_pass,   &lines_pass,       &annotate_pass,        &summary_pass,
+	&latency_pass,    &stalls_pass,      &kernel_pass,          &kernel_calls_pass,
+	&events_pass,     &wall_pass,        &sleep_pass,           &locks_pass,
+	&offsets_pass,    &layout_pass,      &callchains_pass,      &line_latency_pass,
+	&line_nodes_pass, &functions_pass,   &pairs_pass,           &threads_pass,
+	&traffic_pass,    &timeline_pass,    &histogram_pass,       &extremes_pass,
+	&nodes_pass,      &node_matrix_pass, &remote_mappings_pass, &remote_pages_pass,
+	&totals_pass,     &recording_pass,   &folded_pass,          NULL,
 };
 
 _Static_assert(ARRAY_COUNT(passes) <= PASS_LIMIT, "report_plan.sections has a bit for each pass");

@@ -18,6 +18,16 @@ static void ticks_put(struct table *summary, const struct recording *recording)
 	          cell_if(timer, cell_count(recording->ticks_unreadable)));
 }
 
+static void kernel_put(struct table *summary, const struct analysis *analysis)
+{
+	bool known = recording_is_timer(&analysis->recording) &&
+	             analysis->recording.kernel_sampling == KERNEL_SAMPLED;
+	count_put(summary, "kernel_percent", "CPU time in the kernel",
+	          cell_if(known, cell_cost(analysis, analysis->totals.kernel_cost)));
+	count_put(summary, "kernel_lock_wait_percent", "waiting for its locks",
+	          cell_if(known, cell_cost(analysis, analysis->totals.lock_wait_cost)));
+}
+
 static struct error *summary_run(struct analysis *analysis, struct table **table)
 {
 	static const struct {
@@ -42,6 +52,7 @@ static struct error *summary_run(struct analysis *analysis, struct table **table
 		          cell_level_count(analysis, totals->load_levels[levels[i].level]));
 	count_put(summary, "lost", NULL, cell_count(analysis->recording.lost));
 	ticks_put(summary, &analysis->recording);
+	kernel_put(summary, analysis);
 	return NULL;
 }
 
@@ -60,6 +71,8 @@ static struct error *recording_run(struct analysis *analysis, struct table **tab
 		{"source_reason", "why this source", cell_text(recording->source_reason)},
 		{"hostname", NULL, cell_text(recording->hostname)},
 		{"kernel", NULL, cell_text(recording->kernel)},
+		{"kernel_sampling", "kernel code",
+	         cell_text(kernel_sampling_names[recording->kernel_sampling])},
 		{"architecture", NULL, cell_text(recording->architecture)},
 		{"cpu_model", "CPU", cell_text(recording->cpu_model)},
 		{"line_size", "line size", cell_integer(recording->rules.recorded_line_size)},

@@ -84,9 +84,11 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 {
 	struct tick *tick = &accesses->tick;
 	bool is_idle = !record->pid;
-	*tick = (struct tick){.outcome = is_idle ? TICK_NO_ACCESS : TICK_UNREADABLE};
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL && !is_idle;
+	*tick = (struct tick){.outcome = is_idle || in_kernel ? TICK_NO_ACCESS : TICK_UNREADABLE};
 	/* In the kernel, the user registers are those of the system call, which did not stall. */
-	if ((record->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER)
+	if (mode == PERF_RECORD_MISC_USER)
 		tick_resolve(path->resolver, thread, record, tick);
 	if (tick->outcome == TICK_NO_ADDRESS)
 		tick->stalled.address = 0;
@@ -95,6 +97,7 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 
 	struct sample_access own = recovered_access(&tick->stalled, KIND_TICK, record);
 	own.period = period;
+	own.flags |= in_kernel ? FLAG_IN_KERNEL : 0;
 	access_add_by_line(path, accesses, own);
 	accesses->items[0].flags |= path->events->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
 	for (size_t i = 0; i < tick->sighting_count; i++)

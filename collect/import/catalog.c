@@ -1,5 +1,6 @@
 #include "collect/import/catalog.h"
 
+#include "collect/binary/kernel_locks.h"
 #include "collect/naming/data_names.h"
 
 enum {
@@ -33,6 +34,8 @@ static uint32_t instruction_index(struct catalog *catalog, const struct code_pla
 		return index;
 	struct instruction *instruction = vector_add(&catalog->instructions);
 	binaries_name_code(catalog->binaries, place, &instruction->name);
+	instruction->is_lock_wait = place->mapping && place->mapping->kernel &&
+	                            is_kernel_lock_slow_path(instruction->name.function);
 	struct instruction_facts facts = {0};
 	if (tick_resolver_describe(catalog->resolver, place, &facts)) {
 		instruction->text = string_copy(facts.text);
@@ -55,9 +58,12 @@ uint32_t catalog_code(struct catalog *catalog, const struct process *process, ui
 		struct code_place place = {process, mapping, ip};
 		uint32_t number = instruction_index(catalog, &place, key[0], key[1]);
 		const struct instruction *instruction = &catalog->instructions.items[number];
-		vector_push(&catalog->codes, {place, number, region == REGION_KERNEL,
-		                              instruction->name.is_lock_function, instruction->size,
-		                              instruction->op});
+		vector_push(&catalog->codes, {.place = place,
+		                              .instruction = number,
+		                              .kernel = region == REGION_KERNEL,
+		                              .in_lock = instruction->name.is_lock_function,
+		                              .size = instruction->size,
+		                              .op = instruction->op});
 	}
 	return index + 1;
 }
@@ -105,6 +111,31 @@ uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
 	return (uint32_t)entry->value;
 }
 
+static bool call_is_in_library(struct catalog *catalog, const struct process *process,
+                               uint64_t return_address)
+{
+	uint32_t id = catalog_code(catalog, process, return_address - 1);
+	struct code *code = &catalog->codes.items[id - 1];
+	if (!code->knows_owner) {
+		CLEANUP(code_frames_free) code_frames frames = {0};
+		binaries_frames(catalog->binaries, &code->place, &frames);
+		code->knows_owner = code->is_library = true;
+		vector_for_each(frame, &frames)
+			code->is_library &= frame->is_library;
+	}
+	return code->is_library;
+}
+
+size_t catalog_own_caller(struct catalog *catalog, const struct process *process,
+                          const uint64_t *callers, size_t count)
+{
+	size_t own = 0;
+	while (own < count &&
+	       (callers[own] >> 63 || call_is_in_library(catalog, process, callers[own])))
+		own++;
+	return own;
+}
+
 uint32_t catalog_call_path(struct catalog *catalog, const struct process *process,
                            const uint64_t *callers, size_t count)
 {
@@ -124,12 +155,12 @@ static struct error *codes_store(const struct catalog *catalog, sqlite3 *db)
 		const struct instruction *instruction =
 			&catalog->instructions.items[code->instruction];
 		const struct mapping *mapping = code->place.mapping;
-		TRY(db_run(insert, "ititttttu", code->place.ip,
+		TRY(db_run(insert, "ititttttuu", code->place.ip,
 		           mapping ? mapping->announced.path : NULL,
 		           mapping ? mapping_file_offset(mapping, code->place.ip) : code->place.ip,
 		           instruction->name.function, instruction->name.location,
 		           instruction->name.file, instruction->name.inlined, instruction->text,
-		           code->kernel));
+		           code->kernel, code->is_library));
 	}
 	return NULL;
 }

@@ -10,6 +10,7 @@ struct instruction {
 	struct code_name name;
 	char *text;
 	uint8_t size, op;
+	bool is_lock_wait; /* in the slow path of a kernel lock */
 };
 
 struct code {
@@ -19,6 +20,7 @@ struct code {
 	/* What the instruction says of its access. */
 	bool in_lock;
 	uint8_t size, op;
+	bool knows_owner, is_library;
 };
 
 /* What a sample says of its access, apart from the place and the latency. Few are distinct. */
@@ -51,7 +53,14 @@ uint32_t catalog_class(struct catalog *catalog, struct access_class class);
 uint32_t catalog_stack(struct catalog *catalog, const struct process *process,
                        const uint64_t *callers, size_t count);
 
-/* Likewise, for the innermost few, which only help to name the data and are not stored. */
+/*
+ * The index of the innermost of CALLERS that is in the user's own code, and neither in the kernel
+ * nor in a library; COUNT if there is none.
+ */
+size_t catalog_own_caller(struct catalog *catalog, const struct process *process,
+                          const uint64_t *callers, size_t count);
+
+/* As catalog_stack, for the innermost few, which only help to name the data and are not stored. */
 uint32_t catalog_call_path(struct catalog *catalog, const struct process *process,
                            const uint64_t *callers, size_t count);
 

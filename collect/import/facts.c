@@ -36,6 +36,17 @@ static char *event_names_of(const struct import_input *input)
 	return names;
 }
 
+static enum kernel_sampling kernel_sampling_of(const struct import_input *input)
+{
+	for (size_t i = 0; i < input->events.traits.count; i++) {
+		enum event_role role = input->events.traits.items[i].role;
+		if (role != ROLE_IGNORED && role != ROLE_SWITCH &&
+		    !input->header->events.items[i]->attr.exclude_kernel)
+			return KERNEL_SAMPLED;
+	}
+	return input->side.kernel_refused ? KERNEL_REFUSED : KERNEL_NOT_ASKED;
+}
+
 static struct error *recording_store(const struct import_input *input,
                                      const struct import_tally *tally, sqlite3 *db)
 {
@@ -45,21 +56,24 @@ static struct error *recording_store(const struct import_input *input,
 	bool samples_stores = false;
 	vector_for_each(event, &input->events.traits)
 		samples_stores |= event->samples_stores;
+	bool call_chains = false;
+	vector_for_each(event, &header->events)
+		call_chains |= !!((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 	AUTO_FREE char *command = command_of(input);
 	AUTO_FREE char *events = event_names_of(input);
 
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare_insert(db, "recording_row", &insert));
 	return db_run(
-		insert, "tttttttttuuuiindiiniiiu", source_names[rules.source], side->source_reason,
-		side->label, command, header->hostname, header->os_release, header->architecture,
-		header->cpu_description, events, rules.recorded_line_size, rules.reports_transfers,
-		samples_stores, tally->start_ns, tally->end_ns,
+		insert, "tttttttttuuuiindiiniiiuuu", source_names[rules.source],
+		side->source_reason, side->label, command, header->hostname, header->os_release,
+		header->architecture, header->cpu_description, events, rules.recorded_line_size,
+		rules.reports_transfers, samples_stores, tally->start_ns, tally->end_ns,
 		side->cpu_time_ns ? (int64_t)side->cpu_time_ns : -1,
 		input->events.tick_rate_hz > 0 ? input->events.tick_rate_hz : NAN, tally->lost,
 		tally->throttled, tally->end_ns ? (int64_t)tally->parallel_windows : -1,
 		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable,
-		(uint32_t)JUDGE_RULES_VERSION);
+		(uint32_t)JUDGE_RULES_VERSION, (uint32_t)kernel_sampling_of(input), call_chains);
 }
 
 static struct error *notes_store(const string_list *notes, sqlite3 *db)

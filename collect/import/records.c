@@ -80,6 +80,9 @@ static struct error *access_spool(struct reading *reading, const struct moment *
 	};
 	const struct code *code =
 		sample_locate(&reading->spooled->catalog, moment, access->ip, &sample);
+	if (reading->spooled->catalog.instructions.items[code->instruction].is_lock_wait &&
+	    class.flags & FLAG_IN_KERNEL)
+		class.flags |= FLAG_LOCK_WAIT;
 	if (access->exact_ip && class.op & code->op) {
 		class.op = code->op;
 		class.size = class.size ? class.size : code->size;
@@ -157,6 +160,16 @@ static struct moment moment_of(struct reading *reading, const struct perf_record
 	return moment;
 }
 
+/* Without -g too, a tick in the kernel gets its callers up to the first in the user's own code. */
+static void kernel_entry_note(struct catalog *catalog, struct moment *moment)
+{
+	const struct process *process = moment->thread->process;
+	size_t own = catalog_own_caller(catalog, process, moment->callers, moment->caller_count);
+	if (!moment->common.stack)
+		moment->common.stack = catalog_stack(catalog, process, moment->callers,
+		                                     MINIMUM(own + 1, moment->caller_count));
+}
+
 static struct error *sample_read(struct reading *reading, const struct perf_record *record)
 {
 	if (!reading->sampled || record->event_index >= reading->input->events.traits.count)
@@ -176,6 +189,8 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 		tick_count(&reading->spooled->tally, accesses.tick.outcome);
 		own->flags |= tick_flags(reading, record, own);
 	}
+	if (own->flags & FLAG_IN_KERNEL)
+		kernel_entry_note(&reading->spooled->catalog, &moment);
 	vector_for_each(access, &accesses)
 		TRY(access_spool(reading, &moment, access));
 	return NULL;
@@ -241,7 +256,7 @@ struct error *records_read(struct import_input *input, const char *output,
 		.input = input,
 		.output = output,
 		.spooled = spooled,
-		.path = {input->header, &input->events, input->resolver},
+		.path = {.header = input->header, &input->events, input->resolver},
 	};
 	for (uint64_t count = 1;; count++) {
 		const struct perf_record *record = NULL;

@@ -26,7 +26,6 @@ void sleeps_free(struct sleeps *sleeps)
 	vector_free(&sleeps->clocks);
 	map_free(&sleeps->processes);
 	map_free(&sleeps->exec_times);
-	map_free(&sleeps->library_code);
 }
 
 static struct thread_clock *clock_of(struct sleeps *sleeps, const struct thread *thread)
@@ -72,23 +71,6 @@ static void clock_switch(struct sleeps *sleeps, const struct thread *thread, enu
 		vector_push(&sleeps->ended, sleep);
 }
 
-static bool call_is_in_library(struct sleeps *sleeps, const struct process *process,
-                               uint64_t return_address)
-{
-	uint32_t code = catalog_code(sleeps->catalog, process, return_address - 1);
-	struct map_entry *entry = map_entry(&sleeps->library_code, code);
-	if (!entry->value) {
-		CLEANUP(code_frames_free) code_frames frames = {0};
-		binaries_frames(sleeps->input->binaries,
-		                &sleeps->catalog->codes.items[code - 1].place, &frames);
-		bool in_library = true;
-		vector_for_each(frame, &frames)
-			in_library &= frame->is_library;
-		entry->value = 1U + in_library;
-	}
-	return entry->value > 1;
-}
-
 /*
  * The index of the call that the sleep is charged to: the one in the library function that the
  * user's code called, such as sleep or pthread_mutex_lock. Without user code, the innermost.
@@ -99,10 +81,8 @@ static size_t sleeping_call_find(struct sleeps *sleeps, const struct process *pr
 	size_t innermost = 0;
 	while (innermost < count && callers[innermost] >> 63)
 		innermost++;
-	for (size_t own = innermost; own < count; own++)
-		if (!call_is_in_library(sleeps, process, callers[own]))
-			return own > innermost ? own - 1 : own;
-	return innermost;
+	size_t own = catalog_own_caller(sleeps->catalog, process, callers, count);
+	return own > innermost && own < count ? own - 1 : innermost;
 }
 
 /* The sample comes just before the record that says whether the thread sleeps or is preempted. */

@@ -18,7 +18,6 @@ struct sleeps {
 	VECTOR(struct thread_clock) clocks; /* by thread id, less 1 */
 	struct map processes;               /* pid -> its latest struct process */
 	struct map exec_times;              /* a process's region -> when an exec ended it */
-	struct map library_code;            /* code id -> 1 + whether it is a library's */
 };
 
 void sleeps_free(struct sleeps *sleeps);

@@ -125,6 +125,7 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 		return word_parse(side, entry);
 	if (!strcmp(key, "discount"))
 		return discount_parse(side, entry);
+	side->kernel_refused |= !strcmp(key, "refused") && !strcmp(entry, "kernel");
 	if (!strcmp(key, "note"))
 		vector_push(&side->notes, string_copy(entry));
 	return true;
@@ -176,6 +177,7 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 	text_print(file, "source-reason", side->source_reason);
 	text_print(file, "label", side->label);
 	fprintf(file, "cpu-time %" PRIu64 "%c", side->cpu_time_ns, '\0');
+	text_print(file, "refused", side->kernel_refused ? "kernel" : NULL);
 	vector_for_each(note, &side->notes)
 		text_print(file, "note", *note);
 	vector_for_each(burst, &side->bursts)

@@ -42,6 +42,7 @@ typedef VECTOR(struct discount) discount_list;
 struct side_file {
 	char *command, *source_reason, *label;
 	uint64_t cpu_time_ns; /* 0 if not measured */
+	bool kernel_refused;  /* kernel code was to be sampled, and the system did not allow it */
 	string_list notes;
 	VECTOR(struct watch_burst) bursts; /* in time order */
 	VECTOR(struct page_home) page_nodes;

@@ -81,6 +81,9 @@ static struct error *files_start(struct session *session, const struct host *hos
 	output_start(output);
 	if (plan_samples_kernel(session->plan))
 		existing_kernel_describe(output);
+	else
+		session->side.kernel_refused =
+			session->request->sampling.privilege == PRIVILEGE_PERMITTED;
 	session->side.command = target_describe(session->request);
 	session->side.source_reason = string_copy(session->plan->reason);
 	vector_for_each(note, &session->plan->notes)

@@ -20,6 +20,16 @@ enum source {
 static const char *const source_names[SOURCE_COUNT] = {"other", "pebs",  "ibs",
                                                        "spe",   "power", "timer"};
 
+enum kernel_sampling {
+	KERNEL_NOT_ASKED, /* as with record -u */
+	KERNEL_SAMPLED,
+	KERNEL_REFUSED,
+	KERNEL_SAMPLING_COUNT
+};
+
+static const char *const kernel_sampling_names[KERNEL_SAMPLING_COUNT] = {"not asked", "sampled",
+                                                                         "refused"};
+
 enum access_kind {
 	KIND_HARDWARE, /* also any other event whose samples carry their own address */
 	KIND_TICK,
@@ -95,6 +105,9 @@ enum access_flag {
 	FLAG_PENDING_MISS = 1 << 15,    /* joined a miss already under way */
 	FLAG_IN_BURST = 1 << 16,        /* a tick in a burst or a trial; it has no cost */
 	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
+	/* Bits 18 to 24 are the discount. */
+	FLAG_IN_KERNEL = 1 << 25, /* a tick in kernel code; its stack ends in the user's call */
+	FLAG_LOCK_WAIT = 1 << 26, /* such a tick in the slow path of a kernel lock */
 };
 
 /* The flags also hold a tick's discount: the percentage of its time that a fix would not save. */

@@ -16,6 +16,8 @@ struct recorded_code {
 	char *name; /* never NULL: the function, or else "libfoo.so+0x1234", or else the ip */
 	/* The same for all code of one name, and of one object; below recording.code.count. */
 	uint32_t name_number, object_number;
+	bool kernel;
+	bool is_library; /* known only for the calls that led to a sleep or into the kernel */
 };
 
 struct recorded_frame {
@@ -40,6 +42,7 @@ struct recording {
 	char *source_reason, *label, *command, *hostname, *kernel, *architecture, *cpu_model,
 		*events;
 	bool samples_stores;
+	enum kernel_sampling kernel_sampling;
 	uint64_t samples; /* hardware samples and ticks, whatever the filter */
 	uint64_t start_ns, end_ns, lost, throttled;
 	int64_t cpu_time_ns, parallel_windows; /* negative if unknown */
@@ -48,7 +51,8 @@ struct recording {
 	string_list notes;
 	VECTOR(struct recorded_node) nodes; /* by rising id */
 	VECTOR(uint16_t) cpu_nodes;         /* by CPU; NODE_UNKNOWN in the gaps */
-	bool has_stacks, has_wall_times;
+	bool has_stacks; /* whole call chains; without -g some ticks still have a few callers */
+	bool has_wall_times;
 	/* By id; item 0 stands for "unknown". Use the functions below. */
 	VECTOR(struct recorded_thread) threads;
 	VECTOR(struct recorded_code) code;

@@ -64,6 +64,7 @@ struct machine_spec {
 	const char *command;      /* default "./workload" */
 	uint64_t with, without;   /* PERF_SAMPLE_ bits to add or drop, such as CALLCHAIN or RAW */
 	bool no_topology;
+	bool no_kernel;        /* the events leave kernel code out */
 	bool no_data_mappings; /* as perf record without -d */
 	bool no_context;       /* SPE packets do not name the thread */
 	bool swapped;          /* the other byte order */

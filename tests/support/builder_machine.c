@@ -78,6 +78,7 @@ struct perf_event_attr imitation_event(const struct machine_spec *spec)
 		.sample_regs_user = fields & PERF_SAMPLE_REGS_USER ? TIMER_REGISTER_MASK : 0,
 		.precise_ip = spec->source == SOURCE_PEBS ? 2 : 0,
 		.inherit = 1,
+		.exclude_kernel = spec->no_kernel,
 		.sample_id_all = 1,
 		.mmap = 1,
 		.mmap2 = 1,

@@ -71,10 +71,9 @@ TEST(other_machines)
 	                    "spe 12:600000003:0:1e@0-3 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_POWER10),
 	                    "power 4:35340401e0:0:0:maps@0-3 4:353c0401e0:0:0@0-3");
-	assert_string_equal(
-		planned_by_default(FAKE_GUEST),
-		"timer 1:0:0:0:u:maps@0-3 1:0:0:0:u@0-3; this virtual machine has no PEBS; "
-		"a bare-metal instance would");
+	assert_string_equal(planned_by_default(FAKE_GUEST),
+	                    "timer 1:0:0:0:maps@0-3 1:0:0:0@0-3; this virtual machine has no PEBS; "
+	                    "a bare-metal instance would");
 }
 
 TEST(a_source_that_was_asked_for_has_no_fallback)
@@ -208,7 +207,7 @@ TEST(each_refusal_falls_back_to_the_timer_and_says_why)
 		for (size_t i = 0; i < ARRAY_COUNT(refusals); i++) {
 			hardware_errno = refusals[i].cause;
 			const char *plan = planned(host, (struct sampling){0});
-			assert_contains(plan, "timer 1:0:0:0:u:maps@0-3");
+			assert_contains(plan, "timer 1:0:0:0:maps@0-3");
 			assert_contains(plan, ibs && hardware_errno == EINVAL ? "before Linux 6.2"
 			                                                      : refusals[i].words);
 		}
@@ -292,8 +291,7 @@ TEST(wall_has_sleep_samples_only_where_permitted)
 {
 	const struct host *host = fake_host(FAKE_GUEST);
 	struct sampling wall = {.source = SOURCE_TIMER, .wall = true};
-	assert_string_equal(planned(host, wall),
-	                    "timer 1:0:0:0:u:maps@0-3 1:0:0:0:u@0-3 1:3:0:0@0-3");
+	assert_string_equal(planned(host, wall), "timer 1:0:0:0:maps@0-3 1:0:0:0@0-3 1:3:0:0@0-3");
 	fake_set_paranoid(2);
 	assert_contains(planned(host, wall),
 	                "1:0:0:0:u@0-3; Sleep has its times, but no call chains");

@@ -277,7 +277,7 @@ static void parallel_ticks_import(uint64_t ip)
 
 TEST(ticks_that_never_wait_are_clean_if_their_code_was_read)
 {
-	parallel_ticks_import(0xffffffff81000000);
+	parallel_ticks_import(DEFAULT_IP);
 	assert_inconclusive("100% of the ticks are in code that could not be read");
 	fixture_edit("UPDATE recording_row SET ticks_unreadable = 0");
 	assert_string_equal(sql("c2c.db", "SELECT ticks_at_access FROM recording_row"), "0");

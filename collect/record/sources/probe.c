@@ -117,7 +117,9 @@ static struct error *event_settle(const struct probe *probe, struct plan *plan,
 		event->cpus.count = 0;
 		return NULL;
 	}
-	if (!error && wanted_kernel && event->attr.exclude_kernel && plan->source != SOURCE_OTHER)
+	/* A timer's report says how much time went unseen, if that matters. */
+	if (!error && wanted_kernel && event->attr.exclude_kernel && plan->source != SOURCE_OTHER &&
+	    plan->source != SOURCE_TIMER)
 		note_add_once(plan, string_copy("Only user code is sampled, without physical "
 		                                "addresses; sudo would add the kernel's."));
 	return error;

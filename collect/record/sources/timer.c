@@ -27,8 +27,6 @@ struct error *timer_plan(const struct host *host __attribute__((unused)),
 		clock->attr.sample_period = (uint64_t)llround(period_ns / rate_shares[i]);
 		clock->attr.sample_type |= PERF_SAMPLE_PERIOD;
 		clock->attr.exclude_idle = true;
-		/* Kernel ticks yield no address, and would give root other costs than a user. */
-		clock->attr.exclude_kernel = sampling->privilege != PRIVILEGE_KERNEL;
 		event_sample_registers(clock, sampling);
 	}
 	return NULL;
