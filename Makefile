@@ -17,7 +17,7 @@ OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-li
 	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
 	curl wget gpg python3 nodejs file jq make openssl bzip2 zstd \
-	tmux chromium poppler-utils zsh man-db git time xz-utils procps
+	clickhouse-server clickhouse-client tmux chromium poppler-utils zsh man-db git time xz-utils procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

@@ -6,3 +6,10 @@ $(BUILD)/sql/named_queries.o: $(BUILD)/queries.sql
 $(BUILD)/queries.sql: $(call find,sql/queries,*.sql) sql/queries
 	@mkdir -p $(@D)
 	@for query in $(filter %.sql,$^); do cat $$query; printf '\f'; done >$@
+
+.PHONY: install-clickhouse
+
+install: install-clickhouse
+
+install-clickhouse:
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/c2cdb/clickhouse" sql/clickhouse/*.sql

@@ -1,196 +1,48 @@
-/* Reads sample_rows back into accesses, by line or by page. */
+/* Opens a reader, and reads the accesses of single lines. */
 #include "sql/stored_reader.h"
 
-enum {
-	BATCH_ROWS = 1 << 16
-};
+static const char *const sample_columns[SAMPLE_COLUMN_COUNT] = {
+	"time_ns", "code", "class", "thread", "place", "latency", "period", "stack", "marks"};
+static const char *const line_columns[LINE_COLUMN_COUNT] = {
+	"page", "address", "mapping", "kernel", "read_only", "first_sample", "sample_count"};
 
-static const char feed_type[] = "c2cdb feed";
-
-/* Where the rows of one line go. */
-struct feed {
-	const struct stored_reader *reader;
-	uint16_t line_offset;
-	unsigned contended_mark;
-	stored_access_visitor *visit;
-	void *context;
-};
-
-static uint64_t argument(sqlite3_value **values, int index)
+bool line_next(const struct stored_reader *reader, struct row_cursor *cursor, uint64_t end_id,
+               struct line_fields *line, struct error **error)
 {
-	return (uint64_t)sqlite3_value_int64(values[index]);
-}
-
-/* An SQL function, since being called for each row costs half as much as stepping to it. */
-static void feed_row(sqlite3_context *call, int count __attribute__((unused)),
-                     sqlite3_value **values)
-{
-	const struct feed *feed = sqlite3_get_auxdata(call, 0);
-	if (!feed) {
-		feed = sqlite3_value_pointer(values[0], feed_type);
-		sqlite3_set_auxdata(call, 0, (void *)feed, NULL);
-	}
-	uint64_t class = argument(values, 2) - 1, place = argument(values, 4);
-	uint64_t marks = argument(values, 8);
-	if (!feed || class >= feed->reader->classes.count) {
-		sqlite3_result_error(call, "damaged database: a sample has no class", -1);
-		return;
-	}
-	uint64_t cpu = (place % (1 << PLACE_NODE_SHIFT) >> PLACE_CPU_SHIFT) - 1;
-	uint64_t node = (place >> PLACE_NODE_SHIFT) - 1;
-	struct access access = feed->reader->classes.items[class];
-	access.code = (uint32_t)argument(values, 9);
-	access.time_ns = argument(values, 1);
-	access.thread = (uint32_t)argument(values, 3);
-	access.page_offset =
-		(uint16_t)(feed->line_offset + (place & (feed->reader->line_size - 1)));
-	access.cpu = cpu < CPU_LIMIT ? (uint16_t)cpu : CPU_UNKNOWN;
-	access.home_node = node < NODE_LIMIT ? (uint16_t)node : NODE_UNKNOWN;
-	access.latency = (uint32_t)argument(values, 5);
-	access.period = argument(values, 6);
-	access.stack = (uint32_t)argument(values, 7);
-	access.contended = marks & feed->contended_mark;
-	access.in_lock = marks & MARK_IN_LOCK;
-	feed->visit(feed->context, &access);
-}
-
-static struct error *rows_feed(struct feed *feed, uint64_t first, uint64_t count)
-{
-	sqlite3_stmt *statement = feed->reader->feed_samples;
-	db_bind(statement, "ii", first, first + count);
-	sqlite3_bind_pointer(statement, 3, feed, feed_type, NULL);
-	struct error *error = NULL;
-	db_next(statement, &error);
-	return error;
-}
-
-static uint16_t line_page_offset(const struct stored_reader *reader, sqlite3_stmt *line)
-{
-	return (uint16_t)(db_u64(line, LINE_ADDRESS) % PAGE_BYTES & ~(reader->line_size - 1));
+	if (!row_cursor_next(cursor, end_id, error))
+		return false;
+	const uint64_t *values = cursor->values;
+	const uint8_t *at = reader->line_places;
+	uint64_t address = values[at[LINE_ADDRESS]];
+	*line = (struct line_fields){
+		.place = {(uint32_t)values[0], (uint32_t)values[at[LINE_MAPPING]], address,
+	                  (uint16_t)(address % PAGE_BYTES & ~(reader->line_size - 1))},
+		.page = (uint32_t)values[at[LINE_PAGE]],
+		.kernel = values[at[LINE_KERNEL]],
+		.read_only = values[at[LINE_READ_ONLY]],
+		.first_sample = values[at[LINE_FIRST]],
+		.end_sample = values[at[LINE_FIRST]] + values[at[LINE_COUNT]],
+	};
+	return true;
 }
 
 struct error *stored_accesses_visit(struct stored_reader *reader, uint32_t first_id,
                                     uint32_t last_id, unsigned contended_mark,
                                     stored_access_visitor *visit, void *context)
 {
-	sqlite3_stmt *line = reader->select_lines;
-	db_bind(line, "uu", first_id, last_id);
 	struct error *error = NULL;
-	while (db_next(line, &error)) {
-		struct feed feed = {reader, line_page_offset(reader, line), contended_mark, visit,
-		                    context};
-		error = rows_feed(&feed, db_u64(line, LINE_FIRST), db_u64(line, LINE_COUNT));
+	struct line_fields line;
+	row_cursor_seek(&reader->lines, first_id);
+	while (line_next(reader, &reader->lines, (uint64_t)last_id + 1, &line, &error)) {
+		row_cursor_seek(&reader->samples, line.first_sample);
+		while (row_cursor_next(&reader->samples, line.end_sample, &error)) {
+			struct access access;
+			TRY(access_decode(reader, reader->samples.values, line.place.page_offset,
+			                  contended_mark, &access));
+			visit(context, &access);
+		}
 	}
 	return error;
-}
-
-/* Gathers lines until their page is complete. */
-struct page_builder {
-	struct stored_reader *reader;
-	unsigned contended_mark;
-	stored_page_visitor *visit;
-	void *context;
-	uint32_t page_id;
-	bool kernel, read_only;
-	VECTOR(struct access) accesses;
-	VECTOR(struct stored_page_line) lines;
-};
-
-static void page_builder_free(struct page_builder *builder)
-{
-	vector_free(&builder->accesses);
-	vector_free(&builder->lines);
-}
-
-static void access_collect(void *context, const struct access *access)
-{
-	struct page_builder *builder = context;
-	vector_push(&builder->accesses, *access);
-}
-
-static struct error *page_flush(struct page_builder *builder)
-{
-	struct stored_page page = {
-		.page = {builder->accesses.items, builder->accesses.count, builder->kernel,
-	                 builder->read_only},
-		.lines = builder->lines.items,
-		.line_count = builder->lines.count,
-	};
-	builder->accesses.count = builder->lines.count = 0;
-	return page.page.count ? builder->visit(builder->context, &page) : NULL;
-}
-
-static struct error *page_add_line(struct page_builder *builder, sqlite3_stmt *line)
-{
-	uint16_t offset = line_page_offset(builder->reader, line);
-	if (db_u32(line, LINE_PAGE) != builder->page_id)
-		TRY(page_flush(builder));
-	else if (builder->lines.count &&
-	         offset <= builder->lines.items[builder->lines.count - 1].page_offset)
-		return error_new("damaged database: the lines of a page are out of order");
-	builder->page_id = db_u32(line, LINE_PAGE);
-	builder->kernel = db_u64(line, LINE_KERNEL);
-	builder->read_only = db_u64(line, LINE_READ_ONLY);
-	vector_push(&builder->lines, {db_u32(line, LINE_ID), db_u32(line, LINE_MAPPING),
-	                              db_u64(line, LINE_ADDRESS), offset});
-	struct feed feed = {builder->reader, offset, builder->contended_mark, access_collect,
-	                    builder};
-	return rows_feed(&feed, db_u64(line, LINE_FIRST), db_u64(line, LINE_COUNT));
-}
-
-static struct error *pages_visit(struct page_builder *builder, sqlite3_stmt *line)
-{
-	struct error *error = NULL;
-	while (db_next(line, &error))
-		error = page_add_line(builder, line);
-	return error ? error : page_flush(builder);
-}
-
-static struct error *addressless_visit(struct page_builder *builder)
-{
-	AUTO_STMT sqlite3_stmt *range = NULL;
-	TRY(db_prepare(builder->reader->db,
-	               "SELECT first_sample, min(sample_count, (SELECT count(*) FROM sample_rows "
-	               "WHERE id >= first_sample)) FROM line_rows WHERE page = 0 AND id = (SELECT "
-	               "max(id) FROM line_rows)",
-	               &range));
-	builder->kernel = builder->read_only = false;
-	struct feed feed = {builder->reader, 0, builder->contended_mark, access_collect, builder};
-	struct error *error = NULL;
-	if (!db_next(range, &error))
-		return error;
-	int64_t count = sqlite3_column_int64(range, 1);
-	for (int64_t done = 0; done < count; done += BATCH_ROWS) {
-		TRY(rows_feed(&feed, db_u64(range, 0) + (uint64_t)done,
-		              (uint64_t)MINIMUM(count - done, BATCH_ROWS)));
-		TRY(page_flush(builder));
-	}
-	return NULL;
-}
-
-struct error *stored_pages_visit(struct stored_reader *reader, unsigned contended_mark,
-                                 stored_page_visitor *visit, void *context)
-{
-	CLEANUP(page_builder_free)
-	struct page_builder builder = {.reader = reader,
-	                               .contended_mark = contended_mark,
-	                               .visit = visit,
-	                               .context = context};
-	/* A statement of its own, so that the visitor may use the reader. */
-	AUTO_STMT sqlite3_stmt *lines = NULL;
-	TRY(db_prepare(reader->db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE page > 0",
-	               &lines));
-	TRY(pages_visit(&builder, lines));
-	return addressless_visit(&builder);
-}
-
-struct error *stored_page_visit(struct stored_reader *reader, uint32_t line_id,
-                                stored_page_visitor *visit, void *context)
-{
-	CLEANUP(page_builder_free)
-	struct page_builder builder = {.reader = reader, .visit = visit, .context = context};
-	db_bind(reader->select_page, "uu", line_id, PAGE_BYTES / reader->line_size);
-	return pages_visit(&builder, reader->select_page);
 }
 
 static struct error *classes_load(struct stored_reader *reader)
@@ -221,24 +73,15 @@ static struct error *line_size_load(struct stored_reader *reader)
 	return error;
 }
 
-static struct error *statements_prepare(struct stored_reader *reader)
+static struct error *tables_open(struct stored_reader *reader)
 {
 	sqlite3 *db = reader->db;
-	/* This fails, harmlessly, if another reader has already defined it and is running. */
-	sqlite3_create_function(db, "feed_row", 10, SQLITE_UTF8 | SQLITE_DIRECTONLY, NULL, feed_row,
-	                        NULL, NULL);
-	TRY(db_prepare(
-		db,
-		"SELECT 1 FROM sample_rows WHERE id >= ?1 AND id < ?2 AND feed_row(?3, time_ns, "
-		"class, thread, place, latency, period, stack, marks, code)",
-		&reader->feed_samples));
-	TRY(db_prepare(db, "SELECT " LINE_COLUMNS " FROM line_rows WHERE id BETWEEN ? AND ?",
-	               &reader->select_lines));
-	TRY(db_prepare(db,
-	               "WITH first AS (SELECT page AS line FROM line_rows WHERE id = ?1) "
-	               "SELECT " LINE_COLUMNS " FROM first CROSS JOIN line_rows "
-	               "WHERE id >= line AND id < line + ?2 AND page = line",
-	               &reader->select_page));
+	TRY(integer_table_open(db, "sample_rows", sample_columns, SAMPLE_COLUMN_COUNT,
+	                       reader->sample_places, &reader->sample_table));
+	TRY(integer_table_open(db, "line_rows", line_columns, LINE_COLUMN_COUNT,
+	                       reader->line_places, &reader->line_table));
+	reader->samples.table = &reader->sample_table;
+	reader->lines.table = &reader->line_table;
 	TRY(db_prepare(db, "SELECT * FROM object_rows WHERE line = ?", &reader->select_objects));
 	return db_prepare(db, "SELECT * FROM member_rows WHERE line = ?", &reader->select_members);
 }
@@ -250,16 +93,15 @@ struct error *stored_reader_open(sqlite3 *db, struct stored_reader **reader)
 	opened->db = db;
 	TRY(line_size_load(opened));
 	TRY(classes_load(opened));
-	TRY(statements_prepare(opened));
+	TRY(tables_open(opened));
 	*reader = TAKE(opened);
 	return NULL;
 }
 
 void stored_reader_close(struct stored_reader *reader)
 {
-	sqlite3_finalize(reader->select_lines);
-	sqlite3_finalize(reader->select_page);
-	sqlite3_finalize(reader->feed_samples);
+	row_cursor_free(&reader->lines);
+	row_cursor_free(&reader->samples);
 	sqlite3_finalize(reader->select_objects);
 	sqlite3_finalize(reader->select_members);
 	stored_types_free(&reader->types);

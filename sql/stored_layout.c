@@ -78,12 +78,11 @@ struct error *stored_layout_load(struct stored_reader *reader, const struct stor
                                  struct layout *layout)
 {
 	TRY(stored_types_load(reader->db, &reader->types));
-	sqlite3_stmt *row = reader->select_lines;
-	db_bind(row, "uu", line->id, line->last_id);
 	struct error *error = NULL;
-	while (db_next(row, &error))
-		error = line_layout_add(reader, db_u32(row, LINE_ID),
-		                        (db_u64(row, LINE_ADDRESS) - line->address) % PAGE_BYTES,
-		                        layout);
+	struct line_fields part;
+	row_cursor_seek(&reader->lines, line->id);
+	while (line_next(reader, &reader->lines, (uint64_t)line->last_id + 1, &part, &error))
+		error = line_layout_add(reader, part.place.id,
+		                        (part.place.address - line->address) % PAGE_BYTES, layout);
 	return error;
 }

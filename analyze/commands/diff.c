@@ -1,5 +1,7 @@
 /* c2cdb diff */
 #include "analyze/diff/comparison.h"
+#include "analyze/fleet/documents.h"
+#include "analyze/fleet/inputs.h"
 #include "analyze/render/render.h"
 #include "c2cdb/command.h"
 
@@ -38,6 +40,17 @@ static struct error *compared_open(const struct invocation *invocation, const ch
 	return error_wrap(error, "%s", path);
 }
 
+static struct error *folders_compare(const struct fleet_reader *reader, char **paths,
+                                     const struct render_options *output)
+{
+	AUTO_FLEET struct fleet old = {0};
+	AUTO_FLEET struct fleet new = {0};
+	TRY(fleet_load(reader, &(string_list){.items = paths, .count = 1}, &old));
+	TRY(fleet_load(reader, &(string_list){.items = paths + 1, .count = 1}, &new));
+	AUTO_TABLE struct table *document = fleet_comparison(&old, &new);
+	return render(document, output);
+}
+
 static struct error *diff_run(struct invocation *invocation)
 {
 	struct render_options output = {
@@ -63,6 +76,9 @@ static struct error *diff_run(struct invocation *invocation)
 		                 old_path);
 
 	struct analysis_options options = {.line_size = (uint32_t)line_size};
+	if (named && (input_is_folder(old_path) || input_is_folder(new_path)))
+		return folders_compare(&(struct fleet_reader){invocation, NULL, &options},
+		                       invocation->argv + optind, &output);
 	CLEANUP(compared_close) struct compared old = {0};
 	CLEANUP(compared_close) struct compared new = {0};
 	TRY(compared_open(invocation, old_path, &options, &old));
@@ -79,7 +95,8 @@ const struct command diff_command = {
 		"address,\n"
 		"and calls each fixed, new, better, worse, same or unknown. OLD and NEW are "
 		"databases\n"
-		"or perf.data files (default c2c.db.old and c2c.db: the last two recordings).\n\n"
+		"or perf.data files (default c2c.db.old and c2c.db: the last two recordings), or\n"
+		"folders of databases, whose spread a change must then exceed.\n\n"
 		"      --format FORMAT    text, json, csv or html\n"
 		"      --line-size BYTES  judge both at this line size\n\n"
 		"Examples:\n"

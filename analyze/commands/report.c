@@ -1,16 +1,20 @@
 /* c2cdb report: options, the report, and the gate for CI. */
+#include "analyze/commands/report_gate.h"
+#include "analyze/fleet/documents.h"
+#include "analyze/fleet/inputs.h"
 #include "analyze/passes/annotate.h"
 #include "analyze/passes/cells.h"
 #include "analyze/render/render.h"
 #include "c2cdb/command.h"
-#include "c2cdb/message.h"
+#include "c2cdb/text.h"
 
 static const char help[] =
 	"usage: c2cdb report [-i DB|perf.data] [OPTIONS]\n"
 	"\n"
 	"Says which cachelines threads fight over, what that costs and what to change.\n"
 	"\n"
-	"  -i, --input FILE      a database or a perf.data (default: c2c.db, then perf.data)\n"
+	"  -i, --input FILE      a database or a perf.data (default: c2c.db, then perf.data);\n"
+	"                        several, or a folder of databases, are merged by finding\n"
 	"      --format FORMAT   text, json, csv or html\n"
 	"      --section LIST    only these sections, or all:\n"
 	"                          findings lines summary latency stalls events wall sleep locks\n"
@@ -25,6 +29,8 @@ static const char help[] =
 	"      --folded          print folded stacks, for a flame graph\n"
 	"      --fail-over PERCENT\n"
 	"                        exit 3 if false sharing costs more, 4 if that cannot be told\n"
+	"      --baseline DB     count only what is new or has grown since DB, or a folder\n"
+	"      --accept FILE     do not count the findings whose ids FILE lists\n"
 	"\n"
 	"Filters, each a comma-separated list:\n"
 	"      --pid, --tid, --cpu NUMBERS        such as 0-3,8\n"
@@ -45,18 +51,25 @@ static const char help[] =
 enum {
 	/* A page that is explored at leisure can hold more than a screen. */
 	HTML_LINE_ROWS = 48, /* about a screen, for each table of an opened line */
-	HTML_TOP = 50
+	HTML_TOP = 50,
+	MERGED_TOP = 10
 };
 
 struct request {
-	const char *input;
+	string_list inputs; /* not owned */
 	struct symbol_options symbols;
 	struct analysis_options analysis;
 	struct report_plan plan;
 	struct render_options render;
 	bool folded;
-	double fail_over; /* NAN without the gate */
+	struct gate_request gate;
 };
+
+static void request_free(struct request *request)
+{
+	vector_free(&request->inputs);
+	gate_request_free(&request->gate);
+}
 
 enum {
 	OPTION_FORMAT = 256,
@@ -67,6 +80,8 @@ enum {
 	OPTION_LINE_SIZE,
 	OPTION_FOLDED,
 	OPTION_FAIL_OVER,
+	OPTION_BASELINE,
+	OPTION_ACCEPT,
 	OPTION_PID,
 	OPTION_TID,
 	OPTION_CPU,
@@ -93,6 +108,8 @@ static const struct option long_options[] = {
 	{"line-size", required_argument, NULL, OPTION_LINE_SIZE},
 	{"folded", no_argument, NULL, OPTION_FOLDED},
 	{"fail-over", required_argument, NULL, OPTION_FAIL_OVER},
+	{"baseline", required_argument, NULL, OPTION_BASELINE},
+	{"accept", required_argument, NULL, OPTION_ACCEPT},
 	{"pid", required_argument, NULL, OPTION_PID},
 	{"tid", required_argument, NULL, OPTION_TID},
 	{"cpu", required_argument, NULL, OPTION_CPU},
@@ -178,7 +195,7 @@ static const char **option_text(struct request *request, int option)
 		int option;
 		const char **text;
 	} texts[] = {
-		{'i', &request->input},
+		{OPTION_ACCEPT, &request->gate.accepted_path},
 		{'k', &request->symbols.vmlinux},
 		{OPTION_SYMFS, &request->symbols.symfs},
 		{OPTION_KALLSYMS, &request->symbols.kallsyms},
@@ -216,6 +233,11 @@ static struct error *option_apply(struct request *request, int option, char *con
 		return NULL;
 	}
 	switch (option) {
+	case 'i':
+	case OPTION_BASELINE:
+		vector_push(option == 'i' ? &request->inputs : &request->gate.baseline_paths,
+		            optarg);
+		return NULL;
 	case OPTION_FORMAT:
 		return format_parse(optarg, FORMAT_HTML, &request->render.format);
 	case OPTION_SECTION:
@@ -231,7 +253,8 @@ static struct error *option_apply(struct request *request, int option, char *con
 	case 'd':
 		return sort_parse("-d", perf_sort_names, optarg, &options->sort);
 	case OPTION_FAIL_OVER:
-		return option_real("--fail-over", optarg, "%", 0, 100, &request->fail_over);
+		return option_real("--fail-over", optarg, "%", 0, 100,
+		                   &request->gate.limit_percent);
 	case OPTION_TIME:
 		return time_parse(optarg, &options->filter);
 	case 'c':
@@ -279,6 +302,12 @@ static void request_fit_format(struct request *request)
 	*top = *top ? MINIMUM(*top, PAGE_ROW_LIMIT) : HTML_TOP;
 }
 
+static bool request_merges(const struct request *request)
+{
+	return request->inputs.count > 1 ||
+	       (request->inputs.count && input_is_folder(request->inputs.items[0]));
+}
+
 static struct error *request_parse(struct request *request, int argc, char **argv)
 {
 	for (int option;
@@ -290,6 +319,8 @@ static struct error *request_parse(struct request *request, int argc, char **arg
 	if (request->folded && request->render.format != FORMAT_TEXT)
 		return error_usage(
 			"--folded is a format of its own; for others, use --section folded");
+	if (request_merges(request) && (request->plan.sections || request->folded))
+		return error_usage("sections are about one recording; name just one with -i");
 	request_fit_format(request);
 	return NULL;
 }
@@ -332,33 +363,42 @@ static struct error *report_print(struct analysis *analysis, const struct reques
 	return render(report, &options);
 }
 
-static enum exit_status gate_decide(const struct analysis *analysis, double limit)
+/* Both add what they print to FLEET, for the gate. */
+static struct error *one_report(const struct request *request, const struct fleet_reader *reader,
+                                struct fleet *fleet)
 {
-	double percent = analysis_false_percent(analysis);
-	if (percent > limit) {
-		message_info("false sharing costs %.1f%% of %s, over the limit of %g%%", percent,
-		             analysis_cost_words(analysis), limit);
-		return STATUS_OVER_LIMIT;
-	}
-	if (!isnan(percent) && !analysis->doubts.count)
-		return STATUS_DONE;
-	message_info("cannot tell whether false sharing costs over %g%%: %s", limit,
-	             analysis->doubts.count ? analysis->doubts.items[0]
-	                                    : "Too few samples carry a cost. Record for longer.");
-	return STATUS_CANNOT_TELL;
+	const char *path = request->inputs.count ? request->inputs.items[0] : NULL;
+	AUTO_DB sqlite3 *db = NULL;
+	TRY(reader->invocation->open_input(path, reader->symbols, &db));
+	AUTO_ANALYSIS struct analysis *analysis = NULL;
+	TRY(analysis_open(db, reader->options, &analysis));
+	TRY(request->folded ? folded_print(analysis) : report_print(analysis, request));
+	return isnan(request->gate.limit_percent) ? NULL : fleet_add(fleet, path, analysis);
+}
+
+static struct error *merged_report(const struct request *request, const struct fleet_reader *reader,
+                                   struct fleet *fleet)
+{
+	TRY(fleet_load(reader, &request->inputs, fleet));
+	struct render_options options = request->render;
+	options.title = "c2cdb report: merged recordings";
+	options.csv_table = "findings";
+	size_t top = request->analysis.top ? request->analysis.top : MERGED_TOP;
+	bool for_programs = options.format == FORMAT_JSON || options.format == FORMAT_CSV;
+	AUTO_TABLE struct table *report = fleet_report(fleet, for_programs ? SIZE_MAX : top);
+	return render(report, &options);
 }
 
 static struct error *report_run(struct invocation *invocation)
 {
-	struct request request = {.plan.with_defaults = true, .fail_over = NAN};
+	CLEANUP(request_free)
+	struct request request = {.plan.with_defaults = true, .gate.limit_percent = NAN};
 	TRY(request_parse(&request, invocation->argc, invocation->argv));
-	AUTO_DB sqlite3 *db = NULL;
-	TRY(invocation->open_input(request.input, &request.symbols, &db));
-	AUTO_ANALYSIS struct analysis *analysis = NULL;
-	TRY(analysis_open(db, &request.analysis, &analysis));
-	TRY(request.folded ? folded_print(analysis) : report_print(analysis, &request));
-	if (!isnan(request.fail_over))
-		invocation->status = (int)gate_decide(analysis, request.fail_over);
+	struct fleet_reader reader = {invocation, &request.symbols, &request.analysis};
+	TRY(gate_request_load(&request.gate, &reader));
+	AUTO_FLEET struct fleet fleet = {0};
+	TRY((request_merges(&request) ? merged_report : one_report)(&request, &reader, &fleet));
+	invocation->status = (int)gate_request_decide(&request.gate, &fleet);
 	return NULL;
 }
 

@@ -96,7 +96,7 @@ static double side_variance(const struct change_side *side)
 	       fmax(1 - side->access_percent / 100, 0) / (double)MAXIMUM(side->cost_samples, 1);
 }
 
-static bool sides_differ(const struct change_side *a, const struct change_side *b)
+bool change_sides_differ(const struct change_side *a, const struct change_side *b)
 {
 	double larger = fmax(a->access_percent, b->access_percent);
 	double smaller = fmin(a->access_percent, b->access_percent);
@@ -134,7 +134,7 @@ static enum change_kind change_judge(const struct change *change, const struct a
 	if (!change->old.costliest)
 		return comparable && side_is_borderline(&change->new, old) ? CHANGE_SAME
 		                                                           : CHANGE_NEW;
-	if (!comparable || !sides_differ(&change->old, &change->new))
+	if (!comparable || !change_sides_differ(&change->old, &change->new))
 		return CHANGE_SAME;
 	return change->new.access_percent < change->old.access_percent ? CHANGE_BETTER
 	                                                               : CHANGE_WORSE;

@@ -39,3 +39,6 @@ change_list changes_find(const struct analysis *old, const struct analysis *new)
 
 /* Whether the two cost shares are shares of the same thing. */
 bool costs_are_comparable(const struct analysis *old, const struct analysis *new);
+
+/* Whether one run's share differs from another's by more than two runs of a program do. */
+bool change_sides_differ(const struct change_side *a, const struct change_side *b);

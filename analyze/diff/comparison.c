@@ -1,6 +1,5 @@
 #include "analyze/diff/comparison.h"
 
-#include "analyze/diff/changes.h"
 #include "analyze/passes/cells.h"
 #include "c2cdb/text.h"
 
@@ -12,6 +11,11 @@ static const enum tone change_tones[CHANGE_KIND_COUNT] = {
 	[CHANGE_FIXED] = TONE_GOOD, [CHANGE_BETTER] = TONE_GOOD, [CHANGE_NEW] = TONE_BAD,
 	[CHANGE_WORSE] = TONE_BAD,  [CHANGE_SAME] = TONE_STRONG, [CHANGE_UNKNOWN] = TONE_WARNING,
 };
+
+struct cell cell_change(enum change_kind kind)
+{
+	return cell_toned(change_tones[kind], cell_text(change_names[kind]));
+}
 
 /* What record measured or, failing that, what the ticks add up to; NAN without either. */
 static double cpu_seconds(const struct analysis *analysis)
@@ -143,11 +147,8 @@ static struct table *changes_table(const change_list *changes, const struct anal
 	vector_for_each(change, changes) {
 		const struct finding *finding =
 			change->new.costliest ? change->new.costliest : change->old.costliest;
-		table_add(table,
-		          cell_toned(change_tones[change->kind],
-		                     cell_text(change_names[change->kind])),
-		          cell_text(finding->title), fields_sentence(finding),
-		          side_sentence(change, &change->old, old),
+		table_add(table, cell_change(change->kind), cell_text(finding->title),
+		          fields_sentence(finding), side_sentence(change, &change->old, old),
 		          side_sentence(change, &change->new, new), move_sentence(change),
 		          side_verdict(&change->old), side_verdict(&change->new),
 		          side_percent(change, &change->old, old),
@@ -160,19 +161,17 @@ static struct table *changes_table(const change_list *changes, const struct anal
 	return table;
 }
 
-static struct cell tally_sentence(const change_list *changes)
+struct cell cell_change_tally(const size_t *counts)
 {
-	size_t counts[CHANGE_KIND_COUNT] = {0};
-	vector_for_each(change, changes)
-		counts[change->kind]++;
 	char *tally = NULL;
 	for (size_t kind = 0; kind < CHANGE_KIND_COUNT; kind++)
 		if (counts[kind])
 			string_append(&tally, "%s%zu %s", tally ? ", " : "", counts[kind],
 			              change_names[kind]);
 	AUTO_FREE char *listed = tally;
-	return cell_format("Cacheline contention: %s.",
-	                   listed ? listed : "no findings in either recording");
+	return cell_toned(TONE_STRONG,
+	                  cell_format("Cacheline contention: %s.",
+	                              listed ? listed : "no findings in either recording"));
 }
 
 static string_list notes_of(const struct analysis *old, const struct analysis *new,
@@ -210,10 +209,13 @@ struct table *comparison_table(const struct analysis *old, const struct analysis
 {
 	AUTO_VECTOR change_list changes = changes_find(old, new);
 	CLEANUP(string_list_free) string_list notes = notes_of(old, new, &changes);
+	size_t counts[CHANGE_KIND_COUNT] = {0};
+	vector_for_each(change, &changes)
+		counts[change->kind]++;
 	struct table *document = table_new_record();
 	table_put(document, "version", NULL, COLUMN_DATA, cell_integer(1));
 	table_put(document, "tally", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
-	          cell_toned(TONE_STRONG, tally_sentence(&changes)));
+	          cell_change_tally(counts));
 	table_put(document, "runs", "", COLUMN_DISPLAY, cell_table(runs_table(old, new)));
 	table_put(document, "old", NULL, COLUMN_DATA, cell_table(run_record(old)));
 	table_put(document, "new", NULL, COLUMN_DATA, cell_table(run_record(new)));

@@ -178,10 +178,29 @@ static int line_compare_id(const void *left, const void *right)
 	               (*(struct line *const *)right)->stored.id);
 }
 
-static void access_choose(void *context, const struct access *access)
+enum {
+	RUN_ACCESSES = 1 << 16
+};
+
+struct gathered_run {
+	struct line_run run;
+	struct access *accesses;
+	line_run_visitor *visit;
+	void *context;
+};
+
+static void run_flush(struct gathered_run *gathered)
 {
-	struct scanner *scanner = context;
-	vector_push(&scanner->chosen, *access);
+	gathered->visit(gathered->context, &gathered->run);
+	gathered->run.count = 0;
+}
+
+static void run_gather(void *context, const struct access *access)
+{
+	struct gathered_run *gathered = context;
+	if (gathered->run.count == RUN_ACCESSES)
+		run_flush(gathered);
+	gathered->accesses[gathered->run.count++] = *access;
 }
 
 struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *visit,
@@ -194,14 +213,14 @@ struct error *analysis_scan_shared(struct analysis *analysis, line_run_visitor *
 		if ((*line)->stored.summary.shared)
 			vector_push(&shared, *line);
 	vector_sort(&shared, line_compare_id);
-	struct scanner *scanner = analysis->scanner;
+	AUTO_FREE struct access *accesses = memory_resize(NULL, RUN_ACCESSES, sizeof(*accesses));
+	struct gathered_run gathered = {.accesses = accesses, .visit = visit, .context = context};
 	vector_for_each(line, &shared) {
 		const struct stored_line *stored = &(*line)->stored;
-		scanner->chosen.count = 0;
-		TRY(analysis_line_visit(analysis, *line, access_choose, scanner));
-		visit(context, &(struct line_run){stored->id, stored->mapping, stored->address,
-		                                  stored->kernel, scanner->chosen.items,
-		                                  scanner->chosen.count});
+		gathered.run = (struct line_run){stored->id, stored->mapping, stored->address,
+		                                 .kernel = stored->kernel, .accesses = accesses};
+		TRY(analysis_line_visit(analysis, *line, run_gather, &gathered));
+		run_flush(&gathered);
 	}
 	return NULL;
 }

@@ -201,13 +201,14 @@ struct error *scanner_survey(struct scanner *scanner, bool show_all, struct cens
 		TRY(stored_lines_load(scanner->db, scanner->line_size, &scan.stored));
 	for (size_t i = 0; i < scan.stored.count; i++)
 		map_entry(&scan.stored_numbers, scan.stored.items[i].id)->value = i + 1;
-	return stored_pages_visit(scanner->reader, scanner->stored_mark, page_scan, &scan);
+	return stored_pages_visit(scanner->reader, scanner->stored_mark, false, page_scan, &scan);
 }
 
 struct error *scanner_scan(struct scanner *scanner, line_run_visitor *visit, void *context)
 {
 	struct scan scan = {scanner, .visit = visit, .context = context};
-	return stored_pages_visit(scanner->reader, scanner->stored_mark, page_scan, &scan);
+	return stored_pages_visit(scanner->reader, scanner->stored_mark,
+	                          scanner->stored_mark == MARK_CONTENDED, page_scan, &scan);
 }
 
 /* Passes on the chosen accesses to one line. */

@@ -21,7 +21,10 @@ struct scanner {
 	VECTOR(struct access) chosen;
 };
 
-/* The accesses to one line, or a batch of those with no address (line_id LINE_NONE). */
+/*
+ * The accesses to one line, or a batch of those with no address (line_id LINE_NONE). A line with
+ * very many comes as several runs in a row.
+ */
 struct line_run {
 	uint32_t line_id, mapping;
 	uint64_t address;

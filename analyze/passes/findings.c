@@ -1,5 +1,6 @@
 /* The problems worth acting on: what each is, who touches which field, and what to change. */
 #include "analyze/advice/advice.h"
+#include "analyze/findings/finding_id.h"
 #include "analyze/findings/paths.h"
 #include "analyze/passes/cells.h"
 #include "analyze/passes/roles.h"
@@ -110,6 +111,9 @@ static const struct column columns[] = {
 	COLUMN("roles", "", COLUMN_DISPLAY),
 	COLUMN("trials", "Cost", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 	COLUMN("advice", NULL, COLUMN_DATA),
+	COLUMN("id", NULL, COLUMN_DATA),
+	COLUMN("recordings", NULL, COLUMN_DATA),
+	COLUMN("tag", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
 };
 
 static struct error *findings_run(struct analysis *analysis, struct table **table)
@@ -121,6 +125,7 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		AUTO_FREE char *title = finding_title_words(finding);
 		AUTO_FREE char *advice = NULL;
 		TRY(advice_make(analysis, finding, &advice));
+		struct finding_id id = finding_identify(&analysis->recording, finding);
 		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
 		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
 		          cell_percent(finding->cost_percent),
@@ -136,7 +141,8 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		          cell_texts(finding->functions.items, finding->functions.count),
 		          cell_table(uses_table(analysis, finding)),
 		          cell_table(roles_table(analysis, finding)),
-		          cell_trials(analysis, finding), cell_text(advice));
+		          cell_trials(analysis, finding), cell_text(advice), cell_text(id.text),
+		          cell_count(1), cell_toned(TONE_FAINT, cell_format("id %s", id.text)));
 	}
 	return NULL;
 }

@@ -47,7 +47,7 @@ static struct table *instructions_table(const struct rollup *rollup, uint64_t al
 	struct table *table = table_new(columns);
 	vector_for_each(row, &rollup->rows) {
 		const struct recorded_code *code = recording_code(&analysis->recording, row->code);
-		uint64_t samples = row->tally.samples + row->tally.watch_hits;
+		uint64_t samples = row->tally.samples;
 		table_add(table, cell_count(samples), cell_share(samples, all),
 		          cell_count(row->lines), cell_text(code->name),
 		          cell_location(analysis, row->code),
@@ -80,7 +80,7 @@ static void events_sum(void *context, const struct line_run *run)
 	bool with_hits = events_were_chosen(rollup->analysis);
 	run_for_each(access, run)
 		if (access_is_counted(access) || (with_hits && access->kind == KIND_WATCH))
-			rollup_add(rollup, access->code, run->line_id, access);
+			rollup_find(rollup, access->code, run->line_id, access)->tally.samples++;
 }
 
 static struct table *events_finish(void *state)
@@ -88,7 +88,7 @@ static struct table *events_finish(void *state)
 	AUTO_ROLLUP struct rollup *rollup = state;
 	uint64_t all = 0;
 	vector_for_each(row, &rollup->rows)
-		all += row->tally.samples + row->tally.watch_hits;
+		all += row->tally.samples;
 	return instructions_table(rollup, all);
 }
 

@@ -98,24 +98,40 @@ const struct pass line_nodes_pass = {"line_nodes", "Nodes that use each line", o
 
 struct matrix {
 	const struct recording *recording;
-	struct map counts; /* accessing node << 16 | home node */
+	size_t width;     /* above every node's id */
+	uint64_t *counts; /* by accessing node, then home node */
+	uint64_t total;
 };
 
 static void *matrix_start(const struct analysis *analysis)
 {
 	struct matrix *matrix = memory_zeroed(1, sizeof(*matrix));
 	matrix->recording = &analysis->recording;
+	vector_for_each(node, &analysis->recording.nodes)
+		matrix->width = MAXIMUM(matrix->width, MINIMUM(node->id + (size_t)1, NODE_LIMIT));
+	matrix->counts = memory_zeroed(matrix->width * matrix->width + 1, sizeof(uint64_t));
 	return matrix;
+}
+
+/* NULL unless the machine has both nodes. */
+static uint64_t *matrix_cell(const struct matrix *matrix, size_t node, size_t home)
+{
+	return node < matrix->width && home < matrix->width
+	               ? &matrix->counts[node * matrix->width + home]
+	               : NULL;
 }
 
 static void run_count(void *context, const struct line_run *run)
 {
 	struct matrix *matrix = context;
 	run_for_each(access, run) {
-		uint64_t node = recording_node_of(matrix->recording, access->cpu);
-		if (access_is_counted(access) && node != NODE_UNKNOWN &&
-		    access->home_node != NODE_UNKNOWN)
-			map_entry(&matrix->counts, node << 16 | access->home_node)->value++;
+		uint64_t *count =
+			matrix_cell(matrix, recording_node_of(matrix->recording, access->cpu),
+		                    access->home_node);
+		if (count && access_is_counted(access)) {
+			++*count;
+			matrix->total++;
+		}
 	}
 }
 
@@ -127,7 +143,7 @@ static const struct column matrix_columns[] = {
 
 static struct table *matrix_table(const struct matrix *matrix)
 {
-	if (!matrix->counts.count)
+	if (!matrix->total)
 		return table_absent("no sample has a home node, which takes physical addresses or "
 		                    "'c2cdb record'.");
 	struct table *table = table_new(matrix_columns);
@@ -139,8 +155,9 @@ static struct table *matrix_table(const struct matrix *matrix)
 			id_set_add(&with_cpus, *node);
 	vector_for_each(node, &with_cpus)
 		vector_for_each(home, &matrix->recording->nodes)
-			table_add(table, cell_integer(*node), cell_integer(home->id),
-			          cell_count(map_get(&matrix->counts, *node << 16 | home->id)));
+			if (matrix_cell(matrix, *node, home->id))
+				table_add(table, cell_integer(*node), cell_integer(home->id),
+				          cell_count(*matrix_cell(matrix, *node, home->id)));
 	return table;
 }
 
@@ -148,7 +165,7 @@ static struct table *matrix_finish(void *state)
 {
 	AUTO_FREE struct matrix *matrix = state;
 	struct table *table = matrix_table(matrix);
-	map_free(&matrix->counts);
+	free(matrix->counts);
 	return table;
 }
 

@@ -161,6 +161,8 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	table_put(report, "source", NULL, COLUMN_DATA,
 	          cell_text(source_names[recording->rules.source]));
 	table_put(report, "label", NULL, COLUMN_DATA, cell_text(recording->label));
+	table_put(report, "host", NULL, COLUMN_DATA, cell_text(recording->hostname));
+	table_put(report, "command", NULL, COLUMN_DATA, cell_text(recording->command));
 	table_put(report, "outcome", NULL, COLUMN_DATA,
 	          cell_text(outcome_names[analysis->outcome]));
 	table_put(report, "notes", NULL, COLUMN_DATA, cell_notes(analysis));

@@ -16,9 +16,9 @@ struct rollup {
 	VECTOR(struct rollup_row) rows; /* in the order first seen */
 };
 
-/* The accesses to one line must come together. */
-static inline struct rollup_row *rollup_add(struct rollup *rollup, uint64_t key, uint32_t line_id,
-                                            const struct access *access)
+/* The accesses to one line must come together. It leaves the row's tally to the caller. */
+static inline struct rollup_row *rollup_find(struct rollup *rollup, uint64_t key, uint32_t line_id,
+                                             const struct access *access)
 {
 	struct map_entry *entry = map_entry(&rollup->numbers, key);
 	if (!entry->value) {
@@ -26,8 +26,15 @@ static inline struct rollup_row *rollup_add(struct rollup *rollup, uint64_t key,
 		entry->value = rollup->rows.count;
 	}
 	struct rollup_row *row = &rollup->rows.items[entry->value - 1];
-	row->lines += line_id != row->last_line && line_id != LINE_NONE;
+	row->lines += (line_id != row->last_line) & (line_id != LINE_NONE);
 	row->last_line = line_id;
+	return row;
+}
+
+static inline struct rollup_row *rollup_add(struct rollup *rollup, uint64_t key, uint32_t line_id,
+                                            const struct access *access)
+{
+	struct rollup_row *row = rollup_find(rollup, key, line_id, access);
 	tally_add(&row->tally, access);
 	return row;
 }

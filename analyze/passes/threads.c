@@ -1,11 +1,19 @@
 /* Each thread's samples, and how many of them were contended. */
 #include "analyze/passes/rollup.h"
 
+/* It sees every sample, so it counts only what it shows. */
 static void run_sum(void *rollup, const struct line_run *run)
 {
-	run_for_each(access, run)
-		if (access_is_counted(access))
-			rollup_add(rollup, access->thread, run->line_id, access);
+	run_for_each(access, run) {
+		if (!access_is_counted(access))
+			continue;
+		struct tally *tally =
+			&rollup_find(rollup, access->thread, run->line_id, access)->tally;
+		tally->samples++;
+		tally->loads += access_counts_as_load(access->kind, access->op, access->flags);
+		tally->stores += access_counts_as_store(access->kind, access->op, access->flags);
+		tally->contended += access->contended;
+	}
 }
 
 static const struct column columns[] = {

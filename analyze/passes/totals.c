@@ -77,6 +77,7 @@ static uint64_t counter_sum(const struct counter *counter, const struct census *
 }
 
 struct line_counts {
+	uint32_t last_line;
 	const struct analysis *analysis;
 	struct map shared_ids;
 	struct census shared;
@@ -98,7 +99,8 @@ static void run_count(void *context, const struct line_run *run)
 	struct line_counts *counts = context;
 	if (run->line_id == LINE_NONE)
 		return;
-	counts->lines++;
+	counts->lines += run->line_id != counts->last_line;
+	counts->last_line = run->line_id;
 	bool shared = map_get(&counts->shared_ids, run->line_id);
 	for (size_t i = 0; i < run->count; i++) {
 		bool unmapped =

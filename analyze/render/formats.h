@@ -10,6 +10,9 @@ void json_write(FILE *stream, const struct table *table);
 void json_write_rows(FILE *stream, const struct table *table, size_t rows_before);
 void json_write_end(FILE *stream, size_t rows);
 
+/* Each row of a flat table as an object on its own line. */
+void json_write_lines(FILE *stream, const struct table *table);
+
 /* A number or boolean as JSON spells it, which CSV and HTML's sort keys follow. */
 void json_write_number(FILE *stream, const struct cell *cell);
 

@@ -199,3 +199,11 @@ void json_write_end(FILE *stream, size_t rows)
 	array_end(stream, rows, 0);
 	putc('\n', stream);
 }
+
+void json_write_lines(FILE *stream, const struct table *table)
+{
+	for (size_t row = 0; row < table->row_count; row++) {
+		row_write(stream, table, row, 0);
+		putc('\n', stream);
+	}
+}

@@ -1,24 +1,12 @@
 #include "collect/import/bulk_table.h"
 
+#include "c2cdb/btree_format.h"
 #include "c2cdb/file.h"
 
 enum {
 	PAGES_PER_WRITE = 32,
 	/* SQLite keeps the page at 1 GiB for its locks. */
 	LOCK_PAGE = (1 << 30) / DB_PAGE_BYTES + 1,
-
-	FILE_CHANGE_COUNTER = 24,
-	FILE_PAGE_COUNT = 28,
-	FILE_COUNT_VALID_FOR = 92,
-	FILE_HEADER_BYTES = 100,
-
-	PAGE_INTERIOR = 5,
-	PAGE_LEAF = 13,
-	PAGE_CELL_COUNT = 3,
-	PAGE_CONTENT_START = 5,
-	PAGE_LAST_CHILD = 8,
-	LEAF_HEADER_BYTES = 8,
-	INTERIOR_HEADER_BYTES = 12,
 	/* An interior cell is a pointer, a page number and a varint of at most 8 bytes. */
 	FANOUT = (DB_PAGE_BYTES - INTERIOR_HEADER_BYTES) / (2 + 4 + 8),
 };

@@ -32,7 +32,7 @@ static struct error *database_write(struct import_input *input,
 	AUTO_DB sqlite3 *db = NULL;
 	TRY(db_create(draft->path, &db));
 	CLEANUP(lines_result_free) struct lines_result lines = {0};
-	TRY(lines_store(input, spooled, db, draft->descriptor, &lines));
+	TRY(lines_store(input, spooled, db, draft, &lines));
 	notes_add(&notes, &lines.warnings, false);
 	notes_add(&notes, binaries_warnings(input->binaries), quiet);
 	return facts_store(input, spooled, &lines.census, &notes, db);

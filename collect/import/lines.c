@@ -7,6 +7,7 @@
 #include "collect/import/layouts.h"
 #include "collect/import/line_tables.h"
 #include "collect/import/page_sort.h"
+#include "collect/import/sliced_pair.h"
 
 enum {
 	/* A line that is not shared is still named if it has one in this many of the samples. */
@@ -32,6 +33,7 @@ struct line_store {
 	VECTOR(uint8_t) marks;
 	judged_lines lines, pairs;
 	stored_lines pair_summaries;
+	struct sliced_pair sliced;
 };
 
 static void line_store_free(struct line_store *store)
@@ -44,6 +46,7 @@ static void line_store_free(struct line_store *store)
 	vector_free(&store->lines);
 	vector_free(&store->pairs);
 	vector_free(&store->pair_summaries);
+	sliced_pair_free(&store->sliced);
 }
 
 /* By its place in the page in hand. */
@@ -130,11 +133,11 @@ static struct error *page_name(struct line_store *store)
 	return NULL;
 }
 
-static void line_write(struct line_store *store, const struct judged_line *line)
+static struct line_row row_of(const struct line_store *store, const struct judged_line *line)
 {
 	struct spooled_sample first = sample_at(store, line->first);
 	uint64_t offset = first.address & (store->tables.line_size - 1);
-	struct line_row row = {
+	return (struct line_row){
 		.page = store->page_id,
 		.mapping = first.mapping,
 		.address = first.address - offset,
@@ -143,13 +146,24 @@ static void line_write(struct line_store *store, const struct judged_line *line)
 		.kernel = store->page.kernel,
 		.read_only = store->page.read_only,
 	};
+}
+
+static struct held_sample judged_sample(const struct line_store *store, size_t index)
+{
+	const struct access *access = &store->page.accesses[index];
+	unsigned marks = store->marks.items[index] | (access->contended ? MARK_CONTENDED : 0U) |
+	                 (access->in_lock ? MARK_IN_LOCK : 0U);
+	return (struct held_sample){sample_at(store, index), access->home_node, (uint16_t)marks};
+}
+
+static void line_write(struct line_store *store, const struct judged_line *line)
+{
+	struct line_row row = row_of(store, line);
 	line_tables_add_line(&store->tables, &row);
 	for (size_t i = line->first; i < line->first + line->count; i++) {
-		const struct access *access = &store->page.accesses[i];
-		unsigned marks = store->marks.items[i] | (access->contended ? MARK_CONTENDED : 0U) |
-		                 (access->in_lock ? MARK_IN_LOCK : 0U);
-		struct spooled_sample sample = sample_at(store, i);
-		line_tables_add_sample(&store->tables, &row, &sample, access->home_node, marks);
+		struct held_sample held = judged_sample(store, i);
+		line_tables_add_sample(&store->tables, &row, &held.sample, held.home_node,
+		                       held.marks);
 	}
 }
 
@@ -187,6 +201,56 @@ static void page_write(struct line_store *store)
 	}
 }
 
+/* A line is named from the first slice that has it, and what is a lock there stays one. */
+static struct error *slice_name(struct line_store *store)
+{
+	uint32_t line_size = store->tables.line_size;
+	judge_page_count(store->judge, &store->page, line_size, &store->lines);
+	vector_for_each(line, &store->lines) {
+		bool is_second = line->page_offset != store->batch->slice.first_offset,
+		     found = false;
+		bool *is_named = &store->sliced.lines[is_second].is_named;
+		if (!*is_named)
+			TRY(layouts_add(&store->layouts,
+			                line_tables_next_id(&store->tables) + is_second, line_size,
+			                store->batch, line->first, line->count, &found));
+		*is_named = true;
+	}
+	for (size_t i = 0; i < store->page.count; i++) {
+		struct access *access = &store->page.accesses[i];
+		bool *in_lock = &store->sliced.in_lock[access->page_offset % (2 * line_size)];
+		access->in_lock = *in_lock = *in_lock || access->in_lock;
+	}
+	return NULL;
+}
+
+static struct error *slice_store(struct line_store *store)
+{
+	const struct time_slice *slice = &store->batch->slice;
+	struct sliced_pair *pair = &store->sliced;
+	uint32_t line_size = store->tables.line_size;
+	TRY(slice_name(store));
+	page_judge(store);
+	struct stored_line summary = store->pair_summaries.count
+	                                     ? store->pair_summaries.items[0]
+	                                     : summary_of(store, store->pairs.items, 2 * line_size);
+	slice_summary_add(&pair->summary, &summary);
+	vector_for_each(line, &store->lines) {
+		struct sliced_line *whole = &pair->lines[line->page_offset != slice->first_offset];
+		struct line_row row = row_of(store, line);
+		summary = summary_of(store, line, line_size);
+		slice_summary_add(&whole->summary, &summary);
+		if (line->summary.shared || store->pair_summaries.count)
+			codes_weigh(store, line, &summary);
+		TRY(sliced_line_extend(pair, whole, &row));
+		for (size_t i = line->first; i < line->first + line->count; i++) {
+			struct held_sample held = judged_sample(store, i);
+			sliced_line_hold(whole, &held);
+		}
+	}
+	return slice->number + 1 < slice->count ? NULL : sliced_pair_write(pair, &store->tables);
+}
+
 static struct error *batch_store(struct line_store *store, const struct page_batch *batch)
 {
 	store->batch = batch;
@@ -195,9 +259,13 @@ static struct error *batch_store(struct line_store *store, const struct page_bat
 		if (piece->starts_page)
 			store->page_id = line_tables_next_id(&store->tables);
 		page_load(store, piece->count);
-		page_judge(store);
-		TRY(page_name(store));
-		page_write(store);
+		if (batch->slice.count) {
+			TRY(slice_store(store));
+		} else {
+			page_judge(store);
+			TRY(page_name(store));
+			page_write(store);
+		}
 		store->first += piece->count;
 	}
 	return TAKE(store->tables.file.error);
@@ -240,7 +308,7 @@ static struct error *addressless_store(struct line_store *store)
 }
 
 struct error *lines_store(struct import_input *input, const struct spooled_recording *spooled,
-                          sqlite3 *db, int descriptor, struct lines_result *result)
+                          sqlite3 *db, const struct draft *draft, struct lines_result *result)
 {
 	struct judge_rules rules = events_rules(&input->events, input->header);
 	CLEANUP(line_store_free)
@@ -250,10 +318,11 @@ struct error *lines_store(struct import_input *input, const struct spooled_recor
 		.judge = judge_new(&rules),
 		.context = {input->tasks, &spooled->catalog,
 	                    page_nodes_prepare(input->header, &input->side)},
+		.sliced.beside = draft->path,
 		.tables.line_size = rules.recorded_line_size,
 		.code_weights = memory_zeroed(spooled->catalog.codes.count + 1, sizeof(uint64_t)),
 	};
-	TRY(line_tables_start(&store.tables, db, descriptor));
+	TRY(line_tables_start(&store.tables, db, draft->descriptor));
 	TRY(layouts_start(&store.layouts, input, &spooled->catalog, db));
 	TRY(pages_store(&store));
 	TRY(addressless_store(&store));

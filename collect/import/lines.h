@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2cdb/census.h"
+#include "collect/import/draft.h"
 #include "collect/import/records.h"
 
 struct lines_result {
@@ -10,10 +11,10 @@ struct lines_result {
 };
 
 /*
- * Fills the tables of samples, lines, summaries and layouts. DESCRIPTOR is open on DB's file.
+ * Fills the tables of samples, lines, summaries and layouts. DB is open on DRAFT.
  * RESULT starts as zeroes; free it also after an error.
  */
 MUST_CHECK struct error *lines_store(struct import_input *input,
                                      const struct spooled_recording *spooled, sqlite3 *db,
-                                     int descriptor, struct lines_result *result);
+                                     const struct draft *draft, struct lines_result *result);
 void lines_result_free(struct lines_result *result);

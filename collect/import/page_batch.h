@@ -28,7 +28,14 @@ struct page_piece {
 	bool starts_page;
 };
 
+/* A pair of lines with too many samples to hold comes as several batches, in order of time. */
+struct time_slice {
+	uint32_t number, count; /* count is 0 in any other batch */
+	uint32_t first_offset;  /* in the page, of the first line that any slice has */
+};
+
 struct page_batch {
+	struct time_slice slice;
 	VECTOR(struct access) accesses;
 	VECTOR(struct sample_rest) rests; /* one for each access */
 	struct dictionary placements;

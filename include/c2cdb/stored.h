@@ -46,6 +46,9 @@ typedef VECTOR(struct stored_line) stored_lines;
 /* Appends the shared lines. Stored for the recorded line size and for twice that. */
 MUST_CHECK struct error *stored_lines_load(sqlite3 *db, uint32_t line_size, stored_lines *lines);
 
+/* Of the program, not a library, with most sampled code; NULL if unknown. Allocated. */
+MUST_CHECK struct error *stored_program_build_id(sqlite3 *db, char **build_id);
+
 MUST_CHECK struct error *stored_census_load(sqlite3 *db, struct census *census);
 
 /* Maps the id of each recorded line that has a layout to 1. */
@@ -89,9 +92,13 @@ MUST_CHECK struct error *stored_accesses_visit(struct stored_reader *reader, uin
                                                uint32_t last_id, unsigned contended_mark,
                                                stored_access_visitor *visit, void *context);
 
-/* Visits every page, then the samples with no address; contended is set as above. */
+/*
+ * Visits every page, then the samples with no address; contended is set as above. With MAY_CUT, a
+ * line with very many accesses comes in pieces, so that memory does not follow the hottest line.
+ */
 MUST_CHECK struct error *stored_pages_visit(struct stored_reader *reader, unsigned contended_mark,
-                                            stored_page_visitor *visit, void *context);
+                                            bool may_cut, stored_page_visitor *visit,
+                                            void *context);
 
 /* Visits the whole page that holds the line, with no access contended. */
 MUST_CHECK struct error *stored_page_visit(struct stored_reader *reader, uint32_t line_id,

@@ -1,0 +1,4 @@
+.PHONY: test-clickhouse
+
+test-clickhouse: all
+	@tests/clickhouse/run $(BUILD)
