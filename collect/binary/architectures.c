@@ -36,6 +36,8 @@ const struct architecture *architecture_of_registers(const struct perf_registers
 
 const struct architecture *binary_architecture(const struct binary *binary)
 {
+	if (binary && binary->kept)
+		return binary->kept_architecture;
 	GElf_Ehdr header;
 	if (!binary || !gelf_getehdr(binary->elf, &header) ||
 	    header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB)

@@ -7,6 +7,7 @@
 #include "c2cdb/dictionary.h"
 #include "c2cdb/text.h"
 #include "collect/binary/architectures.h"
+#include "collect/binary/kept_code.h"
 #include "collect/binary/kernel.h"
 #include "collect/binary/warnings.h"
 
@@ -15,7 +16,9 @@ struct binaries {
 	const struct perf_header *header;
 	struct dictionary identities; /* numbers them as in all */
 	binary_list all;
-	struct map jit_maps; /* pid -> struct binary */
+	struct map jit_maps;          /* pid -> struct binary */
+	const struct kept_file *kept; /* may be NULL */
+	binary_list kept_code;
 	struct kernel kernel;
 	bool kernel_needed;
 	string_list warnings;
@@ -56,6 +59,9 @@ void binaries_free(struct binaries *binaries)
 {
 	vector_for_each(binary, &binaries->all)
 		binary_free(*binary);
+	vector_for_each(binary, &binaries->kept_code)
+		binary_free(*binary);
+	vector_free(&binaries->kept_code);
 	map_for_each(entry, &binaries->jit_maps)
 		binary_free(entry->pointer);
 	kernel_free(&binaries->kernel);
@@ -64,6 +70,23 @@ void binaries_free(struct binaries *binaries)
 	map_free(&binaries->jit_maps);
 	string_list_free(&binaries->warnings);
 	free(binaries);
+}
+
+void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept)
+{
+	binaries->kept = kept;
+}
+
+const struct mapping *binaries_map_code(struct binaries *binaries, struct tasks *tasks,
+                                        const struct kept_code *code)
+{
+	const char *machine = binaries->header->architecture;
+	struct mapping *mapping = tasks_map_kept_code(tasks, code->pid, code->time_ns, code->start,
+	                                              code->size, jit_mapping_path(code->language));
+	mapping->binary = kept_binary_new(code, machine ? architecture_named(machine) : NULL);
+	mapping->binary_known = true;
+	vector_push(&binaries->kept_code, mapping->binary);
+	return mapping;
 }
 
 const struct symbol_options *binaries_options(const struct binaries *binaries)
@@ -98,7 +121,8 @@ static struct binary *binary_open(struct binaries *binaries, const struct perf_m
 	                                .generation = mapped->generation,
 	                                .this_host = recorded_on_this_host(binaries->header),
 	                                .symfs = binaries->options->symfs,
-	                                .offline = binaries->options->offline};
+	                                .offline = binaries->options->offline,
+	                                .kept = binaries->kept};
 	/* A 32-bit process has another vDSO than ours. */
 	bool vdso = !strcmp(mapped->path, "[vdso]") && mapped->start > UINT32_MAX;
 	Elf *elf = vdso ? kernel_vdso(&binaries->kernel, &binary->search.build_id) : NULL;
@@ -117,22 +141,8 @@ static struct binary *file_binary(struct binaries *binaries, const struct mappin
 		vector_push(&binaries->all, binary_open(binaries, mapped));
 	struct binary *binary = binaries->all.items[number];
 	if (!binary->elf)
-		binary_attach(binary, binary_locator_namespace(&binary->search, mapping->pid));
+		binary_attach(binary, binary_locator_namespace(&binary->search, mapping));
 	return binary;
-}
-
-/* A process in a container names its map by the pid that it has there. */
-static char *jit_map_in_namespace(int32_t pid)
-{
-	AUTO_FREE char *status_path = string_format("/proc/%d/status", pid);
-	AUTO_FREE char *status = regular_file_text(status_path);
-	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
-	if (!pids)
-		return NULL;
-	*strchrnul(++pids, '\n') = '\0';
-	AUTO_FREE char *path =
-		string_format("/proc/%d/root/tmp/perf-%s.map", pid, strrchr(pids, '\t') + 1);
-	return regular_file_text(path);
 }
 
 static char *jit_map_read(const struct binaries *binaries, int32_t pid)
@@ -144,7 +154,8 @@ static char *jit_map_read(const struct binaries *binaries, int32_t pid)
 	if (!recorded_on_this_host(binaries->header))
 		return NULL;
 	char *text = regular_file_text(path);
-	return text ? text : jit_map_in_namespace(pid);
+	AUTO_FREE char *inside = text ? NULL : perf_map_path("", pid);
+	return inside ? regular_file_text(inside) : text;
 }
 
 static struct binary *jit_binary(struct binaries *binaries, int32_t pid)
@@ -171,11 +182,22 @@ bool mapping_is_file(const struct mapping *mapping)
 	return path && (path[0] == '/' || !strcmp(path, "[vdso]"));
 }
 
+bool mapping_lacks_file(const struct mapping *mapping)
+{
+	return mapping && mapping->binary && !mapping->binary->bytes &&
+	       mapping->announced.path[0] == '/';
+}
+
 struct binary *binaries_peek_at(struct binaries *binaries, const struct code_place *place,
                                 uint64_t *bias)
 {
 	struct mapping *mapping = place->mapping;
 	*bias = 0;
+	const struct kept_code *kept = mapping_kept_code(mapping);
+	if (kept && kept->name)
+		return mapping->binary;
+	if (kept)
+		mapping = kept->byte_count ? mapping->beneath : NULL;
 	if (!mapping || !mapping->announced.path)
 		return NULL;
 	if (mapping->kernel)
@@ -192,8 +214,10 @@ struct binary *binaries_at(struct binaries *binaries, const struct code_place *p
                            uint64_t *bias)
 {
 	struct binary *binary = binaries_peek_at(binaries, place, bias);
-	if (place->mapping && place->mapping->binary)
-		place->mapping->binary->uses++;
+	struct mapping *mapping =
+		mapping_kept_code(place->mapping) ? place->mapping->beneath : place->mapping;
+	if (mapping && mapping->binary)
+		mapping->binary->uses++;
 	binaries->kernel_needed |= place->mapping && place->mapping->kernel;
 	return binary;
 }
@@ -202,7 +226,9 @@ bool binaries_function_code(struct binaries *binaries, const struct code_place *
                             struct function_code *code)
 {
 	uint64_t bias = 0, start = 0, size = 0;
-	struct binary *binary = binaries_at(binaries, place, &bias);
+	struct binary *binary = mapping_kept_code(place->mapping)
+	                                ? place->mapping->binary
+	                                : binaries_at(binaries, place, &bias);
 	if (!binary_decoder(binary) ||
 	    !binary_function_range(binary, place->ip - bias, &start, &size))
 		return false;
@@ -211,10 +237,10 @@ bool binaries_function_code(struct binaries *binaries, const struct code_place *
 	return code->bytes;
 }
 
-const string_list *binaries_warnings(struct binaries *binaries)
+const string_list *binaries_warnings(struct binaries *binaries, bool can_import_again)
 {
 	string_list_free(&binaries->warnings);
-	binary_warnings_add(&binaries->all, &binaries->warnings);
+	binary_warnings_add(&binaries->all, can_import_again, &binaries->warnings);
 	if (binaries->kernel_needed && binaries->kernel.warning)
 		vector_push(&binaries->warnings, string_copy(binaries->kernel.warning));
 	return &binaries->warnings;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "c2cdb/command.h"
+#include "collect/perfdata/kept_file.h"
 #include "collect/process/tasks.h"
 
 struct binaries;
@@ -15,10 +16,23 @@ struct binaries *binaries_new(const struct symbol_options *options,
 void binaries_free(struct binaries *binaries);
 DEFINE_CLEANUP(struct binaries, binaries_free)
 
+/* Call before any binary is needed. KEPT must outlive them. */
+void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept);
+
+/*
+ * From now on CODE, which is copied, is what its addresses hold in TASKS. Without a name of its
+ * own it has that of what is mapped there. Returns its mapping.
+ */
+const struct mapping *binaries_map_code(struct binaries *binaries, struct tasks *tasks,
+                                        const struct kept_code *code);
+
 const struct symbol_options *binaries_options(const struct binaries *binaries);
 
 /* Which of the needed binaries were missing or not the recorded ones, with the remedy. */
-const string_list *binaries_warnings(struct binaries *binaries);
+const string_list *binaries_warnings(struct binaries *binaries, bool can_import_again);
+
+/* Whether the file of MAPPING, which may be NULL, was looked for in vain. */
+bool mapping_lacks_file(const struct mapping *mapping);
 
 /* Whether a user mapping could hold a binary, and is not anonymous memory. */
 bool mapping_is_file(const struct mapping *mapping);

@@ -35,6 +35,7 @@ void binary_free(struct binary *binary)
 	elf_end(binary->elf);
 	vector_free(&binary->segments);
 	binary_locator_free(&binary->search);
+	free(binary->kept);
 	free(binary);
 }
 
@@ -182,6 +183,11 @@ static bool unwind_range(const struct binary *binary, uint64_t header, uint64_t 
 
 bool binary_function_range(struct binary *binary, uint64_t address, uint64_t *start, uint64_t *size)
 {
+	if (binary->kept) {
+		*start = binary->kept->first_address;
+		*size = binary->kept->byte_count;
+		return address - *start < *size;
+	}
 	const struct symbol *symbol = symbols_find(&binary_symbols(binary)->functions, address);
 	if (symbol) {
 		*start = symbol->address;

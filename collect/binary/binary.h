@@ -7,6 +7,7 @@
 #include "collect/binary/locator.h"
 #include "collect/binary/symbols.h"
 
+struct architecture;
 struct units;
 
 /* Addresses are the binary's own. Use the functions below for the parts that load lazily. */
@@ -19,6 +20,9 @@ struct binary {
 	bool is_fixed; /* not position independent */
 	uint64_t
 		uses; /* how often it was needed; without any, its absence is not worth a warning */
+	/* In place of an ELF file, code that was copied from memory; else NULL. */
+	struct kept_code *kept;
+	const struct architecture *kept_architecture;
 
 	Elf *debug_file, *shared_debug_file;
 	Dwarf *dwarf, *shared_dwarf;

@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -36,6 +37,32 @@ bool file_has_inode(const char *path, uint64_t inode, uint64_t generation)
 	       (uint32_t)found == (uint32_t)generation;
 }
 
+char *mapped_file_find(const char *root, int32_t pid, const struct perf_mapping *mapping)
+{
+	/* A file that was deleted or replaced is left only in the last two; the last needs root. */
+	CLEANUP(string_list_free) string_list paths = {0};
+	vector_push(&paths, string_format("%s/proc/%d/root%s", root, pid, mapping->path));
+	vector_push(&paths, string_format("%s", mapping->path));
+	vector_push(&paths, string_format("%s/proc/%d/exe", root, pid));
+	vector_push(&paths, string_format("%s/proc/%d/map_files/%" PRIx64 "-%" PRIx64, root, pid,
+	                                  mapping->start, mapping->start + mapping->size));
+	vector_for_each(path, &paths)
+		if (file_has_inode(*path, mapping->inode, mapping->generation))
+			return TAKE(*path);
+	return NULL;
+}
+
+char *perf_map_path(const char *root, int32_t pid)
+{
+	AUTO_FREE char *status_path = string_format("%s/proc/%d/status", root, pid);
+	AUTO_FREE char *status = regular_file_text(status_path);
+	char *pids = status ? strstr(status, "\nNSpid:\t") : NULL;
+	if (!pids)
+		return NULL;
+	*strchrnul(++pids, '\n') = '\0';
+	return string_format("%s/proc/%d/root/tmp/perf-%s.map", root, pid, strrchr(pids, '\t') + 1);
+}
+
 char *regular_file_text(const char *path)
 {
 	return file_is_regular(path) ? file_text(path) : NULL;
@@ -52,6 +79,14 @@ Elf *elf_file_open(const char *path)
 	if (!gelf_getehdr(elf, &header) || elf_cntl(elf, ELF_C_FDREAD))
 		return NULL;
 	return TAKE(elf);
+}
+
+Elf *elf_image_open(const uint8_t *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	CLEANUP(elf_end_at_exit) Elf *elf = elf_memory((char *)bytes, size);
+	GElf_Ehdr header;
+	return gelf_getehdr(elf, &header) ? TAKE(elf) : NULL;
 }
 
 struct build_id elf_build_id(Elf *elf)

@@ -17,11 +17,20 @@ int regular_file_open(const char *path);
 /* Whether PATH is the regular file that a mapping named so. A GENERATION of 0 is unknown. */
 bool file_has_inode(const char *path, uint64_t inode, uint64_t generation);
 
+/* A path to the very file that PID has in MAPPING, or NULL. ROOT goes before /proc. */
+char *mapped_file_find(const char *root, int32_t pid, const struct perf_mapping *mapping);
+
+/* The perf-PID.map of a running process, which in a container has another pid; NULL if it ended. */
+char *perf_map_path(const char *root, int32_t pid);
+
 /* As file_text, but never of a pipe or a device. */
 char *regular_file_text(const char *path);
 
 /* NULL unless PATH is an ELF file. It holds no descriptor. */
 Elf *elf_file_open(const char *path);
+
+/* Likewise of BYTES, which must outlive it, and in which libelf may unpack sections. */
+Elf *elf_image_open(const uint8_t *bytes, size_t size);
 DEFINE_CLEANUP(Elf, elf_end)
 
 struct build_id elf_build_id(Elf *elf);

@@ -23,6 +23,16 @@ bool is_library_binary(const char *path)
 	                       "libjemalloc*", "libtcmalloc*", "libmimalloc*");
 }
 
+enum language runtime_language(const char *path)
+{
+	const char *name = path ? path_base_name(path) : NULL;
+	if (MATCHES(name, "libjvm.so*"))
+		return LANGUAGE_JAVA;
+	return MATCHES(name, "node", "node (deleted)", "nodejs", "libnode.so*", "deno", "bun", "d8")
+	               ? LANGUAGE_JAVASCRIPT
+	               : LANGUAGE_UNKNOWN;
+}
+
 bool is_library_source(const char *path)
 {
 	return MATCHES(

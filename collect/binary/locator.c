@@ -123,25 +123,47 @@ static Elf *search_copies(struct binary_locator *search)
 	return elf;
 }
 
+static Elf *search_kept(const struct binary_locator *search, bool debug_file)
+{
+	const struct kept_binary *found = NULL;
+	for (size_t i = 0; search->kept && i < search->kept->binaries.count; i++) {
+		const struct kept_binary *kept = &search->kept->binaries.items[i];
+		if (kept->inode == search->inode && kept->generation == search->generation &&
+		    (kept->is_debug_file == debug_file || !kept->size) &&
+		    !strcmp(kept->path, search->path))
+			found = kept;
+	}
+	return found ? elf_image_open(found->bytes, found->size) : NULL;
+}
+
 Elf *binary_locator_file(struct binary_locator *search)
 {
 	search->problem = BINARY_MISSING;
 	Elf *elf = search->symfs ? search_under(search, search->symfs) : NULL;
+	/* The file under --symfs may be the same build with more symbols. */
+	Elf *kept = elf && search->problem == BINARY_FINE ? NULL : search_kept(search, false);
+	if (kept) {
+		elf_end(elf);
+		search->problem = BINARY_FINE;
+		return kept;
+	}
 	if (!elf && search->path[0] == '/')
 		elf = search_under(search, "");
 	return elf || !search->build_id.size ? elf : search_copies(search);
 }
 
-Elf *binary_locator_namespace(struct binary_locator *search, int32_t pid)
+Elf *binary_locator_namespace(struct binary_locator *search, const struct mapping *mapping)
 {
 	if (!search->this_host || (!search->build_id.size && !search->inode))
 		return NULL;
-	AUTO_FREE char *root = string_format("/proc/%d/root", pid);
+	AUTO_FREE char *root = string_format("/proc/%d/root", mapping->pid);
 	Elf *elf = search_under(search, root);
-	if (elf || !search->build_id.size)
+	if (elf)
 		return elf;
-	/* A program that was upgraded while it runs is left only here. */
-	elf = search_at(search, &search->build_id, string_format("/proc/%d/exe", pid));
+	/* A recording with build ids in its mappings has no inodes. */
+	elf = search_at(search, &search->build_id,
+	                search->inode ? mapped_file_find("", mapping->pid, &mapping->announced)
+	                              : string_format("/proc/%d/exe", mapping->pid));
 	if (elf)
 		search->problem = BINARY_FINE;
 	return elf;
@@ -199,7 +221,7 @@ static Elf *search_debug_link(struct binary_locator *search, Elf *binary, const 
 Elf *binary_locator_debug_file(struct binary_locator *search, Elf *binary)
 {
 	struct build_id id = elf_build_id(binary);
-	Elf *elf = search_debug_link(search, binary, &id);
+	Elf *elf = search_kept(search, true) ?: search_debug_link(search, binary, &id);
 	return elf ? elf : binary_locator_build_id(search, &id);
 }
 

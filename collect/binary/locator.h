@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "collect/binary/elf_file.h"
+#include "collect/perfdata/kept_file.h"
 #include "collect/process/tasks.h"
 
 enum binary_problem {
@@ -25,6 +26,7 @@ struct binary_locator {
 	bool this_host;
 	const char *symfs; /* may be NULL */
 	bool offline;
+	const struct kept_file *kept; /* may be NULL */
 
 	/* What was found. */
 	enum binary_problem problem;
@@ -37,11 +39,12 @@ bool recorded_on_this_host(const struct perf_header *header);
 
 void binary_locator_free(struct binary_locator *search);
 
-/* Looks under --symfs, at the recorded path, in perf's cache and with debuginfod. */
+/* Looks under --symfs, among the kept copies, at the recorded path, in perf's cache and with
+ * debuginfod. */
 Elf *binary_locator_file(struct binary_locator *search);
 
-/* Looks in the mount namespace of a process that still runs, and at its program. */
-Elf *binary_locator_namespace(struct binary_locator *search, int32_t pid);
+/* Looks in the mount namespace of a process that still runs, and at the file that it mapped. */
+Elf *binary_locator_namespace(struct binary_locator *search, const struct mapping *mapping);
 
 /* Opens PATH if it has that build id, or if none is asked for. */
 Elf *elf_file_open_identified(const char *path, const struct build_id *id);

@@ -34,14 +34,15 @@ struct elf_symbols {
 	int next;
 };
 
-static struct elf_symbols elf_symbols_begin(Elf *elf)
+/* The table of the WANTED type, or else the dynamic one. */
+static struct elf_symbols elf_symbols_begin(Elf *elf, GElf_Word wanted)
 {
 	struct elf_symbols table = {.elf = elf};
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 		if (!gelf_getshdr(section, &header))
 			continue;
-		if (header.sh_type == SHT_SYMTAB || (header.sh_type == SHT_DYNSYM && !table.data)) {
+		if (header.sh_type == wanted || (header.sh_type == SHT_DYNSYM && !table.data)) {
 			table.data = elf_getdata(section, NULL);
 			table.names = header.sh_link;
 		}
@@ -62,7 +63,7 @@ static const char *elf_symbols_next(struct elf_symbols *table, GElf_Sym *entry)
 
 void symbols_read_elf(struct symbols *symbols, Elf *elf)
 {
-	struct elf_symbols table = elf_symbols_begin(elf);
+	struct elf_symbols table = elf_symbols_begin(elf, SHT_SYMTAB);
 	const char *source_file = NULL;
 	GElf_Sym entry;
 	for (const char *name; (name = elf_symbols_next(&table, &entry));) {
@@ -84,14 +85,23 @@ void symbols_read_elf(struct symbols *symbols, Elf *elf)
 	list_sort(&symbols->variables);
 }
 
-uint64_t elf_label_address(Elf *elf, const char *label)
+static uint64_t elf_symbols_address(struct elf_symbols table, const char *label)
 {
-	struct elf_symbols table = elf_symbols_begin(elf);
 	GElf_Sym entry;
 	for (const char *name; (name = elf_symbols_next(&table, &entry));)
 		if (!strcmp(name, label))
 			return entry.st_value;
 	return 0;
+}
+
+uint64_t elf_label_address(Elf *elf, const char *label)
+{
+	return elf_symbols_address(elf_symbols_begin(elf, SHT_SYMTAB), label);
+}
+
+uint64_t elf_export_address(Elf *elf, const char *name)
+{
+	return elf_symbols_address(elf_symbols_begin(elf, SHT_DYNSYM), name);
 }
 
 /* The next line of a listing, without the blanks around it or a byte order mark; NULL at the end.

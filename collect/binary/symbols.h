@@ -43,5 +43,8 @@ const struct symbol *symbols_find(const symbol_list *list, uint64_t address);
 uint64_t elf_label_address(Elf *elf, const char *label);
 uint64_t kallsyms_label_address(const char *text, const char *label);
 
+/* Likewise, of what a library exports, which is quick however many symbols it has. */
+uint64_t elf_export_address(Elf *elf, const char *name);
+
 /* NAME as its source has it: demangled, with no parameters, version or mark of a clone. */
 char *symbol_readable_name(const char *name);

@@ -43,7 +43,8 @@ static char *problem_binaries(const binary_list *binaries, enum binary_problem p
 	return names;
 }
 
-static void warn_of_unusable(const binary_list *binaries, string_list *warnings)
+static void warn_of_unusable(const binary_list *binaries, bool can_import_again,
+                             string_list *warnings)
 {
 	static const char *const causes[] = {
 		[BINARY_MISSING] = "not found",
@@ -58,13 +59,14 @@ static void warn_of_unusable(const binary_list *binaries, string_list *warnings)
 			string_append(&list, "%s%s (%s)", list ? " or " : "", names,
 			              causes[problem]);
 	}
+	const char *remedy = can_import_again
+	                             ? "record again, or import the perf.data with --symfs DIR"
+	                             : "record again while the files stay in place";
 	if (list)
-		vector_push(warnings, string_format("no names from %s; record again, or give the "
-		                                    "recorded files with --symfs DIR",
-		                                    list));
+		vector_push(warnings, string_format("no names from %s; %s", list, remedy));
 }
 
-void binary_warnings_add(const binary_list *binaries, string_list *warnings)
+void binary_warnings_add(const binary_list *binaries, bool can_import_again, string_list *warnings)
 {
 	static const char *const around[BINARY_PROBLEM_COUNT][2] = {
 		[BINARY_UNCHECKED] = {"took ",
@@ -76,7 +78,7 @@ void binary_warnings_add(const binary_list *binaries, string_list *warnings)
 		[BINARY_HAS_CYCLIC_TYPE] = {"left out a DWARF type of ",
 	                                    " that contains itself or nests too deep"},
 	};
-	warn_of_unusable(binaries, warnings);
+	warn_of_unusable(binaries, can_import_again, warnings);
 	for (enum binary_problem problem = BINARY_UNCHECKED; problem < BINARY_PROBLEM_COUNT;
 	     problem++) {
 		AUTO_FREE char *names = problem_binaries(binaries, problem);

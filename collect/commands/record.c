@@ -5,6 +5,7 @@
 #include "c2cdb/command.h"
 #include "c2cdb/message.h"
 #include "collect/import/import.h"
+#include "collect/perfdata/kept_file.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/session.h"
@@ -271,6 +272,8 @@ static void raw_remove(const char *path)
 	AUTO_FREE char *side = side_file_path(path);
 	unlink(path);
 	unlink(side);
+	AUTO_FREE char *kept = kept_file_path(path);
+	unlink(kept);
 	heap_preload_remove(path);
 }
 
@@ -293,11 +296,13 @@ static void plan_announce(const struct plan *plan, const struct record_request *
 }
 
 static struct error *recording_import(const struct record_options *options, const char *raw,
-                                      const struct session_result *session)
+                                      const struct session_result *session, bool *raw_is_needed)
 {
 	const char *database = options->database;
 	struct import_result result = {0};
-	TRY(import_recording(raw, database, &(struct symbol_options){0}, &result));
+	TRY(options->raw ? import_recording(raw, database, &(struct symbol_options){0}, &result)
+	                 : import_disposable(raw, database, &result));
+	*raw_is_needed = result.lacks_most_code;
 	if (!options->raw)
 		TRY(database_sync(database));
 	/* The import does not count a watchpoint's hits, but here they may be what was asked for.
@@ -314,6 +319,11 @@ static struct error *recording_import(const struct record_options *options, cons
 	message_info("wrote %s: %" PRIu64 " sample%s%s; see 'c2cdb report%s%s'", database,
 	             result.samples, text_plural(result.samples), losses, usual ? "" : " -i ",
 	             usual ? "" : database);
+	if (result.lacks_most_code)
+		message_info("most of the code could not be read, so %s is kept; with the recorded "
+		             "files under DIR, "
+		             "'c2cdb import --symfs DIR -o %s %s' finishes the job",
+		             raw, database, raw);
 	return NULL;
 }
 
@@ -323,11 +333,12 @@ static struct error *recording_make(const struct record_options *options, const 
 	struct session_result result = {0};
 	struct error *error = session_record(&this_host, &options->request, plan, raw, &result);
 	*status = result.status;
+	bool raw_is_needed = false;
 	if (!error)
-		error = recording_import(options, raw, &result);
+		error = recording_import(options, raw, &result, &raw_is_needed);
 	if (error && result.started)
 		string_append(&error->message, "; 'c2cdb import %s' reads what was sampled", raw);
-	if (!options->raw && !(error && result.started))
+	if (!options->raw && !raw_is_needed && !(error && result.started))
 		raw_remove(raw);
 	else if (options->request.heap && result.started)
 		error_free(heap_preload_finish(raw)); /* an uncut log imports just as well */

@@ -52,12 +52,18 @@ static void descriptors_wait(struct pollfd *descriptors, size_t count, uint64_t 
 	ppoll(descriptors, count, &timeout, NULL);
 }
 
+static bool memory_copy(int32_t pid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec local = {bytes, size}, remote = {.iov_len = size};
+	memcpy(&remote.iov_base, &address, sizeof(remote.iov_base));
+	errno = EFAULT; /* for a short read */
+	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+}
+
 static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *value)
 {
-	struct iovec local = {value, size}, remote = {.iov_len = size};
-	memcpy(&remote.iov_base, &address, sizeof(remote.iov_base));
 	*value = 0;
-	return process_vm_readv(pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+	return memory_copy(pid, address, value, size);
 }
 
 const struct host this_host = {
@@ -70,6 +76,7 @@ const struct host this_host = {
 	.own_cpu_ns = own_cpu_ns,
 	.wait = descriptors_wait,
 	.memory_read = memory_read,
+	.memory_copy = memory_copy,
 };
 
 #define ROOTED(host, path)                                                                         \

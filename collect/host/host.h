@@ -29,6 +29,8 @@ struct host {
 	void (*wait)(struct pollfd *descriptors, size_t count, uint64_t timeout_ns);
 	/* Up to 8 bytes of another process. */
 	bool (*memory_read)(int32_t pid, uint64_t address, size_t size, uint64_t *value);
+	/* Any number of them; false, with errno, unless all could be read. */
+	bool (*memory_copy)(int32_t pid, uint64_t address, void *bytes, size_t size);
 };
 
 extern const struct host this_host;

@@ -19,9 +19,20 @@ static void notes_add(string_list *notes, const string_list *warnings, bool quie
 	}
 }
 
+struct import_request {
+	const char *input, *output;
+	const struct symbol_options *symbols;
+	bool is_disposable;
+};
+
+static bool tally_lacks_most_code(const struct import_tally *tally)
+{
+	return 2 * tally->samples_lacking_file > tally->samples;
+}
+
 static struct error *database_write(struct import_input *input,
                                     const struct spooled_recording *spooled,
-                                    const struct draft *draft, bool quiet)
+                                    const struct draft *draft, const struct import_request *request)
 {
 	CLEANUP(string_list_free) string_list notes = {0};
 	CLEANUP(string_list_free) string_list event_warnings = {0};
@@ -34,31 +45,32 @@ static struct error *database_write(struct import_input *input,
 	CLEANUP(lines_result_free) struct lines_result lines = {0};
 	TRY(lines_store(input, spooled, db, draft, &lines));
 	notes_add(&notes, &lines.warnings, false);
-	notes_add(&notes, binaries_warnings(input->binaries), quiet);
+	bool stays = !request->is_disposable || tally_lacks_most_code(&spooled->tally);
+	notes_add(&notes, binaries_warnings(input->binaries, stays), request->symbols->quiet);
 	return facts_store(input, spooled, &lines.census, &notes, db);
 }
 
-static struct error *steps_run(const char *path, const char *output,
-                               const struct symbol_options *symbols, struct draft *draft,
+static struct error *steps_run(const struct import_request *request, struct draft *draft,
                                struct import_result *result)
 {
+	const char *output = request->output;
 	CLEANUP(import_input_close) struct import_input input = {0};
-	TRY(import_input_open(path, symbols, &input));
+	TRY(import_input_open(request->input, request->symbols, &input));
 	TRY(draft_create(output, draft));
 	CLEANUP(spooled_recording_free) struct spooled_recording spooled = {0};
 	TRY(records_read(&input, output, &spooled));
-	TRY(error_wrap(database_write(&input, &spooled, draft, symbols->quiet), "cannot write %s",
+	TRY(error_wrap(database_write(&input, &spooled, draft, request), "cannot write %s",
 	               output));
 	const struct import_tally *tally = &spooled.tally;
-	*result = (struct import_result){tally->samples, tally->lost, tally->throttled};
+	*result = (struct import_result){tally->samples, tally->lost, tally->throttled,
+	                                 tally_lacks_most_code(tally)};
 	return NULL;
 }
 
-static struct error *draft_import(const char *input, const char *output,
-                                  const struct symbol_options *symbols, struct draft *draft,
+static struct error *draft_import(const struct import_request *request, struct draft *draft,
                                   struct import_result *result)
 {
-	struct error *error = steps_run(input, output, symbols, draft, result);
+	struct error *error = steps_run(request, draft, result);
 	progress_clear();
 	return error;
 }
@@ -80,9 +92,10 @@ static bool paths_are_one_file(const char *first, const char *second)
 	       a.st_ino == b.st_ino;
 }
 
-struct error *import_recording(const char *input, const char *output,
-                               const struct symbol_options *symbols, struct import_result *result)
+static struct error *import_publish(const struct import_request *request,
+                                    struct import_result *result)
 {
+	const char *input = request->input, *output = request->output;
 	AUTO_FREE char *old = string_format("%s.old", output);
 	if (!db_is_sqlite_file(input) &&
 	    (paths_are_one_file(input, output) || paths_are_one_file(input, old)))
@@ -91,8 +104,20 @@ struct error *import_recording(const char *input, const char *output,
 			output, input);
 	TRY(import_check_output(output));
 	AUTO_DRAFT struct draft draft = {0};
-	TRY(draft_import(input, output, symbols, &draft, result));
+	TRY(draft_import(request, &draft, result));
 	return draft_publish(&draft, output);
+}
+
+struct error *import_recording(const char *input, const char *output,
+                               const struct symbol_options *symbols, struct import_result *result)
+{
+	return import_publish(&(struct import_request){input, output, symbols, false}, result);
+}
+
+struct error *import_disposable(const char *input, const char *output, struct import_result *result)
+{
+	return import_publish(
+		&(struct import_request){input, output, &(struct symbol_options){0}, true}, result);
 }
 
 struct error *import_temporarily(const char *input, const struct symbol_options *symbols,
@@ -100,6 +125,7 @@ struct error *import_temporarily(const char *input, const struct symbol_options 
 {
 	AUTO_FREE char *output = string_format("%s/%s", file_temporary_folder(), DEFAULT_DATABASE);
 	AUTO_DRAFT struct draft draft = {0};
-	TRY(draft_import(input, output, symbols, &draft, &(struct import_result){0}));
+	TRY(draft_import(&(struct import_request){input, output, symbols, false}, &draft,
+	                 &(struct import_result){0}));
 	return db_open(draft.path, db);
 }

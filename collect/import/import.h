@@ -5,6 +5,7 @@
 
 struct import_result {
 	uint64_t samples, lost, throttled;
+	bool lacks_most_code; /* most samples are in binaries that were not found */
 };
 
 /*
@@ -14,6 +15,10 @@ struct import_result {
 MUST_CHECK struct error *import_recording(const char *input, const char *output,
                                           const struct symbol_options *symbols,
                                           struct import_result *result);
+
+/* Likewise, of a recording that the caller removes unless the result lacks most code. */
+MUST_CHECK struct error *import_disposable(const char *input, const char *output,
+                                           struct import_result *result);
 
 /* Fails now if import_recording could not write OUTPUT later. */
 MUST_CHECK struct error *import_check_output(const char *output);

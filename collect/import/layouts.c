@@ -5,7 +5,7 @@ struct error *layouts_start(struct layouts *layouts, const struct import_input *
 {
 	*layouts = (struct layouts){.input = input, .catalog = catalog};
 	TRY(heap_blocks_open(input->path, input->tasks, input->binaries, &layouts->heap));
-	layouts->namer = data_namer_new(input->binaries, input->tasks, layouts->heap);
+	layouts->namer = data_namer_new(input->binaries, input->tasks, layouts->heap, &input->kept);
 	return layout_writer_open(db, &layouts->writer);
 }
 

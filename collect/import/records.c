@@ -83,6 +83,9 @@ static struct error *access_spool(struct reading *reading, const struct moment *
 	if (reading->spooled->catalog.instructions.items[code->instruction].is_lock_wait &&
 	    class.flags & FLAG_IN_KERNEL)
 		class.flags |= FLAG_LOCK_WAIT;
+	reading->spooled->tally.samples_lacking_file +=
+		(access->kind == KIND_TICK || access->kind == KIND_HARDWARE) &&
+		mapping_lacks_file(code->place.mapping);
 	if (access->exact_ip && class.op & code->op) {
 		class.op = code->op;
 		class.size = class.size ? class.size : code->size;
@@ -263,6 +266,7 @@ struct error *records_read(struct import_input *input, const char *output,
 		TRY(perf_reader_next(input->reader, &record));
 		if (!record)
 			return reading_finish(&reading);
+		import_input_advance(input, record->time_ns);
 		if (record->type == PERF_RECORD_SAMPLE) {
 			TRY(sample_read(&reading, record));
 		} else {

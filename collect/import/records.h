@@ -4,7 +4,8 @@
 #include "collect/import/sleep.h"
 
 struct import_tally {
-	uint64_t samples; /* hardware samples and ticks */
+	uint64_t samples;              /* hardware samples and ticks */
+	uint64_t samples_lacking_file; /* of those, in a binary that was not found */
 	uint64_t start_ns, end_ns;
 	uint64_t lost, throttled;
 	uint64_t parallel_windows;

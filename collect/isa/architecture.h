@@ -52,6 +52,7 @@ struct instruction_facts {
 	char text[96];
 	uint8_t size; /* 0, with OP_UNKNOWN, unless it has exactly one memory operand */
 	enum access_op op;
+	int64_t displacement; /* the constant in that operand's address */
 };
 
 /* A decoder defines these two for itself. A site is one instruction of a function. */

@@ -3,6 +3,7 @@
 #include "c2cdb/access.h"
 #include "collect/naming/globals.h"
 #include "collect/naming/instances.h"
+#include "collect/naming/jvm_objects.h"
 #include "collect/naming/leaves.h"
 
 enum {
@@ -13,6 +14,7 @@ struct data_namer {
 	struct images images;
 	struct access_types access_types;
 	struct heap_blocks *heap;
+	struct jvm_objects *jvm; /* NULL if there was none */
 	/* The last instance of the line before, which may reach into the next. */
 	struct instance last;
 	const struct mapping *last_mapping;
@@ -22,12 +24,13 @@ struct data_namer {
 typedef VECTOR(struct heap_block) block_list;
 
 struct data_namer *data_namer_new(struct binaries *binaries, struct tasks *tasks,
-                                  struct heap_blocks *heap)
+                                  struct heap_blocks *heap, const struct kept_file *kept)
 {
 	struct data_namer *namer = memory_zeroed(1, sizeof(*namer));
 	images_init(&namer->images, binaries, tasks);
 	namer->access_types.binaries = binaries;
 	namer->heap = heap;
+	namer->jvm = kept && kept->accesses.count ? jvm_objects_new(kept) : NULL;
 	return namer;
 }
 
@@ -35,6 +38,8 @@ void data_namer_free(struct data_namer *namer)
 {
 	images_free(&namer->images);
 	access_types_free(&namer->access_types);
+	if (namer->jvm)
+		jvm_objects_free(namer->jvm);
 	free(namer);
 }
 
@@ -247,6 +252,8 @@ void data_namer_describe(struct data_namer *namer, const struct line_question *l
 	instances_find(&namer->access_types, line, &instances);
 	instances_carry_over(namer, line, &instances);
 	layout_add_globals(layout, &namer->images, line);
+	if (namer->jvm && !layout->objects.count)
+		layout_add_jvm_objects(layout, namer->jvm, line);
 	if (layout->objects.count)
 		return;
 	AUTO_VECTOR block_list blocks = {0};

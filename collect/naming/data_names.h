@@ -4,6 +4,7 @@
 #include "c2cdb/layout.h"
 #include "collect/binary/binaries.h"
 #include "collect/naming/heap_blocks.h"
+#include "collect/perfdata/kept_file.h"
 
 enum {
 	TOUCH_CALLER_LIMIT = 4
@@ -32,9 +33,9 @@ struct line_question {
 
 struct data_namer;
 
-/* For use once every record has been applied to TASKS. HEAP may be NULL. */
+/* For use once every record has been applied to TASKS. HEAP and KEPT may be NULL. */
 struct data_namer *data_namer_new(struct binaries *binaries, struct tasks *tasks,
-                                  struct heap_blocks *heap);
+                                  struct heap_blocks *heap, const struct kept_file *kept);
 void data_namer_free(struct data_namer *namer);
 DEFINE_CLEANUP(struct data_namer, data_namer_free)
 

@@ -13,7 +13,7 @@ struct shared_object {
 
 struct tasks {
 	struct span_pool spans;
-	struct address_space kernel;
+	struct address_space kernel, kernel_kept_code;
 	struct map threads_by_tid, processes_by_pid;
 	thread_list threads;
 	VECTOR(struct process *) processes;
@@ -26,7 +26,7 @@ struct tasks {
 struct tasks *tasks_new(void)
 {
 	struct tasks *tasks = memory_zeroed(1, sizeof(*tasks));
-	tasks->kernel.pool = &tasks->spans;
+	tasks->kernel.pool = tasks->kernel_kept_code.pool = &tasks->spans;
 	tasks->last_region = REGION_KERNEL;
 	return tasks;
 }
@@ -57,8 +57,12 @@ static struct process *process_start(struct tasks *tasks, int32_t pid, uint64_t 
                                      struct process *parent)
 {
 	struct process *process = memory_zeroed(1, sizeof(*process));
-	*process = (struct process){pid, ++tasks->last_region, time_ns, parent,
-	                            .space = {.pool = &tasks->spans}};
+	*process = (struct process){pid,
+	                            ++tasks->last_region,
+	                            time_ns,
+	                            parent,
+	                            .space = {.pool = &tasks->spans},
+	                            .kept_code = {.pool = &tasks->spans}};
 	process->code_version = (uint64_t)process->region << 32;
 	if (parent)
 		process->space = address_space_fork(&parent->space);
@@ -228,7 +232,20 @@ static bool address_is_kernel(uint64_t address)
 	return address >> 63;
 }
 
-struct mapping *tasks_mapping(struct tasks *tasks, const struct process *process, uint64_t address)
+static bool mapping_holds_file(const struct mapping *mapping)
+{
+	return mapping->announced.inode && path_is_file(mapping->announced.path) &&
+	       !text_starts_with(mapping->announced.path, "/memfd:");
+}
+
+/* A JIT's memory is announced again whenever its protection changes, and still holds its code. */
+static bool mapping_replaces(const struct mapping *mapping, const struct mapping *kept)
+{
+	return mapping->time_ns > kept->time_ns && mapping_holds_file(mapping);
+}
+
+static struct mapping *announced_mapping(struct tasks *tasks, const struct process *process,
+                                         uint64_t address)
 {
 	if (address_is_kernel(address))
 		return address_space_find(&tasks->kernel, address);
@@ -239,6 +256,44 @@ struct mapping *tasks_mapping(struct tasks *tasks, const struct process *process
 	 */
 	mapping = address_space_find(&tasks->kernel, address);
 	return mapping && mapping->announced.start > INT32_MAX ? mapping : NULL;
+}
+
+struct mapping *tasks_mapping(struct tasks *tasks, const struct process *process, uint64_t address)
+{
+	struct mapping *mapping = announced_mapping(tasks, process, address);
+	const struct address_space *space =
+		address_is_kernel(address) ? &tasks->kernel_kept_code : &process->kept_code;
+	struct mapping *kept = space->root ? address_space_find(space, address) : NULL;
+	return kept && !(mapping && mapping_replaces(mapping, kept)) ? kept : mapping;
+}
+
+struct mapping *tasks_map_kept_code(struct tasks *tasks, int32_t pid, uint64_t time_ns,
+                                    uint64_t start, uint64_t size, const char *jit_path)
+{
+	struct process *process = address_is_kernel(start) ? NULL : process_of(tasks, pid);
+	struct mapping *mapping = memory_zeroed(1, sizeof(*mapping));
+	vector_push(&tasks->mappings, mapping);
+	*mapping = (struct mapping){
+		.id = (uint32_t)tasks->mappings.count,
+		.pid = process ? pid : -1,
+		.time_ns = time_ns,
+		.announced = {start, size, start, .protection = PROT_READ | PROT_EXEC,
+	                      .path = jit_path, .detailed = true},
+		.kernel = !process,
+		.beneath = announced_mapping(tasks, process, start),
+	};
+	const struct mapping *beneath = mapping->beneath;
+	if (beneath && (beneath->kernel || mapping_holds_file(beneath))) {
+		mapping->announced.path = beneath->announced.path;
+		mapping->announced.file_offset = mapping_file_offset(beneath, start);
+	}
+	mapping->file =
+		dictionary_number(&tasks->files, &mapping->id, sizeof(mapping->id), NULL) + 1;
+	if (process)
+		process->code_version++;
+	address_space_map(process ? &process->kept_code : &tasks->kernel_kept_code, start,
+	                  start + size, mapping);
+	return mapping;
 }
 
 struct memory_place memory_place_in(const struct process *process, struct mapping *mapping,
@@ -255,7 +310,7 @@ struct memory_place memory_place_in(const struct process *process, struct mappin
 struct memory_place tasks_place(struct tasks *tasks, const struct process *process,
                                 uint64_t address)
 {
-	return memory_place_in(process, tasks_mapping(tasks, process, address), address);
+	return memory_place_in(process, announced_mapping(tasks, process, address), address);
 }
 
 const thread_list *tasks_threads(const struct tasks *tasks)

@@ -19,6 +19,7 @@ struct mapping {
 	uint32_t object; /* the shared object's region; 0 if private */
 	/* For the one who opens binaries, so that a lookup is made once. */
 	struct binary *binary;
+	struct mapping *beneath; /* of kept code: what the process has mapped there; may be NULL */
 };
 
 /* A process between two execs. It lives as long as the tasks do. */
@@ -28,7 +29,8 @@ struct process {
 	uint64_t start_ns;      /* of the fork or exec; 0 if it was already running */
 	struct process *parent; /* whose memory it started with a copy of; NULL after exec */
 	struct address_space space;
-	uint64_t code_version; /* its region, and how often it has mapped code since */
+	struct address_space kept_code; /* what was copied of the code in it; a fork gets none */
+	uint64_t code_version;          /* its region, and how often it has mapped code since */
 };
 
 struct thread {
@@ -60,6 +62,13 @@ DEFINE_CLEANUP(struct tasks, tasks_free)
 
 /* Applies an MMAP, MMAP2, COMM, FORK or EXIT; other records change nothing. */
 void tasks_apply(struct tasks *tasks, const struct perf_record *record);
+
+/*
+ * Lays a mapping of kept code, with a file number of its own, over what PID or the kernel has at
+ * START. Unless that is a file, its path is JIT_PATH, which must outlive it.
+ */
+struct mapping *tasks_map_kept_code(struct tasks *tasks, int32_t pid, uint64_t time_ns,
+                                    uint64_t start, uint64_t size, const char *jit_path);
 
 /* The thread that now has this tid; made up if no record announced it. */
 struct thread *tasks_thread(struct tasks *tasks, int32_t pid, int32_t tid);

@@ -1,5 +1,6 @@
 #include "collect/record/live_analysis.h"
 
+#include "collect/keep/keeper.h"
 #include "collect/record/page_query.h"
 #include "collect/record/trial/trial.h"
 #include "collect/record/watch/thread.h"
@@ -9,15 +10,36 @@ struct live_analysis {
 	struct output *output;
 	struct side_file *side;
 	struct live_resolver resolver;
+	struct keeper *keeper;
 	struct page_query *pages; /* NULL if not needed */
 	struct watcher *watcher;  /* NULL without breakpoints, and then there are no trials */
 	struct trials trials;
 	struct watch_timing timing;
 };
 
-static void record_observe(void *resolver, const struct perf_record *record)
+static void record_observe(void *context, const struct perf_record *record)
 {
-	live_resolver_observe(resolver, record);
+	struct live_analysis *analysis = context;
+	keeper_observe(analysis->keeper, record);
+	live_resolver_observe(&analysis->resolver, record);
+}
+
+static void accesses_keep(void *keeper, const struct live_sample *sample)
+{
+	if (sample->accesses)
+		vector_for_each(access, sample->accesses)
+			if (access->address)
+				keeper_note_access(keeper, sample->record, access->ip,
+				                   access->address);
+}
+
+static void keeper_start(struct live_analysis *analysis)
+{
+	struct live_resolver *resolver = &analysis->resolver;
+	struct keeper_context context = {analysis->output->host, resolver->live.tasks,
+	                                 resolver->live.binaries, .notes = &analysis->side->notes};
+	analysis->keeper = keeper_new(&context, analysis->output->path);
+	vector_push(&resolver->observers, {accesses_keep, .context = analysis->keeper});
 }
 
 struct live_analysis *live_analysis_new(struct output *output, struct side_file *side,
@@ -31,7 +53,8 @@ struct live_analysis *live_analysis_new(struct output *output, struct side_file 
 	bool watches = breakpoints && hit.sample_regs_user;
 	uint32_t hit_index = watches ? output_add_event(output, &hit, "watchpoint") : 0;
 	live_resolver_start(resolver, output->host, &output->header);
-	vector_push(&output->observers, {record_observe, resolver});
+	keeper_start(analysis);
+	vector_push(&output->observers, {record_observe, analysis});
 	analysis->pages = page_query_new(resolver, side);
 	if (watches) {
 		analysis->watcher =
@@ -45,6 +68,8 @@ uint64_t live_analysis_step(struct live_analysis *analysis)
 {
 	uint64_t now_ns = analysis->output->host->now_ns();
 	uint64_t round_ns = live_resolver_end_round(&analysis->resolver, now_ns);
+	uint64_t keeper_ns = keeper_end_round(analysis->keeper);
+	round_ns = MINIMUM(round_ns, keeper_ns);
 	if (analysis->pages)
 		page_query_run(analysis->pages);
 	if (!analysis->watcher)
@@ -67,6 +92,10 @@ void live_analysis_finish(struct live_analysis *analysis)
 	if (analysis->pages)
 		page_query_free(analysis->pages);
 	analysis->output->observers.count = 0;
+	/* The last samples came after the last step. */
+	live_tasks_end_round(&analysis->resolver.live);
+	keeper_end_round(analysis->keeper);
+	keeper_close(analysis->keeper);
 	live_resolver_finish(&analysis->resolver, &analysis->side->words);
 	free(analysis);
 }

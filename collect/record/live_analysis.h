@@ -1,4 +1,5 @@
-/* All that follows a recording while it is made: page queries, watchpoints and trials. */
+/* All that follows a recording while it is made: kept code, page queries, watchpoints and trials.
+ */
 #pragma once
 
 #include "collect/perfdata/side_file.h"

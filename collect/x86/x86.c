@@ -14,6 +14,7 @@ static bool describe(const struct machine_code *code, struct instruction_facts *
 	if (x86_instruction_has_one_access(&instruction)) {
 		facts->size = (uint8_t)MINIMUM(instruction.memory.size, UINT8_MAX);
 		facts->op = instruction.memory.op;
+		facts->displacement = instruction.memory.displacement;
 	}
 	return x86_instruction_format(code->bytes, code->size, code->address, facts->text,
 	                              sizeof(facts->text));

@@ -56,6 +56,14 @@ struct layout {
 	VECTOR(struct layout_member) members;
 };
 
+static inline void layout_member_free(struct layout_member *member)
+{
+	free(member->path);
+	free(member->pattern);
+	free(member->type);
+	vector_free(&member->route);
+}
+
 static inline void layout_free(struct layout *layout)
 {
 	vector_for_each(object, &layout->objects) {
@@ -64,12 +72,8 @@ static inline void layout_free(struct layout *layout)
 		free(object->declared_at);
 		free(object->allocated_at);
 	}
-	vector_for_each(member, &layout->members) {
-		free(member->path);
-		free(member->pattern);
-		free(member->type);
-		vector_free(&member->route);
-	}
+	vector_for_each(member, &layout->members)
+		layout_member_free(member);
 	vector_free(&layout->objects);
 	vector_free(&layout->members);
 }

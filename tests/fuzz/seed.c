@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "collect/heap/log_format.h"
+#include "collect/perfdata/kept_file.h"
 #include "tests/fuzz/sysfs_files.h"
 #include "tests/support/builder_parts.h"
 #include "tests/support/repack.h"
@@ -141,6 +142,37 @@ static void heap_log_seed(void)
 	seed_write("heap_log", "blocks", &log, sizeof(log));
 }
 
+static void kept_file_seed(void)
+{
+	static const uint8_t bytes[] = {0xf0, 0x48, 0xff, 0x46, 0x10};
+	struct jvm_field field = {"Base", "count", "long", 16, 8};
+	struct kept_writer writer = {.recording = "seed"};
+	kept_write_binary(&writer, &(struct kept_binary){"/bin/a", .bytes = bytes, .size = 4});
+	kept_write_code(&writer, &(struct kept_code){100, 1, 4096, 5, 4096, bytes, 5, "A.run",
+	                                             LANGUAGE_JAVA});
+	kept_write_class(&writer, &(struct jvm_class){JVM_INSTANCE, "a.A", 24, 0, {&field, 1, 1}});
+	kept_write_class(&writer, &(struct jvm_class){JVM_ARRAY, "int[]", 16, .element_size = 4});
+	kept_write_access(&writer, &(struct kept_access){100, 2, 4096, 80, 64, 24, 0, true, 1});
+	kept_write_collection(&writer, &(struct kept_collection){100, 3, 4});
+	kept_write_access(&writer, &(struct kept_access){100, 5, 4096, 80, 56, 96, 1, false, 1});
+	struct kept_file kept = {0};
+	if (kept_writer_close(&writer) || kept_file_read("seed", &kept))
+		abort();
+	/* The target takes what follows the file's head. */
+	seed_write("kept_file", "entries", (char *)kept.mapped + 16, kept.mapped_size - 16);
+	kept_file_free(&kept);
+	unlink("seed.kept");
+}
+
+/* Each request, of a JVM whose every byte is one small number. */
+static void hotspot_seed(void)
+{
+	for (uint8_t number = 0; number < 10; number++) {
+		AUTO_FREE char *name = string_format("request%u", number);
+		seed_write("hotspot", name, (uint8_t[]){number, 16 | number, number / 5}, 3);
+	}
+}
+
 static void texts_seed(void)
 {
 	static const char map[] = "7f001000 40 Main.run\n7f001040 0x20 stub\n";
@@ -170,6 +202,8 @@ int main(int argc, char **argv)
 	recordings_seed("import", 24);
 	hardware_seed();
 	heap_log_seed();
+	kept_file_seed();
+	hotspot_seed();
 	texts_seed();
 	return STATUS_DONE;
 }

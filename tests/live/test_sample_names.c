@@ -268,7 +268,7 @@ TEST(a_database_needs_no_binary_and_a_rebuilt_one_gives_no_names)
 	                           "report --section all"),
 	                    report);
 
-	run_ok("%s -O1", build);
+	run_ok("%s -O1; rm perf.data.kept", build);
 	assert_contains(run("c2cdb import").err, "/program (not the build that was recorded)");
 	assert_string_equal(
 		sql("c2c.db", "SELECT count(*) > 0, count(function), count(location), count(field)"

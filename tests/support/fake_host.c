@@ -253,6 +253,13 @@ static void time_pass(struct pollfd *descriptors __attribute__((unused)),
 	fake_kernel.now_ns += timeout_ns;
 }
 
+static bool memory_copy(int32_t pid, uint64_t address, void *bytes, size_t size)
+{
+	(void)pid, (void)address, (void)bytes, (void)size;
+	errno = EFAULT;
+	return false;
+}
+
 static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *value)
 {
 	errno = ESRCH;
@@ -261,8 +268,9 @@ static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *va
 
 const struct host *fake_host(enum fake_machine machine)
 {
-	static const struct host host = {ROOT,   event_open, event_control, event_map,  event_read,
-	                                 now_ns, own_cpu_ns, time_pass,     memory_read};
+	static const struct host host = {ROOT,        event_open, event_control, event_map,
+	                                 event_read,  now_ns,     own_cpu_ns,    time_pass,
+	                                 memory_read, memory_copy};
 	run_ok("rm -rf " ROOT);
 	fake_kernel = (struct fake_kernel){.machine = machine, .now_ns = SECOND_NS};
 	fake_set_paranoid(-1);

@@ -70,7 +70,7 @@ const struct layout *stage_describe(struct stage *stage, uint64_t address,
                                     const struct line_touch *touches, size_t count)
 {
 	if (!stage->namer)
-		stage->namer = data_namer_new(stage->binaries, stage->tasks, NULL);
+		stage->namer = data_namer_new(stage->binaries, stage->tasks, NULL, NULL);
 	struct code_place place = stage_place(stage, address);
 	layout_free(&stage->layout);
 	data_namer_describe(
@@ -94,7 +94,7 @@ const char *stage_members(struct stage *stage, uint64_t address, const struct li
 const char *stage_warnings(struct stage *stage)
 {
 	const char *list = "";
-	const string_list *warnings = binaries_warnings(stage->binaries);
+	const string_list *warnings = binaries_warnings(stage->binaries, true);
 	vector_for_each(warning, warnings)
 		list = text("%s%s\n", list, *warning);
 	return list;

@@ -50,7 +50,7 @@ static const char *answer(const struct recorded *recorded, const char *symfs)
 
 static const char *unnamed(const struct recorded *recorded, const char *cause)
 {
-	return text("? ?\nno names from %s (%s); record again, or give the recorded files with "
+	return text("? ?\nno names from %s (%s); record again, or import the perf.data with "
 	            "--symfs DIR\n",
 	            recorded->mapping.path, cause);
 }
@@ -296,8 +296,8 @@ TEST(all_unusable_binaries_share_one_warning)
 	assert_string_equal(stage_warnings(&stage),
 	                    text("no names from lib6.so, lib5.so, lib4.so and 2 more (not found) "
 	                         "or %s (not the "
-	                         "build that was recorded); record again, or give the recorded "
-	                         "files with --symfs DIR\n",
+	                         "build that was recorded); record again, or import the "
+	                         "perf.data with --symfs DIR\n",
 	                         recorded.mapping.path));
 }
 

@@ -116,11 +116,7 @@ void machine_describe(const struct host *host, struct perf_header *machine)
 struct build_id machine_file_build_id(const struct host *host, int32_t pid,
                                       const struct perf_mapping *mapping)
 {
-	/* The process's own view comes first, but a short-lived one is gone by now. */
-	AUTO_FREE char *inside = string_format("%s/proc/%d/root%s", host->root, pid, mapping->path);
-	const char *path = access(inside, R_OK) ? mapping->path : inside;
-	CLEANUP(elf_end_at_exit) Elf *elf = elf_file_open(path);
-	return elf && file_has_inode(path, mapping->inode, mapping->generation)
-	               ? elf_build_id(elf)
-	               : (struct build_id){0};
+	AUTO_FREE char *path = mapped_file_find(host->root, pid, mapping);
+	CLEANUP(elf_end_at_exit) Elf *elf = path ? elf_file_open(path) : NULL;
+	return elf ? elf_build_id(elf) : (struct build_id){0};
 }

@@ -10,6 +10,7 @@
 struct error *output_create(struct output *output, const struct host *host, const char *path)
 {
 	output->host = host;
+	output->path = path;
 	if (getrandom(&output->nonce, sizeof(output->nonce), 0) < 0)
 		return error_errno("getrandom");
 	machine_describe(host, &output->header);

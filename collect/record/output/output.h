@@ -16,6 +16,7 @@ struct output_observer {
 
 struct output {
 	const struct host *host;
+	const char *path;
 	struct perf_writer *writer;
 	struct perf_header header;
 	struct record_decoder decoder;
