@@ -2,6 +2,7 @@
 #include <locale.h>
 #include <malloc.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "c2cdb/command.h"
 #include "c2cdb/db.h"
@@ -29,10 +30,23 @@ static void help_print(FILE *stream)
 	      stream);
 }
 
+/* The user may have meant the file that was made last. */
+static void newer_recording_mention(void)
+{
+	struct stat database, recording;
+	if (stat(DEFAULT_DATABASE, &database) || stat(DEFAULT_RECORDING, &recording))
+		return;
+	if ((COMPARE(recording.st_mtim.tv_sec, database.st_mtim.tv_sec)
+	             ?: COMPARE(recording.st_mtim.tv_nsec, database.st_mtim.tv_nsec)) > 0)
+		message_info("reading %s; for the newer %s, add -i %s", DEFAULT_DATABASE,
+		             DEFAULT_RECORDING, DEFAULT_RECORDING);
+}
+
 static struct error *input_open(const char *path, const struct symbol_options *symbols,
                                 sqlite3 **db)
 {
 	if (!path) {
+		newer_recording_mention();
 		path = access(DEFAULT_DATABASE, F_OK) ? DEFAULT_RECORDING : DEFAULT_DATABASE;
 		if (access(path, F_OK))
 			return error_new("there is no %s or %s here; run 'c2cdb record -- COMMAND' "

@@ -147,7 +147,7 @@ static struct error *coalesce_parse(const char *text, unsigned *keys)
 	static const char *const names[] = {"pid", "tid", "iaddr", "dso"};
 	static const unsigned bits[] = {COALESCE_PID, COALESCE_TID, COALESCE_CODE, COALESCE_OBJECT};
 	AUTO_FREE char *copy = string_copy(text);
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+	for (char *rest = copy, *name; (name = text_next_item(&rest));) {
 		size_t index = 0;
 		TRY(option_choice("-c", name, names, ARRAY_COUNT(names), &index));
 		*keys |= bits[index];

@@ -19,7 +19,7 @@ static void string_write(FILE *stream, const char *text)
 			fprintf(stream, "\\%c", *text);
 		else if (character == '\n')
 			fputs("\\n", stream);
-		else if (iswcntrl((wint_t)character))
+		else if (iswcntrl((wint_t)character) || character_is_bidi_control(character))
 			fprintf(stream, "\\u%04x", (unsigned)character);
 		else
 			fwrite(text, 1, length, stream);

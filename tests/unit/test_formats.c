@@ -17,10 +17,11 @@ TEST(hostile_names_stay_text_from_recording_to_output)
 				                       formats[format]));
 		assert_lacks(run_ok("c2cdb report --format html"), "<b>x");
 		const char *report = run_ok("c2cdb report --format json");
-		assert_string_equal(json(report, "$.lines[0].accesses[#-1].function"),
-		                    text_starts_with(hostile_names[i], "bad")
-		                            ? "bad\uFFFD\uFFFD\uFFFD\xc2\x9b"
-		                            : hostile_names[i]);
+		assert_string_equal(
+			json(report, "$.lines[0].accesses[#-1].function"),
+			text_starts_with(hostile_names[i], "bad")
+				? "bad\uFFFD\uFFFD\uFFFD\xc2\x9b\xe2\x80\xae\xe2\x80\xac"
+				: hostile_names[i]);
 	}
 }
 

@@ -136,12 +136,25 @@ TEST(judging_anew_agrees_with_what_was_stored)
 	}
 }
 
+TEST(a_newer_recording_beside_the_database_is_mentioned)
+{
+	two_fights_import();
+	assert_string_equal(run("touch -d 2001-01-01 perf.data; c2cdb report").err, "");
+	run_ok("touch -d 2000-01-01 c2c.db");
+	assert_contains(run("c2cdb report").err, "reading c2c.db; for the newer perf.data");
+	assert_string_equal(run("c2cdb report -i c2c.db").err, "");
+}
+
 TEST(a_filter_narrows_the_counts_and_keeps_the_verdict)
 {
 	two_fights_import();
-	static const char *const filters[] = {"--tid 101", "--comm 'w*0'", "--cpu 0,2-3",
-	                                      "--function f0,f2",
-	                                      "--pid 100 --object workload --tid 99-101"};
+	static const char *const filters[] = {
+		"--tid 101",
+		"--comm 'w*0'",
+		"--cpu 0,2-3",
+		"--function f0,f2",
+		"--function 'f0, f1, f2, f3' --tid '7, 101' -c 'pid, tid'",
+		"--pid 100 --object workload --tid 99-101"};
 	for (size_t i = 0; i < ARRAY_COUNT(filters); i++) {
 		const char *report = report_json(filters[i]);
 		assert_string_equal(json_rows(report, "$.lines", "verdict,local_hitm,stores"),
@@ -480,6 +493,7 @@ TEST(public_recordings_have_their_counts_and_no_findings)
 SUITE(CASE(json_has_the_documented_keys), CASE(json_has_the_right_values),
       CASE(text_answers_first_and_fits), CASE(every_section_comes_in_every_format),
       CASE(lines_sort_and_cut_as_asked), CASE(judging_anew_agrees_with_what_was_stored),
+      CASE(a_newer_recording_beside_the_database_is_mentioned),
       CASE(a_filter_narrows_the_counts_and_keeps_the_verdict),
       CASE(a_time_range_hides_what_happened_outside_it),
       CASE(neighbouring_lines_are_one_pair_at_128_bytes), CASE(phases_are_not_contention),
