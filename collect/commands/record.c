@@ -1,15 +1,12 @@
-/* c2cdb record: options, the raw file's name and fate, and the import. */
+/* c2cdb record: options, the recording and its import. */
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "c2cdb/command.h"
 #include "c2cdb/message.h"
 #include "collect/import/import.h"
-#include "collect/perfdata/kept_file.h"
-#include "collect/perfdata/side_file.h"
 #include "collect/record/heap_preload.h"
+#include "collect/record/raw_file.h"
 #include "collect/record/session.h"
-#include "collect/record/workload.h"
 
 static const char help[] =
 	"usage: c2cdb record [OPTIONS] (-- COMMAND... | -p PID[,PID...] | --cgroup PATH | -a)\n"
@@ -24,21 +21,22 @@ static const char help[] =
 	"  -C, --cpu LIST       only these CPUs, such as 0-3,8\n"
 	"  -u, --all-user       only user code\n"
 	"  -k, --all-kernel     only kernel code\n"
-	"      --duration SECS  stop after this long\n"
+	"      --duration TIME  stop after this long, such as 10, 500ms or 1m\n"
 	"How:\n"
 	"      --source NAME    auto (default), pebs, ibs, spe, power or timer\n"
 	"  -e, --event EVENT    sample on this instead: page-faults, cpu/cache-misses/, r1cd,\n"
 	"                       sched:sched_wakeup, mem:0xADDRESS[/LENGTH][:w]\n"
-	"  -F, --freq HZ        samples a second (default: 1000 for the timer, else 4000)\n"
+	"  -F, --freq HZ        samples a second, or max (default: 1000 for the timer, else 4000)\n"
 	"  -c, --count N        a sample every N events, or N nanoseconds of the timer\n"
 	"  -l, --ldlat CYCLES   only loads slower than this (default: 30 on PEBS and SPE)\n"
 	"  -g                   record call chains\n"
+	"      --call-graph MODE  the same, as in perf: fp, dwarf, lbr or no\n"
 	"      --heap           log allocations, to name heap data by where it was allocated\n"
 	"      --wall           also account for time asleep and preempted\n"
 	"      --no-watch       use no hardware watchpoints to find writers or time trials\n"
 	"Output:\n"
 	"  -o, --output DB      the database (default: c2c.db); an earlier one becomes DB.old\n"
-	"      --raw FILE       also keep the perf.data\n"
+	"      --raw FILE       also keep the perf.data; an earlier one becomes FILE.old\n"
 	"\n"
 	"Examples:\n"
 	"  c2cdb record -- ./server --threads 8\n"
@@ -48,6 +46,7 @@ static const char help[] =
 enum {
 	OPTION_SOURCE = 256,
 	OPTION_DURATION,
+	OPTION_CALL_GRAPH,
 	OPTION_HEAP,
 	OPTION_WALL,
 	OPTION_NO_WATCH,
@@ -67,6 +66,7 @@ static const struct option long_options[] = {
 	{"freq", required_argument, NULL, 'F'},
 	{"count", required_argument, NULL, 'c'},
 	{"ldlat", required_argument, NULL, 'l'},
+	{"call-graph", required_argument, NULL, OPTION_CALL_GRAPH},
 	{"heap", no_argument, NULL, OPTION_HEAP},
 	{"wall", no_argument, NULL, OPTION_WALL},
 	{"no-watch", no_argument, NULL, OPTION_NO_WATCH},
@@ -79,6 +79,11 @@ struct record_options {
 	struct record_request request;
 	const char *database, *raw, *cgroup;
 	bool all_cpus;
+	bool beyond_frame_pointers; /* --call-graph has asked for another method */
+};
+
+enum {
+	FREQUENCY_LIMIT = 100000
 };
 
 static void options_free(struct record_options *options)
@@ -89,14 +94,90 @@ static void options_free(struct record_options *options)
 	free(options->request.cgroup);
 }
 
-static struct error *pids_parse(const char *text, pid_list *pids)
+/* As pidof and pgrep print them, or with commas. Without quotes, they are several words. */
+static struct error *pids_parse(char **argv, pid_list *pids)
 {
-	AUTO_FREE char *copy = string_copy(text);
-	for (char *rest = copy; rest;) {
+	static const char separators[] = ", \t\n";
+	AUTO_FREE char *text = string_copy(optarg);
+	while (argv[optind] && *argv[optind] && !argv[optind][strspn(argv[optind], "0123456789,")])
+		string_append(&text, " %s", argv[optind++]);
+	if (!text[strspn(text, separators)])
+		return error_usage("-p got an empty list; is the process running?");
+	for (char *rest = text, *word; (word = strtok_r(rest, separators, &rest));) {
 		uint64_t pid = 0;
-		TRY(option_integer("-p", strsep(&rest, ","), 1, INT32_MAX, &pid));
+		TRY(option_integer("-p", word, 1, INT32_MAX, &pid));
 		vector_push(pids, (int32_t)pid);
 	}
+	return NULL;
+}
+
+/* Seconds, or numbers with units, such as 1m30s. */
+static struct error *duration_parse(const char *text, uint64_t *duration_ns)
+{
+	static const struct {
+		const char *name;
+		double seconds;
+	} units[] = {{"ms", 1e-3}, {"min", 60}, {"m", 60}, {"sec", 1},
+	             {"s", 1},     {"h", 3600}, {"", 1}};
+	double seconds = 0;
+	const char *rest = text;
+	for (const char *unit = "s"; *unit && *rest && strchr("0123456789.", *rest);) {
+		char *end = NULL;
+		double number = strtod(rest, &end);
+		if (end == rest)
+			break;
+		end += strspn(end, " ");
+		size_t i = 0;
+		while (!text_starts_with(end, units[i].name))
+			i++;
+		unit = units[i].name;
+		seconds += number * units[i].seconds;
+		rest = end + strlen(unit);
+	}
+	if (*rest || seconds < 0.001 || seconds > 1e9)
+		return error_usage("--duration takes a time of at least 1ms, such as 10, 500ms or "
+		                   "1m30s; not '%s'",
+		                   text);
+	*duration_ns = (uint64_t)llround(seconds * SECOND_NS);
+	return NULL;
+}
+
+static struct error *frequency_parse(const char *text, uint64_t *frequency)
+{
+	if (strcasecmp(text, "max") != 0)
+		return option_integer("-F", text, 1, FREQUENCY_LIMIT, frequency);
+	int64_t allowed = host_number(&this_host, FREQUENCY_LIMIT,
+	                              "/proc/sys/kernel/perf_event_max_sample_rate");
+	*frequency = (uint64_t)MINIMUM(allowed, FREQUENCY_LIMIT);
+	return NULL;
+}
+
+/* The source decides on the method, and on the size that perf takes after a comma. */
+static struct error *call_graph_parse(const char *text, struct record_options *options)
+{
+	enum {
+		MODE_NO,
+		MODE_FRAME_POINTER
+	};
+	static const char *const modes[] = {
+		[MODE_NO] = "no", [MODE_FRAME_POINTER] = "fp", "dwarf", "lbr"};
+	AUTO_FREE char *mode = string_format("%.*s", (int)strcspn(text, ","), text);
+	size_t index = 0;
+	TRY(option_choice("--call-graph", mode, modes, ARRAY_COUNT(modes), &index));
+	options->request.sampling.call_chains = index != MODE_NO;
+	options->beyond_frame_pointers = index > MODE_FRAME_POINTER;
+	return NULL;
+}
+
+static struct error *cpus_parse(const char *text, cpu_list *cpus)
+{
+	AUTO_FREE char *copy = string_copy(text);
+	AUTO_FREE char *list = NULL;
+	for (char *rest = copy, *item; (item = text_next_item(&rest));)
+		string_append(&list, "%s%s", list ? "," : "", item);
+	cpus->count = 0;
+	if (!cpu_list_parse(list, cpus))
+		return error_usage("-C takes a list such as 0-3,8, not '%s'", text);
 	return NULL;
 }
 
@@ -115,10 +196,7 @@ static struct error *sampling_option_apply(struct sampling *sampling, int option
 {
 	switch (option) {
 	case 'C':
-		sampling->cpus.count = 0;
-		if (!cpu_list_parse(optarg, &sampling->cpus))
-			return error_usage("-C takes a list such as 0-3,8, not '%s'", optarg);
-		return NULL;
+		return cpus_parse(optarg, &sampling->cpus);
 	case 'u':
 	case 'k': {
 		enum privilege wanted = option == 'u' ? PRIVILEGE_USER : PRIVILEGE_KERNEL;
@@ -139,7 +217,7 @@ static struct error *sampling_option_apply(struct sampling *sampling, int option
 	case OPTION_SOURCE:
 		return source_parse(optarg, &sampling->source);
 	case 'F':
-		return option_integer("-F", optarg, 1, 100000, &sampling->frequency);
+		return frequency_parse(optarg, &sampling->frequency);
 	case 'c':
 		return option_integer("-c", optarg, 1, UINT64_C(1) << 40, &sampling->period);
 	case 'l':
@@ -151,10 +229,9 @@ static struct error *sampling_option_apply(struct sampling *sampling, int option
 
 static struct error *option_apply(struct record_options *options, int option, char **argv)
 {
-	double seconds = 0;
 	switch (option) {
 	case 'p':
-		return pids_parse(optarg, &options->request.pids);
+		return pids_parse(argv, &options->request.pids);
 	case 'G':
 		options->cgroup = optarg;
 		return NULL;
@@ -162,9 +239,9 @@ static struct error *option_apply(struct record_options *options, int option, ch
 		options->all_cpus = true;
 		return NULL;
 	case OPTION_DURATION:
-		TRY(option_real("--duration", optarg, "s", 0.001, 1e9, &seconds));
-		options->request.duration_ns = (uint64_t)(seconds * SECOND_NS);
-		return NULL;
+		return duration_parse(optarg, &options->request.duration_ns);
+	case OPTION_CALL_GRAPH:
+		return call_graph_parse(optarg, options);
 	case OPTION_HEAP:
 		options->request.heap = true;
 		return NULL;
@@ -216,65 +293,15 @@ static struct error *options_parse(struct invocation *invocation, struct record_
 }
 
 /* Everything that can be refused is, before any file is touched. */
-static struct error *target_check(struct record_options *options)
+static struct error *target_check(struct record_options *options, struct raw_file *raw)
 {
 	struct record_request *request = &options->request;
-	if (request->command)
-		TRY(workload_check(request->command[0]));
+	TRY(raw_file_claim(raw, options->raw, options->database, request->command));
 	vector_for_each(pid, &request->pids)
 		TRY(process_check(&this_host, pid));
 	if (options->cgroup)
 		TRY(cgroup_find(&this_host, options->cgroup, &request->cgroup));
 	return import_check_output(options->database);
-}
-
-/* The same for every way to spell PATH, whether or not the file exists yet. */
-static char *path_canonical(const char *path)
-{
-	const char *name = basename(path);
-	AUTO_FREE char *folder = string_format("%.*s.", (int)(name - path), path);
-	AUTO_FREE char *real_folder = realpath(folder, NULL);
-	return realpath(path, NULL) ?: string_format("%s/%s", real_folder ?: folder, name);
-}
-
-static struct error *kept_raw_check(const char *raw, const char *database)
-{
-	AUTO_FREE char *raw_path = path_canonical(raw);
-	AUTO_FREE char *database_path = path_canonical(database);
-	AUTO_FREE char *old_path = string_format("%s.old", database_path);
-	if (!strcmp(raw_path, database_path) || !strcmp(raw_path, old_path))
-		return error_usage("--raw %s would overwrite the database", raw);
-	struct stat status;
-	if (!strcmp(raw, "-") || (!stat(raw, &status) && !S_ISREG(status.st_mode)))
-		return error_usage("--raw takes a regular file, which %s is not", raw);
-	return NULL;
-}
-
-/* Takes a name beside the database that no other recording has, finished or not. */
-static struct error *raw_reserve(const char *database, char **path)
-{
-	for (unsigned attempt = 1;; attempt++) {
-		*path = attempt == 1 ? string_format("%s.perf.data", database)
-		                     : string_format("%s.%u.perf.data", database, attempt);
-		AUTO_CLOSE int file = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-		if (file >= 0)
-			return NULL;
-		if (errno != EEXIST)
-			return error_errno("cannot create %s", *path);
-		message_info("an unfinished recording has left %s; import it, or remove %s*", *path,
-		             *path);
-		free(*path);
-	}
-}
-
-static void raw_remove(const char *path)
-{
-	AUTO_FREE char *side = side_file_path(path);
-	unlink(path);
-	unlink(side);
-	AUTO_FREE char *kept = kept_file_path(path);
-	unlink(kept);
-	heap_preload_remove(path);
 }
 
 /* Once the raw file is removed, a crash must not be able to take the database too. */
@@ -284,13 +311,17 @@ static struct error *database_sync(const char *path)
 	return file < 0 || fsync(file) ? error_errno("cannot write %s", path) : NULL;
 }
 
-static void plan_announce(const struct plan *plan, const struct record_request *request)
+static void plan_announce(const struct plan *plan, const struct record_options *options)
 {
+	const struct record_request *request = &options->request;
 	const char *name = source_names[plan->source];
 	if (plan->reason)
 		message_info("using the %s source, since %s", name, plan->reason);
 	vector_for_each(note, &plan->notes)
 		message_info("%s", *note);
+	if (options->beyond_frame_pointers && plan->source != SOURCE_TIMER &&
+	    plan->source != SOURCE_OTHER)
+		message_info("call chains on this source are found by frame pointer only");
 	if (!request->command && !request->duration_ns)
 		message_info("recording until Ctrl-C");
 }
@@ -328,10 +359,17 @@ static struct error *recording_import(const struct record_options *options, cons
 }
 
 static struct error *recording_make(const struct record_options *options, const struct plan *plan,
-                                    const char *raw, int *status)
+                                    struct raw_file *file, int *status)
 {
 	struct session_result result = {0};
-	struct error *error = session_record(&this_host, &options->request, plan, raw, &result);
+	struct error *error =
+		session_record(&this_host, &options->request, plan, file->path, &result);
+	raw_file_settle(file, result.started);
+	if (result.moved_to) {
+		free(file->path);
+		file->path = result.moved_to;
+	}
+	const char *raw = file->path;
 	*status = result.status;
 	bool raw_is_needed = false;
 	if (!error)
@@ -339,7 +377,7 @@ static struct error *recording_make(const struct record_options *options, const 
 	if (error && result.started)
 		string_append(&error->message, "; 'c2cdb import %s' reads what was sampled", raw);
 	if (!options->raw && !raw_is_needed && !(error && result.started))
-		raw_remove(raw);
+		raw_file_remove(file);
 	else if (options->request.heap && result.started)
 		error_free(heap_preload_finish(raw)); /* an uncut log imports just as well */
 	return error;
@@ -349,16 +387,13 @@ static struct error *record_try(struct invocation *invocation)
 {
 	CLEANUP(options_free) struct record_options options = {.database = DEFAULT_DATABASE};
 	TRY(options_parse(invocation, &options));
-	if (options.raw)
-		TRY(kept_raw_check(options.raw, options.database));
-	TRY(target_check(&options));
+	CLEANUP(raw_file_release) struct raw_file raw = {0};
+	TRY(target_check(&options, &raw));
 	CLEANUP(plan_free) struct plan plan = {0};
 	TRY(error_wrap(plan_make(&this_host, &options.request.sampling, &plan), "cannot record"));
-	plan_announce(&plan, &options.request);
-	AUTO_FREE char *raw = string_copy(options.raw);
-	if (!raw)
-		TRY(raw_reserve(options.database, &raw));
-	return recording_make(&options, &plan, raw, &invocation->status);
+	plan_announce(&plan, &options);
+	TRY(raw_file_create(&raw, options.database));
+	return recording_make(&options, &plan, &raw, &invocation->status);
 }
 
 static struct error *record_run(struct invocation *invocation)

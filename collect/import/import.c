@@ -81,6 +81,9 @@ struct error *import_check_output(const char *output)
 	if (!*output || (!stat(output, &status) && !S_ISREG(status.st_mode)))
 		return error_new("cannot write a database to '%s': it is not a regular file",
 		                 output);
+	/* With its output redirected it passes for one, and root could rename it. */
+	if (text_starts_with(output, "/dev/std"))
+		return error_new("cannot write a database to %s; name a file", output);
 	AUTO_DRAFT struct draft draft = {0};
 	return draft_create(output, &draft);
 }

@@ -83,6 +83,11 @@ uint64_t live_analysis_step(struct live_analysis *analysis)
 	return MINIMUM(round_ns, burst_ns);
 }
 
+bool live_analysis_is_in_burst(const struct live_analysis *analysis)
+{
+	return analysis->watcher && watcher_is_in_burst(analysis->watcher);
+}
+
 void live_analysis_finish(struct live_analysis *analysis)
 {
 	if (analysis->watcher) {

@@ -17,5 +17,8 @@ struct live_analysis *live_analysis_new(struct output *output, struct side_file 
 /* Call after each drain of the rings. Returns how long the next call may wait. */
 uint64_t live_analysis_step(struct live_analysis *analysis);
 
+/* Whether watchpoints are armed, which only a later step would remove. */
+bool live_analysis_is_in_burst(const struct live_analysis *analysis);
+
 /* Ends what is under way, completes the side file's contents, and frees it. */
 void live_analysis_finish(struct live_analysis *analysis);

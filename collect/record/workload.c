@@ -44,12 +44,6 @@ struct error *workload_find(const char *name, char **path)
 	return cause ? execution_error(name, cause) : NULL;
 }
 
-struct error *workload_check(const char *name)
-{
-	AUTO_FREE char *path = NULL;
-	return workload_find(name, &path);
-}
-
 _Noreturn static void child_run(int channel, char *const *command, char *const *environment,
                                 const sigset_t *mask)
 {

@@ -18,7 +18,6 @@ struct workload {
 
 /* Fails, with the status that env would give, unless NAME is a program that could be run. */
 MUST_CHECK struct error *workload_find(const char *name, char **path);
-MUST_CHECK struct error *workload_check(const char *name);
 
 /* Forks a child that will run COMMAND with the signal mask MASK when it is released. */
 MUST_CHECK struct error *workload_prepare(struct workload *workload, char *const *command,

@@ -25,7 +25,7 @@ _c2cdb_offer() {
 
 _c2cdb_value() {
 	case $option:$value in
-	--format:* | --source:* | --sort:* | --section:* | -d:*)
+	--format:* | --source:* | --call-graph:* | --sort:* | --section:* | -d:*)
 		local chosen=${current%"${current##*,}"}
 		current=${current##*,}
 		_c2cdb_offer -P "$chosen" -W "$(_c2cdb_choices "$program" "$command" "$option")" ;;
