@@ -14,10 +14,9 @@ struct turn {
 	uint32_t length;
 };
 
-/* A lone watchpoint hit shows only that its party seldom comes. */
 static bool visit_shows_presence(const struct visit *visit)
 {
-	return !visit->watched || visit->dense;
+	return visit->kind != VISIT_MERE_HIT;
 }
 
 static struct turn turn_at(const struct timeline *timeline, struct visit *start)
@@ -30,7 +29,8 @@ static struct turn turn_at(const struct timeline *timeline, struct visit *start)
 		if (turn.first && visit->party != turn.first->party)
 			break;
 		/* A burst of hits is one look at the line, as a tick is. */
-		turn.length += !(visit->watched && turn.last && turn.last->watched &&
+		turn.length += !(visit->kind == VISIT_BUSY_HIT && turn.last &&
+		                 turn.last->kind == VISIT_BUSY_HIT &&
 		                 visit->time_ns - turn.last->time_ns < WINDOW_NS);
 		turn.first = turn.first ? turn.first : visit;
 		turn.last = visit;
@@ -114,7 +114,7 @@ static const struct visit *nearest_to(const struct nearest *nearest, const struc
 }
 
 struct sweep {
-	struct nearest visitors, writers, dense_writers;
+	struct nearest visitors, writers, busy_writers;
 };
 
 static void sweep_note(struct sweep *sweep, const struct visit *witness)
@@ -122,8 +122,8 @@ static void sweep_note(struct sweep *sweep, const struct visit *witness)
 	nearest_note(&sweep->visitors, witness);
 	if (witness->writes)
 		nearest_note(&sweep->writers, witness);
-	if (witness->writes && witness->dense)
-		nearest_note(&sweep->dense_writers, witness);
+	if (witness->writes && witness->kind == VISIT_BUSY_HIT)
+		nearest_note(&sweep->busy_writers, witness);
 }
 
 static const struct visit *sweep_conflict(const struct sweep *sweep, const struct visit *visit,
@@ -135,7 +135,7 @@ static const struct visit *sweep_conflict(const struct sweep *sweep, const struc
 static bool sweep_explains(const struct sweep *sweep, struct timeline *timeline,
                            const struct visit *visit)
 {
-	if (nearest_to(&sweep->dense_writers, visit, DENSE_REACH_NS))
+	if (nearest_to(&sweep->busy_writers, visit, BUSY_REACH_NS))
 		return true;
 	if (visit->alone)
 		return false;
@@ -152,7 +152,7 @@ static bool sweep_explains(const struct sweep *sweep, struct timeline *timeline,
 		party->explained_by = witness;
 		party->explained = 0;
 	}
-	party->explained += !visit->watched;
+	party->explained += visit->kind == VISIT_SAMPLE;
 	return party->explained <= (witness->writes ? WRITE_EXPLAINS : READ_EXPLAINS);
 }
 
@@ -220,7 +220,7 @@ bool overlap_is_ruled_out(const struct timeline *timeline)
 		interleavings += turns_interleave(&earlier, &later);
 	}
 	return changes && interleavings < FINDING_WINDOWS &&
-	       4.0 * changes <= changes_expected(timeline);
+	       (double)PHASES_RATIO * changes <= changes_expected(timeline);
 }
 
 /* Each window needs an access in the same or the next slot of time as another. */

@@ -1,25 +1,21 @@
-/* False or true: a contended line's bytes as ranges, each judged by who writes it. */
+/* A line as the smallest pieces that could move to another line. */
 #pragma once
 
-#include "c2cdb/contention.h"
+#include "analyze/contention/evidence.h"
 
-/* One access to the line. */
-struct range_use {
-	float weight;   /* its part in the contention; 0 if it only shows who uses the bytes */
-	uint32_t party; /* counted from 0 */
-	uint16_t offset;
-	uint8_t size; /* 0 if unknown */
-	bool writes : 1, in_lock : 1;
+struct range {
+	uint16_t offset, size;
+	bool is_lock;
+	bool handed_over; /* several parties write it, one at a time */
 };
 
-typedef VECTOR(struct range_use) range_uses;
+typedef VECTOR(struct range) range_list;
 
-/* Scratch space. */
-struct ranges;
+/*
+ * Replaces RANGES by one for each offset where an access starts, and tells each access which of
+ * them it covers. So a wide access uses several ranges, and does not merge them.
+ */
+void ranges_form(weighted_accesses *accesses, uint32_t line_size, range_list *ranges);
 
-struct ranges *ranges_new(void);
-void ranges_free(struct ranges *ranges);
-
-/* The share of the weight that moving bytes to another line would remove. */
-double ranges_false_share(struct ranges *ranges, const range_uses *uses, size_t party_count,
-                          uint32_t line_size);
+#define access_for_each_range(range, access)                                                       \
+	for (size_t(range) = (access)->first_range; (range) < (access)->end_range; (range)++)

@@ -3,11 +3,6 @@
 #include "analyze/contention/thresholds.h"
 #include "analyze/contention/timeline.h"
 
-enum {
-	POOL_LINES = 8,
-	POOL_COLLISIONS = 3,
-};
-
 /* Pairs of accesses to one line, and how many of them start at the same byte. */
 struct pairs {
 	uint64_t count, collisions;
@@ -43,8 +38,9 @@ static bool page_is_used_in_common(const struct page *page, const judged_lines *
 	vector_for_each(line, lines)
 		if (line_is_sparse(line))
 			pairs_count(page, line, &within, &across);
-	return across.collisions >= POOL_COLLISIONS && within.collisions &&
-	       3 * across.collisions * within.count >= within.collisions * across.count;
+	return across.collisions >= SPARSE_COLLISIONS && within.collisions &&
+	       100 * across.collisions * within.count >=
+	               SPARSE_COMMON_PERCENT * within.collisions * across.count;
 }
 
 void sparse_lines_reconsider(const struct page *page, judged_lines *lines)
@@ -52,7 +48,7 @@ void sparse_lines_reconsider(const struct page *page, judged_lines *lines)
 	size_t sparse_lines = 0;
 	vector_for_each(line, lines)
 		sparse_lines += line_is_sparse(line);
-	if (sparse_lines < POOL_LINES || !page_is_used_in_common(page, lines))
+	if (sparse_lines < SPARSE_LINES || !page_is_used_in_common(page, lines))
 		return;
 	vector_for_each(line, lines) {
 		if (line_is_sparse(line)) {

@@ -65,10 +65,11 @@ void line_summary_add(struct line_summary *group, const struct line_summary *lin
 		                      (added.judged_weight / group->group.judged_weight);
 		group->verdict = verdict_from_share(group->false_share);
 	}
-	/* Both enums list the weightiest first. */
+	/* Both enums list the weightiest first, but a named writer is the better lead. */
 	if (line->evidence && (!group->evidence || line->evidence < group->evidence))
 		group->evidence = line->evidence;
-	if (line->doubt && (!group->doubt || line->doubt < group->doubt))
+	if (line->doubt && group->doubt != DOUBT_PAIRED_WRITER &&
+	    (!group->doubt || line->doubt < group->doubt || line->doubt == DOUBT_PAIRED_WRITER))
 		group->doubt = line->doubt;
 	if (group->verdict != VERDICT_UNKNOWN)
 		group->doubt = DOUBT_NONE;
@@ -86,7 +87,9 @@ bool line_summary_is_suspect(const struct line_summary *summary, double cost_per
 {
 	if (summary->evidence == EVIDENCE_WATCH && cost_percent >= SUSPECT_COST_PERCENT)
 		return !line_summary_is_finding(summary, cost_percent);
-	if (summary->doubt != DOUBT_NO_WRITER || cost_percent < SUSPECT_COST_PERCENT)
+	bool lacks_writer =
+		summary->doubt == DOUBT_NO_WRITER || summary->doubt == DOUBT_PAIRED_WRITER;
+	if (!lacks_writer || cost_percent < SUSPECT_COST_PERCENT)
 		return false;
 	uint64_t transfers = line_summary_transfers(summary);
 	if (!transfers)

@@ -1,23 +1,26 @@
-/* The numbers that decide what is contention. c2cdb-method(7) states them too. */
+/* The numbers that decide what is contention, of which kind, and what a recording can rule out. */
 #pragma once
 
+/* Findings. */
 enum {
-	/* What makes a finding. */
 	FINDING_TRANSFERS = 5,
 	FINDING_WINDOWS = 3,
 	FINDING_COST_PERCENT = 1,
 	MIXED_PERCENT = 20,
-
-	/* What makes a line with no writer too costly to call clean. */
+	/* A line with no verdict is too costly to call clean. */
 	SUSPECT_COST_PERCENT = 5,
 	SUSPECT_SCATTERED_TRANSFERS = 50,
+};
 
+/* Overlap. */
+enum {
 	/* Parties overlap within a window, which a slow timer stretches to hold this many ticks. */
 	WINDOW_NS = 5000000,
 	WINDOW_TICKS = 5,
-	/* Longer turns than this on both sides are a hand-over, not interleaving. */
+	/* Longer turns than this on both sides are phases, not interleaving. */
 	SHORT_TURN_VISITS = 2,
-
+	/* Parties come in phases if they change this many times less often than in random order. */
+	PHASES_RATIO = 4,
 	/*
 	 * How many of each other party's visits one visit explains, before it and after it. A load
 	 * that takes the line waits and is sampled as often as its victims; a store seldom is.
@@ -29,22 +32,60 @@ enum {
 	ALTERNATING_TURNS = 20,
 	ALTERNATING_PERCENT = 80,
 	LONG_TURN_VISITS = 5,
+	/* A glimpsed writer is in doubt if its readers' time is this many times what it explains.
+	 */
+	UNEXPLAINED_RATIO = 2,
+	/* Parties in different recorded lines wait for each other only if two spend this much time.
+	 */
+	PAIR_WAIT_PERCENT = 5,
+};
 
-	/* A watchpoint sees every access, so only hits this close together show a busy party. */
-	DENSE_HITS = 4,
-	DENSE_GAP_NS = 100000,
-	/* Writes that are further apart than this, when not watched, cost a reader too little. */
-	DENSE_INTERVAL_NS = 3000,
-	DENSE_REACH_NS = 250000000,
-	/* Writes that, at so long each, explain less of their readers' time need ticks in a row. */
+/* Watchpoints. */
+enum {
+	/* A watchpoint sees every write, so only a run of hits this close shows a busy writer. */
+	RUN_HITS = 4,
+	RUN_GAP_NS = 100000,
+	/* Hits cannot time writes that are closer than this, which is quick enough to cost a
+	 * reader. */
+	QUICK_INTERVAL_NS = 3000,
+	/* A writer with fewer quick hits than this writes in flurries, and is not busy. */
+	BUSY_HITS_PERCENT = 33,
+	/* A busy writer counts as present for this long around its hits. */
+	BUSY_REACH_NS = 250000000,
+	/* A word lags if it is first hit within this time after another word's whole run. */
+	LAG_REACH_NS = 800000,
+	/*
+	 * A line's only writer is slow if few of its hits are quick and its writes, at a transfer
+	 * each, explain little of its readers' time. Its ticks then count only in a row.
+	 */
+	SLOW_WRITER_QUICK_PERCENT = 5,
 	TRANSFER_NS = 200,
 	SLOW_WRITER_PERCENT = 10,
 	BUSY_SPELL_TICKS = 3,
+};
 
-	/* A share of a line's or a range's writes below this is a stray. */
-	STRAY_PERCENT = 5,
-	/* What sampling would give more often than this is put down to chance. */
-	CHANCE_PERCENT = 2,
-	/* A line with no more accesses than this needs its page to tell false from true. */
-	SPARSE_ACCESSES = 16,
+/* Verdicts. */
+enum {
+	/* Samples miss many writes, so a side's count in full from this share of the busiest on. */
+	FULL_WRITER_PERCENT = 25,
+	/* Bytes that are written less often than this, against the line's busiest, are read-mostly.
+	 */
+	READ_MOSTLY_PERCENT = 10,
+	/* Words of a lock with fewer accesses are joined, up to the size of a pthread_mutex_t. */
+	LOCK_WORD_ACCESSES = 3,
+	LOCK_BYTES = 40,
+	/* Bytes have one user at a time if parties meet there this seldom, against chance. */
+	HAND_OVER_PERCENT = 50,
+	/* Each sample is paired with so many before it, up to about so many pairs for a line. */
+	HAND_OVER_NEIGHBOURS = 8,
+	HAND_OVER_ENCOUNTERS = 65536,
+	/*
+	 * Lines with no more accesses than this are judged with the others of their page, if there
+	 * are enough. They are true if parties hit each other's bytes this often, against their
+	 * own.
+	 */
+	SPARSE_ACCESSES = 32,
+	SPARSE_LINES = 8,
+	SPARSE_COLLISIONS = 3,
+	SPARSE_COMMON_PERCENT = 33,
 };

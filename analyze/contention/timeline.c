@@ -1,7 +1,6 @@
 #include "analyze/contention/timeline.h"
 
 #include "analyze/contention/thresholds.h"
-#include "analyze/contention/write_rate.h"
 
 enum {
 	KEPT_SPARE_LIMIT = 1 << 16
@@ -64,7 +63,8 @@ static struct visit *visit_start(struct timeline *timeline, const struct page *p
 	visit->first = (uint32_t)index;
 	visit->party = party_number(timeline, access_party(access, page));
 	visit->cpu = access->cpu;
-	visit->watched = access->kind == KIND_WATCH;
+	visit->kind = access->kind == KIND_WATCH ? VISIT_MERE_HIT : VISIT_SAMPLE;
+	timeline->has_hits |= access->kind == KIND_WATCH;
 	timeline->parties.items[visit->party].visits++;
 	timeline->several_cpus |= cpus_may_differ(access->cpu, timeline->visits.items[0].cpu);
 	return visit;
@@ -80,13 +80,11 @@ static void timeline_find_visits(struct timeline *timeline, const struct page *p
 {
 	struct visit *visit = NULL;
 	uint64_t ticks = 0, ticks_ns = 0;
-	bool watched = false;
 	for (size_t index = 0; index < timeline->order.count; index++) {
 		const struct access *access = timeline->order.items[index];
 		if (!visit || !accesses_are_one_sample(timeline->order.items[index - 1], access))
 			visit = visit_start(timeline, page, index);
 		visit->count++;
-		watched |= visit->watched;
 		visit->writes |= access_writes(access);
 		if (access->kind == KIND_TICK) {
 			ticks++;
@@ -95,14 +93,12 @@ static void timeline_find_visits(struct timeline *timeline, const struct page *p
 	}
 	uint64_t stretched_ns = ticks ? ticks_ns / ticks * WINDOW_TICKS : 0;
 	timeline->window_ns = MAXIMUM(stretched_ns, (uint64_t)WINDOW_NS);
-	if (watched)
-		write_rate_weigh(timeline);
 }
 
 void timeline_fill(struct timeline *timeline, const struct page *page, size_t first, size_t count)
 {
 	timeline->order.count = timeline->visits.count = timeline->parties.count = 0;
-	timeline->several_cpus = false;
+	timeline->several_cpus = timeline->has_hits = false;
 	timeline->generation++;
 	vector_reserve(&timeline->order, count);
 	for (size_t index = first; index < first + count; index++)

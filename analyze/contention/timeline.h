@@ -3,15 +3,20 @@
 
 #include "c2cdb/contention.h"
 
+enum visit_kind {
+	VISIT_SAMPLE,   /* drawn by chance, so its party is often there */
+	VISIT_BUSY_HIT, /* a watchpoint's hit on a busy writer that samples seldom see */
+	VISIT_MERE_HIT, /* any other hit, or a tick that tells no more: its party may seldom come */
+};
+
 /* What one sample saw one party do: an access, or a tick with its sightings. */
 struct visit {
 	uint64_t time_ns;
 	uint32_t first, count; /* its run of timeline.order */
 	uint32_t party;        /* index into timeline.parties */
 	uint16_t cpu;
+	uint8_t kind; /* enum visit_kind */
 	bool writes : 1;
-	bool watched : 1;   /* it is a watchpoint's hit, or a tick that tells no more */
-	bool dense : 1;     /* a watchpoint's hit that closely follows others by its party */
 	bool alone : 1;     /* its party had the line to itself, as far as ticks show */
 	bool witness : 1;   /* it is interleaved with another party's visits */
 	bool contended : 1; /* a witness conflicts with it */
@@ -19,8 +24,6 @@ struct visit {
 
 struct party {
 	uint32_t visits, turns, short_turns;
-	uint32_t hits, quick_hits, hits_in_a_row;
-	uint64_t last_hit_ns;
 	const struct visit *explained_by;
 	uint32_t explained;
 };
@@ -36,12 +39,19 @@ struct timeline {
 	uint32_t generation;
 	uint64_t window_ns;
 	bool several_cpus; /* also if they are unknown */
+	bool has_hits;
 };
 
 void timeline_fill(struct timeline *timeline, const struct page *page, size_t first, size_t count);
 void timeline_free(struct timeline *timeline);
 
 uint64_t timeline_span_ns(const struct timeline *timeline);
+
+static inline struct access *visit_access(const struct timeline *timeline,
+                                          const struct visit *visit)
+{
+	return timeline->order.items[visit->first];
+}
 
 static inline uint64_t access_party(const struct access *access, const struct page *page)
 {

@@ -12,12 +12,13 @@ static bool member_is_indivisible(const struct layout_member *member)
 	return member && (member->is_lock || (member->type && member->size <= SCALAR_SIZE_LIMIT));
 }
 
+/* A wide access belongs to the part where it starts, and draws no others into that. */
 static bool part_takes(const struct field_usage *part, const struct access_group *group,
                        const struct layout_member *member)
 {
 	if (member != part->member)
 		return false;
-	if (member_is_indivisible(member) || group->offset < part->offset + MAXIMUM(part->size, 1))
+	if (member_is_indivisible(member) || group->offset == part->offset)
 		return true;
 	return part->is_lock && group->in_lock && group->offset < part->offset + LOCK_SIZE_LIMIT;
 }
@@ -29,6 +30,7 @@ static void field_use_add(struct field_use *use, const struct access_group *grou
 	id_set_merge(&use->threads, &group->threads);
 	id_set_merge(&use->cpus, &group->cpus);
 	use->op |= group->op;
+	use->size = MAXIMUM(use->size, group->size);
 	use->samples += group->tally.samples;
 	use->accesses += group->tally.samples + group->tally.sightings + group->tally.watch_hits;
 	use->transfers += tally_transfers(&group->tally);
@@ -44,6 +46,7 @@ static void part_add(struct field_usage *part, const struct access_group *group)
 	} else if (group->size) {
 		part->size = MAXIMUM(part->size, group->offset + group->size - part->offset);
 	}
+	vector_push(&part->groups, group);
 	part->is_lock |= group->in_lock || (member && member->is_lock);
 	field_use_add(group->op & OP_STORE ? &part->writes : &part->reads, group);
 }
@@ -65,6 +68,8 @@ void field_usages_find(const access_group_list *groups, const struct layout *lay
 			continue;
 		const struct layout_member *member = layout_member_at(layout, group->offset);
 		if (!part || !part_takes(part, group, member)) {
+			if (part && !member_is_indivisible(part->member))
+				part->size = MINIMUM(part->size, group->offset - part->offset);
 			part = vector_add(parts);
 			part->offset = group->offset;
 			part->member = member;
@@ -73,15 +78,90 @@ void field_usages_find(const access_group_list *groups, const struct layout *lay
 	}
 }
 
+typedef VECTOR(struct access) access_vector;
+
+static void access_keep(void *accesses, const struct access *access)
+{
+	vector_push((access_vector *)accesses, *access);
+}
+
+/* A field that has several ranges, as a lock has, goes by the costliest. */
+static const struct byte_range *part_range(const struct field_usage *part,
+                                           const byte_ranges *ranges)
+{
+	const struct byte_range *found = NULL;
+	vector_for_each(range, ranges)
+		if (range->offset < part->offset + MAXIMUM(part->size, 1) &&
+		    range->offset + range->size > part->offset &&
+		    (!found || range->cost > found->cost))
+			found = range;
+	return found;
+}
+
+struct error *field_usages_judge(struct scanner *scanner, const struct stored_line *line,
+                                 field_usage_list *parts)
+{
+	AUTO_VECTOR access_vector accesses = {0};
+	TRY(scanner_line_visit(scanner, line, true, access_keep, &accesses));
+	AUTO_VECTOR byte_ranges ranges = {0};
+	struct page page = {accesses.items, accesses.count, .kernel = line->kernel};
+	judge_ranges(scanner->judge, &page, scanner->line_size, &ranges);
+	vector_for_each(part, parts) {
+		const struct byte_range *range = part_range(part, &ranges);
+		part->role = part->writes.busiest ? RANGE_POLLED : RANGE_READ_ONLY;
+		part->role = range ? range->role : part->role;
+		part->group = range ? range->group : 0;
+	}
+	return NULL;
+}
+
+static void field_use_free(struct field_use *use)
+{
+	vector_free(&use->threads);
+	vector_free(&use->cpus);
+}
+
 void field_usage_list_free(field_usage_list *parts)
 {
 	vector_for_each(part, parts) {
-		vector_free(&part->reads.threads);
-		vector_free(&part->reads.cpus);
-		vector_free(&part->writes.threads);
-		vector_free(&part->writes.cpus);
+		field_use_free(&part->reads);
+		field_use_free(&part->writes);
+		vector_free(&part->groups);
 	}
 	vector_free(parts);
+}
+
+static int function_use_compare(const void *left, const void *right)
+{
+	const struct function_use *one = left, *other = right;
+	return COMPARE(other->reads.cost + other->writes.cost, one->reads.cost + one->writes.cost)
+	               ?: COMPARE(one->name_number, other->name_number);
+}
+
+void field_usage_by_function(const struct field_usage *part, const struct recording *recording,
+                             function_use_list *uses)
+{
+	AUTO_MAP struct map numbers = {0}; /* name_number -> index plus 1 */
+	vector_for_each(group, &part->groups) {
+		uint32_t name_number = recording_code(recording, (*group)->code)->name_number;
+		struct map_entry *number = map_entry(&numbers, name_number);
+		if (!number->value) {
+			vector_add(uses)->name_number = name_number;
+			number->value = uses->count;
+		}
+		struct function_use *use = &uses->items[number->value - 1];
+		field_use_add((*group)->op & OP_STORE ? &use->writes : &use->reads, *group);
+	}
+	vector_sort(uses, function_use_compare);
+}
+
+void function_use_list_free(function_use_list *uses)
+{
+	vector_for_each(use, uses) {
+		field_use_free(&use->reads);
+		field_use_free(&use->writes);
+	}
+	vector_free(uses);
 }
 
 const struct layout_object *layout_object_at(const struct layout *layout, int64_t offset)

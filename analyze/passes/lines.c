@@ -35,6 +35,7 @@ static const char *const doubt_words[DOUBT_COUNT] = {
 	[DOUBT_ONE_PARTY] = "only one party was sampled",
 	[DOUBT_PHASES] = "its users came one after another",
 	[DOUBT_READ_ONLY] = "the mapping is read-only",
+	[DOUBT_PAIRED_WRITER] = "its only writer is in the paired line",
 };
 
 /* The best name that there is: the data's, or its user's, or its mapping's. */

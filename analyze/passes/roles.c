@@ -42,17 +42,18 @@ static struct role *role_add(role_list *roles, const struct field_usage *part,
 	*role = (struct role){.first = part,
 	                      .last = part,
 	                      .slots = 1,
-	                      .use.busiest = use->busiest,
+	                      .use = {use->busiest, .size = use->size},
 	                      .op = op_names[use->op],
 	                      .users = use->threads.count};
 	role_take(role, use);
 	return role;
 }
 
-/* A writer's own loads are part of its role, which the writing code stands for. */
-static void part_split(role_list *roles, const struct field_usage *part)
+/* A writer's own loads in the same function are part of its role. */
+static void function_split(role_list *roles, const struct field_usage *part,
+                           const struct function_use *use)
 {
-	const struct field_use *reads = &part->reads, *writes = &part->writes;
+	const struct field_use *reads = &use->reads, *writes = &use->writes;
 	struct role *writers = writes->busiest ? role_add(roles, part, writes) : NULL;
 	if (!reads->busiest)
 		return;
@@ -167,8 +168,12 @@ static const struct column columns[] = {
 struct table *roles_table(const struct analysis *analysis, const struct finding *finding)
 {
 	CLEANUP(role_list_free) role_list roles = {0};
-	vector_for_each(part, &finding->parts)
-		part_split(&roles, part);
+	vector_for_each(part, &finding->parts) {
+		CLEANUP(function_use_list_free) function_use_list uses = {0};
+		field_usage_by_function(part, &analysis->recording, &uses);
+		vector_for_each(use, &uses)
+			function_split(&roles, part, use);
+	}
 	runs_collapse(&analysis->recording, &roles);
 
 	struct table *table = table_new(columns);
@@ -176,10 +181,11 @@ struct table *roles_table(const struct analysis *analysis, const struct finding 
 		if (!role->slots)
 			continue;
 		uint32_t code = role->use.busiest->code;
+		uint32_t size = MAXIMUM(role->first->size, role->use.size);
 		table_add(table, cell_integer(role->first->offset),
-		          cell_if(role->first->size, cell_integer(role->first->size)),
-		          cell_role_field(role), cell_text(role->op),
-		          cell_role_users(analysis, role), cell_count(role->use.samples),
+		          cell_if(size, cell_integer(size)), cell_role_field(role),
+		          cell_text(role->op), cell_role_users(analysis, role),
+		          cell_count(role->use.samples),
 		          cell_level_count(analysis, role->use.transfers),
 		          cell_use_cost(analysis, finding, &role->use),
 		          cell_text(recording_code(&analysis->recording, code)->name),

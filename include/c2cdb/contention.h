@@ -26,10 +26,12 @@ enum evidence {
 /* Why a shared line's verdict is unknown. */
 enum doubt {
 	DOUBT_NONE,
-	DOUBT_NO_WRITER, /* transfers, or stalled readers, but no write was seen */
-	DOUBT_ONE_PARTY, /* transfers and a write, all by one party */
-	DOUBT_PHASES,    /* the parties used the line one after another */
-	DOUBT_READ_ONLY, /* the mapping cannot be written */
+	DOUBT_NO_WRITER,     /* transfers, or stalled readers, but no write was seen */
+	DOUBT_ONE_PARTY,     /* transfers and a write, all by one party */
+	DOUBT_PHASES,        /* the parties used the line one after another */
+	DOUBT_READ_ONLY,     /* the mapping cannot be written */
+	DOUBT_PAIRED_WRITER, /* transfers, and a writer only in the other line of its aligned pair
+	                      */
 	DOUBT_COUNT
 };
 
@@ -38,7 +40,7 @@ static const char *const evidence_names[EVIDENCE_COUNT] = {0, "hitm", "peer", "w
 
 /* Raise this with each release whose judge can give another answer for the same accesses. */
 enum {
-	JUDGE_RULES_VERSION = 1
+	JUDGE_RULES_VERSION = 2
 };
 
 /* What a recording's source can show. */
@@ -86,6 +88,23 @@ struct judged_line {
 
 typedef VECTOR(struct judged_line) judged_lines;
 
+enum range_role {
+	RANGE_READ_ONLY,
+	RANGE_POLLED, /* read often and written seldom, so it belongs with what is only read */
+	RANGE_OWNED,  /* it has one user at a time */
+	RANGE_COMMON, /* the parties need it from each other */
+};
+
+/* Bytes of a line that could move. Those of one group belong together, and away from the rest. */
+struct byte_range {
+	uint16_t offset, size;
+	uint16_t group;
+	enum range_role role;
+	double cost, false_share;
+};
+
+typedef VECTOR(struct byte_range) byte_ranges;
+
 /* Holds the rules and scratch space. One for each thread that judges. */
 struct judge;
 
@@ -103,6 +122,10 @@ void judge_page(struct judge *judge, const struct page *page, uint32_t line_size
 /* The same lines with their counts alone; it leaves each access's contended as it is. */
 void judge_page_count(struct judge *judge, const struct page *page, uint32_t line_size,
                       judged_lines *lines);
+
+/* Fills the empty RANGES by rising offset, from all accesses to one LINE that has been judged. */
+void judge_ranges(struct judge *judge, const struct page *line, uint32_t line_size,
+                  byte_ranges *ranges);
 
 /* False, true or mixed, for a line or a group of lines. */
 enum verdict verdict_from_share(double false_share);

@@ -76,3 +76,17 @@ struct line_summary scene_judge(struct scene *scene, const struct judge_rules *r
 		line_summary_add(&sum, &line->summary);
 	return sum;
 }
+
+const char *scene_ranges(struct scene *scene, const struct judge_rules *rules)
+{
+	static const char *const roles[] = {"read", "polled", "owned", "common"};
+	struct page line = {scene->accesses.items, scene->accesses.count, scene->kernel, false};
+	CLEANUP(judge_free_at_exit) struct judge *judge = judge_new(rules);
+	AUTO_VECTOR byte_ranges ranges = {0};
+	judge_ranges(judge, &line, 64, &ranges);
+	const char *listed = "";
+	vector_for_each(range, &ranges)
+		listed = text("%s%s%u %s %u", listed, *listed ? ", " : "", range->offset,
+		              roles[range->role], range->group);
+	return listed;
+}

@@ -39,3 +39,6 @@ struct line_summary scene_judge(struct scene *scene, const struct judge_rules *r
                                 uint32_t line_size);
 
 #define assert_verdict(summary, name) assert_string_equal(verdict_names[(summary).verdict], name)
+
+/* The offset, role and group of each range of a scene of one line, once it has been judged. */
+const char *scene_ranges(struct scene *scene, const struct judge_rules *rules);

@@ -281,6 +281,37 @@ TEST(time_slices_without_the_other_party_cost_little)
 	assert_in_range(ticks_charged(judged(&scene)), TICKS, 1.1 * TICKS);
 }
 
+TEST(a_pair_of_lines_is_contended_only_if_both_sides_spend_time_there)
+{
+	for (unsigned reader_percent = 1; reader_percent < 100; reader_percent *= 40) {
+		AUTO_SCENE struct scene scene = {0};
+		thread_run(&scene, 1, 0x54, OP_RMW, 90);
+		thread_run(&scene, 2, 0x10, OP_LOAD, reader_percent);
+		assert_int_equal(scene_judge(&scene, &scene_timer, 128).shared, reader_percent > 1);
+	}
+}
+
+/* In each of ten looks, five hits on each word: in step, or the polled one after the busy one. */
+static struct line_summary polled_word_judge(bool in_step)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_LOAD, 50);
+	for (uint64_t hit = 0; hit < 100; hit++) {
+		bool polled = in_step ? hit % 2 : hit % 10 >= 5;
+		scene.now_ns = (20 + hit / 10 * 50) * MILLISECOND + hit % 10 * 15 * MICROSECOND;
+		struct access *write = scene_tick(&scene, 2, polled ? 0 : 8, OP_STORE);
+		write->kind = KIND_WATCH;
+		write->period = 1;
+	}
+	return judged(&scene);
+}
+
+TEST(the_order_of_hits_tells_whether_a_polled_word_is_written_each_time)
+{
+	assert_verdict(polled_word_judge(true), "true");
+	assert_verdict(polled_word_judge(false), "false");
+}
+
 enum array_use {
 	ELEMENTS_ALTERNATE,
 	ELEMENTS_IN_COMMON,
@@ -353,4 +384,6 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(a_writer_that_one_burst_in_five_finds_busy_is_clean),
       CASE(a_busy_writer_that_was_watched_once_leaves_doubt),
       CASE(time_slices_without_the_other_party_cost_little),
+      CASE(a_pair_of_lines_is_contended_only_if_both_sides_spend_time_there),
+      CASE(the_order_of_hits_tells_whether_a_polled_word_is_written_each_time),
       CASE(the_thin_lines_of_an_array_add_up), CASE(a_line_may_have_many_samples_and_parties))

@@ -121,16 +121,123 @@ TEST(read_mostly_data_beside_a_counter_is_false)
 	assert_verdict(reader_judge(32), "false");
 }
 
-TEST(head_and_tail_of_a_ring_are_false)
+/* Each side writes its own index, and reads the other's once in so many ROUNDS. */
+static struct line_summary indices_judge(int rounds)
 {
 	AUTO_SCENE struct scene scene = {0};
-	for (int round = 0; round < 20; round++) {
-		scene_load(&scene, 1, 8, LEVEL_LOCAL_HITM);
-		scene_update(&scene, 1, 0);
+	for (int round = 0; round < 200; round++) {
+		for (unsigned side = 0; side < 2; side++) {
+			if (round % rounds == 0)
+				scene_load(&scene, 1 + side, 8 - 8 * side, LEVEL_LOCAL_HITM);
+			scene_update(&scene, 1 + side, 8 * side);
+		}
+	}
+	return judged(&scene);
+}
+
+TEST(indices_are_true_if_read_for_each_item_and_false_if_seldom)
+{
+	assert_verdict(indices_judge(1), "true");
+	assert_verdict(indices_judge(50), "false");
+}
+
+TEST(a_request_and_its_reply_are_true)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 60; round++, scene.now_ns += MILLISECOND) {
+		unsigned side = round % 2;
+		scene_load(&scene, 1 + side, 8 - 8 * side, LEVEL_LOCAL_HITM);
+		if (round % 6 < 2)
+			scene_store(&scene, 1 + side, 8 * side);
+	}
+	assert_verdict(judged(&scene), "true");
+	assert_string_equal(scene_ranges(&scene, &scene_pebs), "0 common 1, 8 common 1");
+}
+
+TEST(a_polled_word_beside_its_owners_busy_ones_is_false)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 200; round++) {
 		scene_load(&scene, 2, 0, LEVEL_LOCAL_HITM);
-		scene_update(&scene, 2, 8);
+		scene_update(&scene, 1, 8 + round % 2 * 8);
+		if (round % 100 == 0)
+			scene_store(&scene, 1, 0);
 	}
 	assert_verdict(judged(&scene), "false");
+	assert_string_equal(scene_ranges(&scene, &scene_pebs), "0 polled 0, 8 owned 2, 16 owned 2");
+}
+
+TEST(a_wait_beside_bytes_that_the_other_side_always_needs_would_only_move)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 50; round++) {
+		scene_load(&scene, 2, 8, LEVEL_LOCAL_HITM);
+		scene_store(&scene, 1, 8);
+		scene_update(&scene, 1, 0);
+	}
+	assert_verdict(judged(&scene), "true");
+}
+
+TEST(the_false_share_is_one_of_cost)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 100; round++, scene.now_ns += MILLISECOND) {
+		struct access *locked = scene_load(&scene, 1 + round % 2, 0, LEVEL_LOCAL_HITM);
+		locked->flags |= FLAG_LOCKED;
+		locked->latency = 2700;
+		for (int load = 0; load < 3; load++)
+			scene_load(&scene, 3, 32, LEVEL_LOCAL_HITM)->latency = 100;
+	}
+	assert_float_equal(judged(&scene).false_share, 0.1, 0.001);
+}
+
+TEST(a_wide_read_does_not_merge_the_slots_that_it_spans)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned round = 0; round < 200; round++) {
+		unsigned side = round % 2;
+		scene_load(&scene, 1 + side, side, LEVEL_LOCAL_HITM)->size = 1;
+		scene_store(&scene, 1 + side, side)->size = 1;
+		if (round % 50 < 2)
+			scene_load(&scene, 1 + side, 0, LEVEL_LOCAL_HITM);
+		scene.now_ns += MILLISECOND;
+	}
+	assert_verdict(judged(&scene), "false");
+	assert_string_equal(scene_ranges(&scene, &scene_pebs), "0 owned 2, 1 owned 3");
+}
+
+TEST(tasks_that_change_threads_keep_their_slots_to_themselves)
+{
+	for (unsigned stay = 5; stay <= 125; stay *= 5) {
+		AUTO_SCENE struct scene scene = {0};
+		for (unsigned round = 0; round < 500; round++)
+			scene_update(&scene, 1 + round % 2, (round + round / 2 / stay) % 2 * 8);
+		assert_verdict(judged(&scene), "false");
+		assert_string_equal(scene_ranges(&scene, &scene_pebs), "0 owned 2, 8 owned 3");
+	}
+}
+
+TEST(words_that_both_threads_go_through_in_turn_are_true)
+{
+	for (unsigned words = 2; words <= 4; words++) {
+		AUTO_SCENE struct scene scene = {0};
+		for (unsigned round = 0; round < 400; round++)
+			scene_update(&scene, 1 + round / words % 2, round % words * 8);
+		vector_for_each(access, &scene.accesses)
+			access->time_ns /= 1000;
+		assert_verdict(judged(&scene), "true");
+	}
+}
+
+TEST(words_that_both_threads_pick_at_random_are_true)
+{
+	for (uint64_t run = 0; run < 50; run++) {
+		AUTO_SCENE struct scene scene = {0};
+		uint64_t seed = run;
+		for (unsigned round = 0; round < 400; round++)
+			scene_update(&scene, 1 + round % 2, (unsigned)(random_next(&seed) % 8) * 8);
+		assert_verdict(judged(&scene), "true");
+	}
 }
 
 TEST(a_common_counter_beside_private_ones_is_mixed)
@@ -262,8 +369,26 @@ TEST(adjacent_lines_are_shared_only_as_a_pair)
 	updates_add(&scene, 0x10, 0x54);
 	pair_check(&scene);
 	vector_for_each(access, &scene.accesses)
-		access->level = LEVEL_L1;
+		access->level = access->op == OP_LOAD ? LEVEL_L3 : LEVEL_L1;
 	pair_check(&scene);
+	vector_for_each(access, &scene.accesses)
+		access->level = LEVEL_L1;
+	assert_false(scene_judge(&scene, &scene_pebs, 128).shared);
+}
+
+TEST(transfers_beside_a_written_line_point_to_it)
+{
+	for (unsigned written = 0x54; written < 0x100; written += 0x40) {
+		AUTO_SCENE struct scene scene = {0};
+		for (int round = 0; round < 10; round++) {
+			scene_load(&scene, 1, 0x10, LEVEL_LOCAL_HITM);
+			scene_store(&scene, 2, written);
+		}
+		struct line_summary line = judged(&scene);
+		assert_int_equal(line.doubt,
+		                 written < 0x80 ? DOUBT_PAIRED_WRITER : DOUBT_NO_WRITER);
+		assert_true(line_summary_is_suspect(&line, 50));
+	}
 }
 
 TEST(hardware_without_transfers_needs_misses)
@@ -300,7 +425,17 @@ SUITE(CASE(neighbouring_counters_are_false), CASE(each_kind_of_transfer_is_count
       CASE(threads_that_follow_each_other_in_a_slot_do_not_share_it),
       CASE(overlapping_bytes_are_true_unless_sizes_are_unknown),
       CASE(a_rare_memset_does_not_join_fields), CASE(reading_what_another_writes_is_true),
-      CASE(read_mostly_data_beside_a_counter_is_false), CASE(head_and_tail_of_a_ring_are_false),
+      CASE(read_mostly_data_beside_a_counter_is_false),
+      CASE(indices_are_true_if_read_for_each_item_and_false_if_seldom),
+      CASE(a_request_and_its_reply_are_true),
+      CASE(a_polled_word_beside_its_owners_busy_ones_is_false),
+      CASE(a_wait_beside_bytes_that_the_other_side_always_needs_would_only_move),
+      CASE(the_false_share_is_one_of_cost),
+      CASE(a_wide_read_does_not_merge_the_slots_that_it_spans),
+      CASE(tasks_that_change_threads_keep_their_slots_to_themselves),
+      CASE(words_that_both_threads_go_through_in_turn_are_true),
+      CASE(words_that_both_threads_pick_at_random_are_true),
+      CASE(transfers_beside_a_written_line_point_to_it),
       CASE(a_common_counter_beside_private_ones_is_mixed),
       CASE(a_thinly_sampled_mutex_is_never_split),
       CASE(a_mutex_with_its_data_is_true_though_each_side_writes_its_own_field),

@@ -45,16 +45,32 @@ TEST(bursts_rotate_over_a_line_and_return_to_the_written_word)
 	assert_string_equal(burst_run(&choice, 115, 40), "40 0 8 16");
 }
 
-TEST(lines_that_ticks_explain_or_that_went_quiet_are_not_watched)
+TEST(lines_that_went_quiet_are_not_watched)
+{
+	CLEANUP(watch_choice_free) struct watch_choice choice = {0};
+	stalls_add(&choice, LINE, 1, OP_LOAD);
+	for (int epoch = 0; epoch < 3; epoch++)
+		watch_choice_fade(&choice);
+	assert_string_equal(burst_run(&choice, 20, 0), "");
+}
+
+TEST(a_line_with_no_known_writer_comes_first)
 {
 	CLEANUP(watch_choice_free) struct watch_choice choice = {0};
 	stalls_add(&choice, LINE, 1, OP_RMW);
 	stalls_add(&choice, LINE + 8, 2, OP_RMW);
-	assert_string_equal(burst_run(&choice, 10, 0), "");
 	stalls_add(&choice, LINE + 64, 1, OP_LOAD);
-	for (int epoch = 0; epoch < 3; epoch++)
-		watch_choice_fade(&choice);
-	assert_string_equal(burst_run(&choice, 20, 0), "");
+	assert_string_equal(burst_run(&choice, 10, 0), "64 72 80 88");
+}
+
+TEST(the_written_words_of_a_line_are_watched_together)
+{
+	CLEANUP(watch_choice_free) struct watch_choice choice = {0};
+	stalls_add(&choice, LINE, 1, OP_LOAD);
+	assert_string_equal(burst_run(&choice, 10, 8), "0 8 16 24");
+	assert_string_equal(burst_run(&choice, 11, 40), "32 40 48 56");
+	choice.lines.items[0].words[1].due_ns = UINT64_MAX;
+	assert_string_equal(burst_run(&choice, 12, 40), "40 8");
 }
 
 TEST(a_thread_that_stalls_alone_is_not_watched)
@@ -152,7 +168,8 @@ TEST(a_pointer_is_known_only_between_equal_reads)
 }
 
 SUITE(CASE(bursts_rotate_over_a_line_and_return_to_the_written_word),
-      CASE(lines_that_ticks_explain_or_that_went_quiet_are_not_watched),
+      CASE(lines_that_went_quiet_are_not_watched), CASE(a_line_with_no_known_writer_comes_first),
+      CASE(the_written_words_of_a_line_are_watched_together),
       CASE(a_thread_that_stalls_alone_is_not_watched),
       CASE(the_write_interval_leaves_out_what_its_hits_cost),
       CASE(a_flurry_of_writes_is_a_long_interval),

@@ -12,6 +12,9 @@ enum {
 	SILENT_DOUBLINGS = 4,
 	/* A word's writer may have been off its CPU for this many bursts. */
 	ABSENT_BURSTS = 3,
+	/* Where ticks show several writers, hits only refine the verdict, and can wait so much
+	 * longer. */
+	KNOWN_WRITERS_PATIENCE = 8,
 };
 
 static const double least_stalls = 1.5, least_share = 0.004, forgotten_stalls = 0.3;
@@ -78,8 +81,7 @@ void watch_choice_fade(struct watch_choice *choice)
 static bool line_is_worth_watching(const struct watch_choice *choice,
                                    const struct stalled_line *line)
 {
-	return !line->several_writers && line->stalls >= least_stalls &&
-	       line->stalls >= least_share * choice->ticks;
+	return line->stalls >= least_stalls && line->stalls >= least_share * choice->ticks;
 }
 
 /* Waiting raises it, so that the costliest line does not keep the slots to itself. */
@@ -89,37 +91,69 @@ static double word_urgency(const struct stalled_line *line, const struct watched
 	if (word->due_ns > now_ns)
 		return 0;
 	uint64_t waited_ns = word->streak ? now_ns - word->due_ns : SECOND_NS;
-	return line->stalls * (double)(waited_ns + MILLISECOND_NS);
+	return line->stalls * (double)(waited_ns + MILLISECOND_NS) /
+	       (line->several_writers ? KNOWN_WRITERS_PATIENCE : 1);
 }
 
-static bool pick_one(struct watch_choice *choice, uint64_t now_ns, struct watch_target *target)
+struct picks {
+	struct watch_target *targets;
+	size_t count;
+	uint64_t now_ns;
+};
+
+static void word_pick(struct picks *picks, struct stalled_line *line, size_t word)
 {
-	struct watched_word *picked = NULL;
+	struct watch_target target = target_moved(line->first_word, word * WATCH_WORD_BYTES);
+	for (size_t slot = 0; slot < picks->count; slot++)
+		if (memory_place_key(picks->targets[slot].place, WATCH_WORD_BYTES) ==
+		    memory_place_key(target.place, WATCH_WORD_BYTES))
+			return;
+	line->words[word].due_ns = picks->now_ns + 1;
+	picks->targets[picks->count++] = target;
+}
+
+/* Written words go together, since only the order of their hits tells which is written most. */
+static bool most_urgent_pick(struct watch_choice *choice, struct picks *picks)
+{
+	struct stalled_line *picked = NULL;
+	size_t picked_word = 0;
 	double greatest = 0;
 	vector_for_each(line, &choice->lines) {
 		if (!line_is_worth_watching(choice, line))
 			continue;
 		for (size_t word = 0; word < WATCH_LINE_WORDS; word++) {
-			double urgency = word_urgency(line, &line->words[word], now_ns);
+			double urgency = word_urgency(line, &line->words[word], picks->now_ns);
 			if (urgency > greatest) {
 				greatest = urgency;
-				picked = &line->words[word];
-				*target = target_moved(line->first_word, word * WATCH_WORD_BYTES);
+				picked = line;
+				picked_word = word;
 			}
 		}
 	}
-	if (picked)
-		picked->due_ns = now_ns + 1;
-	return picked;
+	if (!picked)
+		return false;
+	/* It waits for a burst that has room for its neighbours. */
+	size_t written = 0;
+	for (size_t word = 0; word < WATCH_LINE_WORDS; word++)
+		written +=
+			picked->words[picked_word].ever_written && picked->words[word].ever_written;
+	if (picks->count && picks->count + written > WATCH_SLOTS)
+		return false;
+	word_pick(picks, picked, picked_word);
+	for (size_t word = 0; written && word < WATCH_LINE_WORDS && picks->count < WATCH_SLOTS;
+	     word++)
+		if (picked->words[word].ever_written)
+			word_pick(picks, picked, word);
+	return true;
 }
 
 size_t watch_choice_pick(struct watch_choice *choice, uint64_t now_ns,
                          struct watch_target targets[WATCH_SLOTS])
 {
-	size_t count = 0;
-	while (count < WATCH_SLOTS && pick_one(choice, now_ns, &targets[count]))
-		count++;
-	return count;
+	struct picks picks = {targets, .now_ns = now_ns};
+	while (picks.count < WATCH_SLOTS && most_urgent_pick(choice, &picks))
+		;
+	return picks.count;
 }
 
 void watch_choice_report(struct watch_choice *choice, const struct watch_target *target,

@@ -26,9 +26,9 @@ struct watched_word {
 
 struct stalled_line {
 	struct watch_target first_word;
-	double stalls;        /* fades with time */
-	uint32_t writer;      /* the first thread that stalled in a write */
-	bool several_writers; /* then the ticks show the sharing by themselves */
+	double stalls;   /* fades with time */
+	uint32_t writer; /* the first thread that stalled in a write */
+	bool several_writers;
 	struct watched_word words[WATCH_LINE_WORDS];
 };
 

@@ -1,4 +1,5 @@
 /* The lock-free containers of Boost and moodycamel. */
+#define NDEBUG /* else the queues keep flags for their assertions, which are falsely shared */
 #include <boost/lockfree/queue.hpp>
 #include <boost/lockfree/spsc_queue.hpp>
 #include <boost/lockfree/stack.hpp>

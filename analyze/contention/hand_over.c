@@ -1,0 +1,133 @@
+#include "analyze/contention/hand_over.h"
+
+#include <math.h>
+
+#include "analyze/contention/thresholds.h"
+
+/* Two samples close in time. */
+struct encounter {
+	uint64_t distance_ns;
+	uint32_t earlier, later; /* their first accesses */
+};
+
+struct meetings {
+	double seen, expected;
+};
+
+struct survey {
+	const weighted_accesses *accesses;
+	const struct usage_table *table;
+	struct meetings *at_range, all; /* of different parties, up to the distance reached */
+	struct meetings stays;          /* of a party with itself, at about that distance */
+};
+
+typedef VECTOR(struct encounter) encounter_list;
+
+static int encounter_compare(const void *left, const void *right)
+{
+	const struct encounter *one = left, *other = right;
+	return COMPARE(one->distance_ns, other->distance_ns);
+}
+
+static void encounters_list(const weighted_accesses *accesses, encounter_list *encounters)
+{
+	const struct weighted_access *all = accesses->items;
+	uint32_t recent[HAND_OVER_NEIGHBOURS]; /* the first accesses of the last samples */
+	size_t stride = accesses->count * HAND_OVER_NEIGHBOURS / HAND_OVER_ENCOUNTERS + 1,
+	       count = 0;
+	for (uint32_t index = 0; index < accesses->count && all[index].sampled; index++) {
+		if (index && all[index].visit == all[index - 1].visit)
+			continue;
+		size_t neighbours =
+			hash_mix(count) % stride ? 0 : MINIMUM(count, HAND_OVER_NEIGHBOURS);
+		for (const uint32_t *earlier = recent; earlier < recent + neighbours; earlier++)
+			vector_push(encounters,
+			            {all[index].time_ns - all[*earlier].time_ns, *earlier, index});
+		recent[count++ % HAND_OVER_NEIGHBOURS] = index;
+	}
+	vector_sort(encounters, encounter_compare);
+}
+
+static bool sample_uses(struct sample sample, size_t range)
+{
+	for (const struct weighted_access *access = sample.first; access < sample.end; access++)
+		if (access->first_range <= range && range < access->end_range)
+			return true;
+	return false;
+}
+
+static void meetings_add(struct meetings *sum, struct meetings added)
+{
+	sum->seen += added.seen;
+	sum->expected += added.expected;
+}
+
+static void meetings_count(struct survey *survey, struct sample writer, struct sample other)
+{
+	const struct usage_table *table = survey->table;
+	uint32_t party = writer.first->party;
+	double other_visits = table->visits - table->parties.items[party].visits;
+	for (const struct weighted_access *write = writer.first; write < writer.end; write++) {
+		size_t range = write->first_range;
+		const struct range_total *total = &table->ranges.items[range];
+		if (!write->writes || total->writers < 2)
+			continue;
+		double other_uses = total->samples - usage_table_find(table, party, range)->samples;
+		/* Each encounter is counted from both sides. */
+		struct meetings added = {sample_uses(other, range) / 2.0,
+		                         other_uses / fmax(other_visits, 1) / 2};
+		if (other.first->party == party) {
+			meetings_add(&survey->stays, added);
+		} else {
+			meetings_add(&survey->at_range[range], added);
+			meetings_add(&survey->all, added);
+		}
+	}
+}
+
+static bool meetings_are_rare(struct meetings meetings)
+{
+	return 100 * meetings.seen < HAND_OVER_PERCENT * meetings.expected;
+}
+
+/* They stay rare at the upper end of what their count allows. */
+static bool meetings_are_surely_rare(struct meetings meetings)
+{
+	meetings.seen += 2 * sqrt(meetings.seen) + 3;
+	return meetings_are_rare(meetings);
+}
+
+void hand_overs_find(const weighted_accesses *accesses, const struct usage_table *table,
+                     range_list *ranges)
+{
+	size_t written_by_several = 0;
+	vector_for_each(total, &table->ranges)
+		written_by_several += total->writers > 1;
+	if (!written_by_several || ranges->count < 2)
+		return;
+	AUTO_VECTOR encounter_list encounters = {0};
+	encounters_list(accesses, &encounters);
+	AUTO_FREE struct meetings *at_range = memory_zeroed(ranges->count, sizeof(*at_range));
+	struct survey survey = {accesses, table, .at_range = at_range};
+	/* How long a task stays is not known, so the distance doubles. */
+	for (size_t next = 0; next < encounters.count;) {
+		uint64_t least_ns = encounters.items[next].distance_ns;
+		survey.stays = (struct meetings){0};
+		for (; next < encounters.count &&
+		       encounters.items[next].distance_ns - least_ns < MAXIMUM(least_ns, 1);
+		     next++) {
+			struct sample earlier = sample_at(accesses, encounters.items[next].earlier);
+			struct sample later = sample_at(accesses, encounters.items[next].later);
+			meetings_count(&survey, earlier, later);
+			meetings_count(&survey, later, earlier);
+		}
+		/* Parties that go from range to range can miss each other just by their order. */
+		if (survey.stays.seen <= survey.stays.expected)
+			continue;
+		bool in_general = meetings_are_surely_rare(survey.all);
+		for (size_t range = 0; range < ranges->count; range++)
+			ranges->items[range].handed_over |=
+				in_general ? meetings_are_rare(at_range[range])
+					   : meetings_are_surely_rare(at_range[range]);
+	}
+}
