@@ -42,6 +42,17 @@ static bool samples_check(const struct grounds *grounds, string_list *doubts)
 		             "without it lists the threads.");
 		return false;
 	}
+	enum source source = grounds->recording->rules.source;
+	bool hardware = source != SOURCE_TIMER && source != SOURCE_OTHER;
+	if (hardware && !filtered && totals->with_address < ENOUGH_SAMPLES) {
+		note(doubts,
+		     "Too few samples: %" PRIu64
+		     " with a data address, where %d are needed. If the "
+		     "run was not short, this machine's %s source does not work: check it with "
+		     "'c2cdb doctor --self-test', and record with --source timer.",
+		     totals->with_address, ENOUGH_SAMPLES, source_names[source]);
+		return false;
+	}
 	if (totals->samples && !totals->with_address && !filtered &&
 	    !recording_is_timer(grounds->recording)) {
 		note(doubts,

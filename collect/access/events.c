@@ -53,6 +53,8 @@ struct judge_rules events_rules(const struct recorded_events *events,
 			rules.source = event->source;
 		rules.reports_transfers |= event->reports_transfers;
 	}
+	if (rules.source == SOURCE_SPE)
+		rules.reports_transfers = spe_sources_show_transfers(events->spe_sources);
 	return rules;
 }
 

@@ -3,11 +3,13 @@
 
 #include "c2cdb/contention.h"
 #include "collect/pmu/memory_sample.h"
+#include "collect/pmu/spe.h"
 
 struct recorded_events {
 	VECTOR(struct event_traits) traits; /* in the header's order */
 	double tick_rate_hz;
-	bool samples_memory; /* in hardware */
+	bool samples_memory;                 /* in hardware */
+	struct spe_sources_seen spe_sources; /* by whoever reads the samples */
 };
 
 /* Brings EVENTS up to date with the header, which in a pipe grows as it is read. */

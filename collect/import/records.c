@@ -180,8 +180,10 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 	reading->sampled = true;
 	const struct event_traits *traits =
 		&reading->input->events.traits.items[record->event_index];
-	if (traits->role == ROLE_SWITCH)
+	if (traits->role == ROLE_SWITCH || traits->role == ROLE_IGNORED)
 		return NULL;
+	if (record->sample.spe)
+		spe_sources_observe(&reading->input->events.spe_sources, record->sample.spe);
 	struct moment moment = moment_of(reading, record);
 	time_count(reading, &moment.common);
 	struct sample_accesses accesses;
@@ -242,7 +244,12 @@ static struct error *reading_finish(struct reading *reading)
 		tally->start_ns = spooled->sleeps.start_ns;
 		tally->end_ns = MAXIMUM(tally->end_ns, spooled->sleeps.end_ns);
 	}
-	/* What perf reads from the kernel at exit counts the same drops as the LOST records. */
+	/*
+	 * What perf reads from the kernel at exit counts the same drops as the LOST records. On
+	 * POWER it also counts the samples that the driver drops for being no access.
+	 */
+	if (events_rules(&reading->input->events, reading->input->header).source == SOURCE_POWER)
+		reading->ring_lost_at_exit = 0;
 	tally->lost =
 		MAXIMUM(reading->ring_lost, reading->ring_lost_at_exit) + reading->driver_lost;
 	return error_wrap(spool_seal(spooled->spool), "cannot write %s", reading->output);

@@ -16,7 +16,7 @@ struct waiting_sample {
 	struct spe_operation operation;
 	int32_t tid, cpu;
 	uint16_t latency;
-	bool kernel, has_context;
+	bool kernel, has_context, has_time;
 };
 
 /* One AUXTRACE record's data. */
@@ -90,9 +90,9 @@ static void sink_waiting_sample(struct sink *sink, const struct spe_trace *trace
 	const struct spe_record *packets = &chunk->partial;
 	struct waiting_sample sample;
 	memset(&sample, 0, sizeof(sample)); /* its padding may be written to a file */
-	sample.time_ns = packets->timestamp && trace->clock.multiplier
-	                         ? time_from_ticks(&trace->clock, packets->timestamp)
-	                         : chunk->time_ns;
+	sample.has_time = packets->timestamp && trace->clock.multiplier;
+	sample.time_ns = sample.has_time ? time_from_ticks(&trace->clock, packets->timestamp)
+	                                 : chunk->time_ns;
 	sample.ip = packets->ip;
 	sample.address = packets->address;
 	sample.physical_address = packets->physical_address;
@@ -171,11 +171,28 @@ void spe_trace_follow(struct spe_trace *trace, const struct perf_record *record)
 	bool switch_in = (type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE) &&
 	                 !(record->misc & PERF_RECORD_MISC_SWITCH_OUT);
 	bool exec = type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC;
+	/* A task outside the recorder's pid namespace has no id. */
 	if (switch_in || exec || type == PERF_RECORD_ITRACE_START)
-		id_set(&trace->tid_by_cpu, record->cpu, record->tid);
+		id_set(&trace->tid_by_cpu, record->cpu, MAXIMUM(record->tid, 0));
 	if (record->pid > 0 && record->tid > 0)
 		id_set(&trace->pid_by_tid, record->tid, record->pid);
 	trace->overflows += type == PERF_RECORD_AUX && record->aux_flags & PERF_AUX_FLAG_TRUNCATED;
+}
+
+/*
+ * A context packet holds the global id, while all other records use the recorder's pid namespace.
+ * So the switches decide, until the two agree; then the packets do, which outlast lost switches.
+ * Without a packet, perf labels every CPU's data with the workload's first thread.
+ */
+static int32_t sample_thread(struct spe_trace *trace, const struct waiting_sample *sample)
+{
+	int32_t running = id_get(&trace->tid_by_cpu, sample->cpu);
+	if (running < 0 || !sample->has_context)
+		return running < 0 ? sample->tid : running;
+	trace->contexts_are_tids |= running > 0 && running == sample->tid;
+	/* With no time, the sample's place among the switches is a guess. */
+	bool names_known_thread = !sample->has_time && id_get(&trace->pid_by_tid, sample->tid) >= 0;
+	return trace->contexts_are_tids || names_known_thread ? sample->tid : running;
 }
 
 enum decode_result spe_trace_decode(struct spe_trace *trace, const struct preamble *preamble,
@@ -186,10 +203,7 @@ enum decode_result spe_trace_decode(struct spe_trace *trace, const struct preamb
 	cursor_take(&body, RECORD_HEADER_BYTES);
 	cursor_copy(&body, &sample, sizeof(sample));
 	const struct perf_event *event = preamble->header.events.items[trace->event_index];
-	/* perf labels every CPU's data with the workload's first thread, whichever one ran there.
-	 */
-	int32_t running = id_get(&trace->tid_by_cpu, sample.cpu);
-	int32_t tid = sample.has_context || running < 0 ? sample.tid : running;
+	int32_t tid = sample_thread(trace, &sample);
 	int32_t pid = id_get(&trace->pid_by_tid, tid);
 	trace->operation = sample.operation;
 	*record = (struct perf_record){

@@ -10,6 +10,7 @@ struct spe_trace {
 	bool present;
 	uint32_t event_index;
 	struct time_conversion clock;
+	bool contexts_are_tids; /* the recorder has been seen to be in no pid namespace */
 	uint64_t overflows;
 	struct spe_operation operation; /* of the sample last decoded */
 	struct map midr_by_cpu;

@@ -224,6 +224,33 @@ void perf_writer_spe_info(struct perf_writer *writer, uint32_t pmu_type)
 	sink_record_end(sink, start);
 }
 
+void perf_writer_spe_cores(struct perf_writer *writer, const struct spe_core *cores, size_t count)
+{
+	enum {
+		VERSION = 2,
+		HEAD_WORDS = 4,
+		CORE_WORDS = 3,
+		MOST_CORES = 1300 /* that one record holds */
+	};
+	const uint64_t core_mark = 0x1010101010101010;
+	struct sink *sink = &writer->pending;
+	size_t start = sink_record_begin(sink, RECORD_AUXTRACE_INFO, 0);
+	count = MINIMUM(count, (size_t)MOST_CORES);
+	sink_u32(sink, AUXTRACE_KIND_SPE);
+	sink_u32(sink, 0);
+	sink_u64(sink, VERSION);
+	sink_u64(sink, HEAD_WORDS);
+	sink_u64(sink, cores[0].pmu_type);
+	sink_u64(sink, count);
+	for (const struct spe_core *core = cores; core < cores + count; core++) {
+		const uint64_t words[] = {core_mark,  core->cpu,      CORE_WORDS,
+		                          core->midr, core->pmu_type, core->shortest_period};
+		for (size_t i = 0; i < ARRAY_COUNT(words); i++)
+			sink_u64(sink, words[i]);
+	}
+	sink_record_end(sink, start);
+}
+
 void perf_writer_time_conversion(struct perf_writer *writer, const struct time_conversion *clock)
 {
 	struct sink *sink = &writer->pending;

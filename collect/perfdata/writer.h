@@ -51,6 +51,13 @@ void perf_writer_round(struct perf_writer *writer);
 
 /* Announces Arm SPE data, recorded per CPU, from the PMU of that type. */
 void perf_writer_spe_info(struct perf_writer *writer, uint32_t pmu_type);
+
+struct spe_core {
+	uint64_t cpu, midr, pmu_type, shortest_period;
+};
+
+/* The same for COUNT CPUs that differ, in a form that older releases of perf do not read. */
+void perf_writer_spe_cores(struct perf_writer *writer, const struct spe_core *cores, size_t count);
 void perf_writer_time_conversion(struct perf_writer *writer, const struct time_conversion *clock);
 
 /* A piece of an AUX area. */

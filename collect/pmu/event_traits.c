@@ -12,6 +12,8 @@ enum intel_event {
 	INTEL_ATOM_LOAD_LATENCY = 0x05d0,
 	INTEL_ATOM_STORE_LATENCY = 0x06d0,
 	INTEL_ALL_STORES = 0x82d0,
+	INTEL_TLB_MISS_STORES = 0x12d0,
+	INTEL_SPLIT_STORES = 0x42d0,
 	INTEL_LOAD_GROUP_LEADER = 0x8203,
 	INTEL_FIRST_MEMORY_CODE = 0xd0, /* retired loads and stores of various kinds */
 	INTEL_LAST_MEMORY_CODE = 0xd3,
@@ -100,14 +102,15 @@ static void intel_recognise(const struct perf_event_attr *attr, struct event_tra
 	bool latency = event == INTEL_LOAD_LATENCY || event == INTEL_NEHALEM_LOAD_LATENCY ||
 	               event == INTEL_ATOM_LOAD_LATENCY;
 	bool stores = event == INTEL_STORE_SAMPLE || event == INTEL_ATOM_STORE_LATENCY ||
-	              event == INTEL_ALL_STORES;
+	              event == INTEL_ALL_STORES || event == INTEL_TLB_MISS_STORES ||
+	              event == INTEL_SPLIT_STORES;
 	bool retired = code >= INTEL_FIRST_MEMORY_CODE && code <= INTEL_LAST_MEMORY_CODE;
 	if (event == INTEL_LOAD_GROUP_LEADER) {
 		traits->role = ROLE_IGNORED;
 	} else if (latency || stores || (retired && attr->precise_ip)) {
 		traits->source = SOURCE_PEBS;
 		traits->reports_transfers = latency && attr->sample_type & PERF_SAMPLE_DATA_SRC;
-		traits->samples_stores = stores;
+		traits->samples_stores = traits->samples_only_stores = stores;
 	}
 }
 
@@ -126,7 +129,7 @@ static void hardware_recognise(const struct event_context *event, struct event_t
 		traits->samples_stores = power_event == POWER_STORES;
 		traits->reports_transfers = power_event == POWER_LOADS;
 		traits->ip_is_access = true;
-	} else if (addresses && raw_code &&
+	} else if (raw_code && (addresses || attr->config == INTEL_LOAD_GROUP_LEADER) &&
 	           (!*event->cpu_id || text_starts_with(event->cpu_id, "GenuineIntel"))) {
 		intel_recognise(attr, traits);
 	}

@@ -4,12 +4,22 @@
 #include "collect/pmu/ibs.h"
 #include "collect/pmu/spe.h"
 
+/* Some kernels label the samples of an efficient core's store event as loads. */
+static uint64_t op_corrected(uint64_t data_src, const struct event_traits *traits)
+{
+	union perf_mem_data_src fields = {.val = data_src};
+	if (traits->samples_only_stores)
+		fields.mem_op = PERF_MEM_OP_STORE;
+	return fields.val;
+}
+
 void memory_sample_decode(const struct event_traits *traits, const struct perf_record *record,
                           struct memory_sample *sample)
 {
 	*sample = (struct memory_sample){
 		.ip = record->sample.ip,
-		.address = record->sample.address,
+		/* POWER's driver leaves all ones where the hardware gave no address. */
+		.address = record->sample.address == UINT64_MAX ? 0 : record->sample.address,
 		.physical_address = record->sample.physical_address,
 		.data_src = record->sample.data_src,
 		.latency = record->sample.weight,
@@ -23,5 +33,5 @@ void memory_sample_decode(const struct event_traits *traits, const struct perf_r
 	if (traits->source == SOURCE_IBS && ibs_registers_read(&record->sample, &registers))
 		ibs_decode(&registers, traits, sample);
 	else
-		data_src_classify(sample->data_src, traits->source, sample);
+		data_src_classify(op_corrected(sample->data_src, traits), traits->source, sample);
 }

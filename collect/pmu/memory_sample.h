@@ -4,7 +4,7 @@
 #include "collect/perfdata/reader.h"
 
 enum event_role {
-	ROLE_IGNORED, /* carries only mappings, or leads a group */
+	ROLE_IGNORED, /* carries only mappings, or leads a group; any samples are dropped */
 	ROLE_MEMORY,  /* samples carry their own address, or could */
 	ROLE_TICK,    /* a clock: the access is recovered from user registers, if it has them */
 	ROLE_TRIGGER, /* any other event without addresses; recovered as a tick's are, but no time
@@ -18,7 +18,7 @@ struct event_traits {
 	enum event_role role;
 	enum source source;
 	bool reports_transfers; /* it can say HITM or peer */
-	bool samples_stores;
+	bool samples_stores, samples_only_stores;
 	bool ip_is_access;              /* even where the sample is not marked as exact */
 	uint32_t cpu_family, cpu_model; /* x86 */
 };

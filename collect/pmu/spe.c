@@ -118,17 +118,20 @@ static uint64_t level_from_events(uint64_t events)
 	return events & EVENT_L1_ACCESS ? FROM_L1 : LEVEL_NOT_KNOWN;
 }
 
+/* 0 if the record has no source that we know. */
+static uint64_t level_from_source(const struct spe_operation *operation)
+{
+	const uint64_t *sources = sources_of(operation->midr);
+	bool known = sources && operation->load && operation->has_source &&
+	             operation->source < SOURCE_NUMBERS;
+	return known ? sources[operation->source] : 0;
+}
+
 uint64_t spe_data_src(const struct spe_operation *operation)
 {
 	if (!operation->load && !operation->store)
 		return PERF_MEM_S(OP, NA) | LEVEL_NOT_KNOWN;
-	const uint64_t *sources = sources_of(operation->midr);
-	uint64_t data_src = 0;
-	if (sources && operation->load && operation->has_source &&
-	    operation->source < SOURCE_NUMBERS)
-		data_src = sources[operation->source];
-	if (!data_src)
-		data_src = level_from_events(operation->events);
+	uint64_t data_src = level_from_source(operation) ?: level_from_events(operation->events);
 	data_src |= operation->load ? PERF_MEM_S(OP, LOAD) : PERF_MEM_S(OP, STORE);
 	if (operation->atomic)
 		data_src |= PERF_MEM_S(LOCK, LOCKED);
@@ -145,6 +148,13 @@ uint32_t spe_flags(const struct spe_operation *operation)
 	       (operation->events & EVENT_L1_REFILL ? FLAG_L1_MISS : 0U) |
 	       (operation->events & EVENT_L2_MISS ? FLAG_L2_MISS : 0U) |
 	       (operation->events & EVENT_RECENTLY_FETCHED ? FLAG_PENDING_MISS : 0U);
+}
+
+void spe_sources_observe(struct spe_sources_seen *seen, const struct spe_operation *operation)
+{
+	uint64_t level = level_from_source(operation);
+	seen->beyond_system_cache |= level & (PEER | HITM) || level == FROM_DRAM;
+	seen->unknown_core |= operation->load && !sources_of(operation->midr);
 }
 
 bool spe_reports_transfers(uint64_t midr)

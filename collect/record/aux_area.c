@@ -32,6 +32,34 @@ void aux_area_close(struct aux_area *area)
 	ring_unmap(&area->ring);
 }
 
+void aux_area_announce(const struct host *host, const struct plan *plan, struct perf_writer *writer)
+{
+	static const char midr_file[] =
+		"/sys/devices/system/cpu/cpu%d/regs/identification/midr_el1";
+	AUTO_VECTOR VECTOR(struct spe_core) cores = {0};
+	int64_t first = host_number(host, 0, midr_file, 0); /* which the file's header has */
+	bool mixed = false;
+	vector_for_each(event, &plan->events)
+		for (size_t i = 0; event->uses_aux && i < event->cpus.count; i++) {
+			int cpu = event->cpus.items[i];
+			int64_t midr = host_number(host, first, midr_file, cpu);
+			mixed |= midr != first;
+			vector_push(&cores, {(uint64_t)cpu, (uint64_t)midr, event->attr.type,
+			                     event->attr.sample_period});
+		}
+	if (mixed)
+		perf_writer_spe_cores(writer, cores.items, cores.count);
+	else
+		perf_writer_spe_info(writer, plan->events.items[0].attr.type);
+}
+
+bool aux_area_may_have_filled(const struct aux_area *area)
+{
+	const volatile struct perf_event_mmap_page *control = area->ring.control;
+	return control->aux_head - control->aux_tail >= area->ring.aux_size / 2 ||
+	       control->data_head - control->data_tail >= area->ring.data_size / 2;
+}
+
 bool aux_area_can_wake(const struct aux_area *area)
 {
 	struct pollfd hangup = {.fd = area->owner};

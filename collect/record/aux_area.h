@@ -5,6 +5,8 @@
 #pragma once
 
 #include "collect/host/ring.h"
+#include "collect/perfdata/writer.h"
+#include "collect/record/sources/plan.h"
 
 /* All zeroes is closed. */
 struct aux_area {
@@ -20,6 +22,16 @@ static inline bool aux_area_is_open(const struct aux_area *area)
 {
 	return area->ring.control;
 }
+
+/* Tells readers of the recording which PMU and which cores the packets of PLAN come from. */
+void aux_area_announce(const struct host *host, const struct plan *plan,
+                       struct perf_writer *writer);
+
+/*
+ * Before a drain. The kernel turns off an event that finds the area full, and says nothing if it
+ * was full from the start, or if the ring has no room for the record.
+ */
+bool aux_area_may_have_filled(const struct aux_area *area);
 
 /* Whether polling the owner waits for packets; once its threads are gone, it returns at once. */
 bool aux_area_can_wake(const struct aux_area *area);

@@ -8,38 +8,18 @@ enum {
 	PAGE_LIMIT = 1 << 20
 };
 
-enum page_state {
-	PAGE_ABSENT = 1, /* when it was asked about; a later sample asks again */
-	PAGE_ASKED
-};
-
 struct page_query {
 	struct side_file *side;
-	struct map states;
+	struct map places; /* from a page to its index in side->page_nodes + 1 */
 	VECTOR(struct page_home) pending;
-	bool full;
+	bool full, refused;
 };
-
-static struct map_entry *page_entry(struct page_query *query, const struct page_home *page)
-{
-	return map_entry(&query->states, hash_mix(page->address) + (uint32_t)page->pid);
-}
 
 static void page_want(struct page_query *query, int32_t pid, uint64_t address)
 {
-	if (pid <= 0 || (int64_t)address <= 0 || query->full)
-		return;
-	struct page_home page = {.pid = pid, .address = address & ~(uint64_t)(PAGE_BYTES - 1)};
-	struct map_entry *entry = page_entry(query, &page);
-	if (entry->value != PAGE_ASKED)
-		vector_push(&query->pending, page);
-	entry->value = PAGE_ASKED;
-	query->full = query->states.count >= PAGE_LIMIT;
-	if (query->full)
-		vector_push(
-			&query->side->notes,
-			string_format("Home nodes are known only for the first %d sampled pages.",
-		                      PAGE_LIMIT));
+	if (pid > 0 && (int64_t)address > 0)
+		vector_push(&query->pending,
+		            {.pid = pid, .address = address & ~(uint64_t)(PAGE_BYTES - 1)});
 }
 
 static void sample_observe(void *query, const struct live_sample *sample)
@@ -64,9 +44,42 @@ struct page_query *page_query_new(struct live_resolver *resolver, struct side_fi
 
 void page_query_free(struct page_query *query)
 {
-	map_free(&query->states);
+	map_free(&query->places);
 	vector_free(&query->pending);
 	free(query);
+}
+
+/* NUMA balancing moves pages, so the latest answer replaces the earlier one. */
+static void answer_keep(struct page_query *query, struct page_home page)
+{
+	uint64_t key = hash_mix(page.address) + (uint32_t)page.pid;
+	uint64_t place = map_get(&query->places, key);
+	if (place) {
+		query->side->page_nodes.items[place - 1] = page;
+	} else if (query->places.count < PAGE_LIMIT) {
+		vector_push(&query->side->page_nodes, page);
+		map_entry(&query->places, key)->value = query->side->page_nodes.count;
+	} else if (!query->full) {
+		query->full = true;
+		vector_push(
+			&query->side->notes,
+			string_format("Home nodes are known only for the first %d sampled pages.",
+		                      PAGE_LIMIT));
+	}
+}
+
+static void refusal_note(struct page_query *query, int32_t pid, int cause)
+{
+	/* The other causes mean a process that has ended, or a kernel thread. */
+	if (query->refused || (cause != EPERM && cause != EACCES && cause != ENOSYS))
+		return;
+	query->refused = true;
+	vector_push(
+		&query->side->notes,
+		string_format("NUMA placement may be missed: move_pages, which tells the node of "
+	                      "a page, was refused for process %d (%s). Use sudo; in a "
+	                      "container, allow that call in the seccomp profile.",
+	                      pid, strerror(cause)));
 }
 
 /* The COUNT PAGES are of one process. With no target nodes, numa_move_pages moves nothing. */
@@ -76,26 +89,36 @@ static void pages_locate(struct page_query *query, struct page_home *pages, size
 	AUTO_FREE int *nodes = memory_zeroed(count, sizeof(*nodes));
 	for (size_t i = 0; i < count; i++)
 		addresses[i] = pages[i].address;
-	if (numa_move_pages(pages->pid, count, (void **)addresses, NULL, nodes, 0))
+	if (numa_move_pages(pages->pid, count, (void **)addresses, NULL, nodes, 0)) {
+		refusal_note(query, pages->pid, errno);
 		return;
+	}
 	for (size_t i = 0; i < count; i++) {
 		pages[i].node = (uint16_t)nodes[i];
 		if (nodes[i] >= 0)
-			vector_push(&query->side->page_nodes, pages[i]);
-		else
-			page_entry(query, &pages[i])->value = PAGE_ABSENT;
+			answer_keep(query, pages[i]);
 	}
 }
 
 static int page_compare(const void *left, const void *right)
 {
-	return COMPARE(((const struct page_home *)left)->pid,
-	               ((const struct page_home *)right)->pid);
+	const struct page_home *a = left, *b = right;
+	return COMPARE(a->pid, b->pid) ?: COMPARE(a->address, b->address);
+}
+
+static void pending_drop_repeats(struct page_query *query)
+{
+	size_t kept = 0;
+	vector_sort(&query->pending, page_compare);
+	vector_for_each(page, &query->pending)
+		if (!kept || page_compare(page, &query->pending.items[kept - 1]))
+			query->pending.items[kept++] = *page;
+	query->pending.count = kept;
 }
 
 void page_query_run(struct page_query *query)
 {
-	vector_sort(&query->pending, page_compare);
+	pending_drop_repeats(query);
 	struct page_home *pages = query->pending.items;
 	for (size_t first = 0, end = 0; first < query->pending.count; first = end) {
 		while (end < query->pending.count && pages[end].pid == pages[first].pid)

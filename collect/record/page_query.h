@@ -13,5 +13,5 @@ struct page_query;
 struct page_query *page_query_new(struct live_resolver *resolver, struct side_file *side);
 void page_query_free(struct page_query *query);
 
-/* Asks about the pages first seen since the last call. */
+/* Asks about the pages sampled since the last call. */
 void page_query_run(struct page_query *query);

@@ -5,6 +5,7 @@
 #include "collect/host/ring.h"
 #include "collect/record/aux_area.h"
 #include "collect/record/descriptor_holder.h"
+#include "collect/record/event_gaps.h"
 #include "collect/record/sources/refusal.h"
 
 enum {
@@ -37,6 +38,7 @@ struct sampler {
 	size_t event_room; /* how many we hold before a holder takes them */
 	struct descriptor_holders holders;
 	struct map indexes; /* from the kernel's id to the event's index + 1 */
+	struct running_times running;
 	aux_bytes aux;
 	bool trace_stopped; /* the one being drained: by us, or by the kernel when it filled */
 };
@@ -121,7 +123,7 @@ static void aux_announce(struct sampler *sampler)
 					    .has_zero = page->cap_user_time_zero,
 					    .is_short = page->cap_user_time_short,
 				    });
-	perf_writer_spe_info(sampler->output->writer, sampler->plan->events.items[0].attr.type);
+	aux_area_announce(sampler->host, sampler->plan, sampler->output->writer);
 }
 
 struct error *sampler_open(const struct plan *plan, struct output *output, struct sampler **opened)
@@ -162,6 +164,7 @@ void sampler_close(struct sampler *sampler)
 	vector_free(&sampler->events);
 	vector_free(&sampler->aux);
 	map_free(&sampler->indexes);
+	running_times_free(&sampler->running);
 	free(sampler);
 }
 
@@ -267,9 +270,10 @@ static void trace_switch(const struct sampler *sampler, int cpu, bool on)
  */
 static struct error *trace_drain(struct sampler *sampler, struct cpu_ring *ring)
 {
-	sampler->trace_stopped = !sampler->plan->events.items[0].attr.inherit;
-	if (sampler->trace_stopped)
+	bool follows_cpu = !sampler->plan->events.items[0].attr.inherit;
+	if (follows_cpu)
 		trace_switch(sampler, ring->cpu, false);
+	sampler->trace_stopped = follows_cpu || aux_area_may_have_filled(&ring->trace);
 	TRY(ring_drain(&ring->trace.ring, record_forward, sampler));
 	uint64_t offset = ring_drain_aux(&ring->trace.ring, &sampler->aux);
 	if (sampler->trace_stopped)
@@ -301,12 +305,18 @@ struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
 {
 	uint64_t count = 0, lost = 0;
 	vector_for_each(event, &sampler->events) {
-		uint64_t values[2] = {0}; /* the count, then the losses where the kernel has them */
+		uint64_t values[3] = {0}; /* the count, then what read_format asks for */
+		uint64_t format = sampler->plan->events.items[event->index].attr.read_format;
+		bool timed = format & PERF_FORMAT_TOTAL_TIME_RUNNING;
 		event_switch(sampler, event, false);
-		if (sampler->host->event_read(event->descriptor, values, sizeof(values)) > 0 &&
-		    !event->index)
-			count += values[0];
-		lost += values[1];
+		if (sampler->host->event_read(event->descriptor, values, sizeof(values)) <= 0)
+			continue;
+		count += event->index ? 0 : values[0];
+		if (timed)
+			running_times_add(&sampler->running, event->index, event->cpu, values[1]);
+		/* POWER's driver also counts the samples that it drops for being no access. */
+		if (sampler->plan->source != SOURCE_POWER)
+			lost += values[1 + timed];
 	}
 	*counted = sampler->holders.pids.count ? 0 : count;
 	events_close(sampler);
@@ -318,4 +328,13 @@ struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
 		                  &(struct perf_record){.type = PERF_RECORD_LOST,
 		                                        .lost = lost - sampler->output->lost});
 	return NULL;
+}
+
+void sampler_note_gaps(const struct sampler *sampler, string_list *notes)
+{
+	AUTO_VECTOR cpu_list sampled = {0};
+	vector_for_each(ring, &sampler->rings)
+		vector_push(&sampled, ring->cpu);
+	gaps_note_shared_counters(sampler->plan, &sampler->running, notes);
+	gaps_note_new_cpus(sampler->host, &sampled, notes);
 }

@@ -31,3 +31,6 @@ MUST_CHECK struct error *sampler_drain(struct sampler *sampler);
  * 0 if some could not be read.
  */
 MUST_CHECK struct error *sampler_stop(struct sampler *sampler, uint64_t *counted);
+
+/* Once stopped: adds a note for each stretch of the run that went unsampled. */
+void sampler_note_gaps(const struct sampler *sampler, string_list *notes);

@@ -227,6 +227,7 @@ static struct error *session_stop(struct session *session)
 	uint64_t counted = 0;
 	time_mark(session);
 	TRY(sampler_stop(session->sampler, &counted));
+	sampler_note_gaps(session->sampler, &session->side.notes);
 	live_analysis_finish(TAKE(session->live));
 	if (session->plan->source == SOURCE_TIMER && !session->request->sampling.cpu_wide) {
 		session->side.cpu_time_ns = counted;

@@ -82,9 +82,16 @@ TEST(a_cpu_that_goes_offline_does_not_end_the_recording)
 	assert_string_equal(sql("c2c.db", WORKER_CPUS), "0,2");
 }
 
+TEST(a_cpu_that_comes_online_is_said_to_be_unsampled)
+{
+	run_ok("echo 0 >" CPU1_ONLINE "; " RECORD "-- sh -c 'echo 1 >" CPU1_ONLINE "'");
+	assert_contains(sql("c2c.db", "SELECT notes FROM recording"), "CPU 1 came online");
+}
+
 SUITE(GUEST_CASE(the_whole_machine_includes_a_process_that_ran_before),
       GUEST_CASE(chosen_cpus_leave_out_the_others), GUEST_CASE(a_cgroup_leaves_out_other_processes),
       GUEST_CASE(a_recorder_in_a_pid_namespace_uses_its_ids),
       GUEST_CASE(a_workload_in_a_pid_namespace_is_followed_from_outside),
       GUEST_CASE(an_offline_cpu_is_passed_over),
+      GUEST_CASE(a_cpu_that_comes_online_is_said_to_be_unsampled),
       GUEST_CASE(a_cpu_that_goes_offline_does_not_end_the_recording))

@@ -107,7 +107,8 @@ static void machine_write(enum fake_machine machine)
 		pmu_write(
 			"arm_spe_0",
 			text("type %d cpumask 0-3 caps/min_interval 1024 format/ts_enable config:0 "
-		             "format/pa_enable config:1 format/load_filter config:33 "
+		             "format/pa_enable config:1 format/jitter config:16 format/load_filter "
+		             "config:33 "
 		             "format/store_filter config:34 format/min_latency config2:0-11",
 		             FAKE_SPE_TYPE));
 		break;
@@ -132,6 +133,30 @@ static int permission_refusal(const struct perf_event_attr *attr, struct event_p
 	return level > 0 && (place.task < 0 || place.cgroup) ? EACCES : 0;
 }
 
+uint32_t fake_counters_allowed(const struct perf_event_attr *attr)
+{
+	if (fake_kernel.machine != FAKE_SAPPHIRE_RAPIDS && fake_kernel.machine != FAKE_ALDER_LAKE)
+		return 0xf;
+	uint32_t counters = 0xf;
+	switch (attr->config) {
+	case 0x1cd:
+		counters = 0xfe;
+		break;
+	case 0x2cd:
+		counters = 0x1;
+		break;
+	case 0x5d0:
+		counters = 0x3;
+		break;
+	case 0x6d0:
+		counters = 0x3f;
+		break;
+	default:
+		break;
+	}
+	return attr->precise_ip == 3 ? counters & 1 : counters;
+}
+
 static int pmu_refusal(const struct perf_event_attr *attr, struct event_place place,
                        const struct fake_event *leader)
 {
@@ -145,12 +170,12 @@ static int pmu_refusal(const struct perf_event_attr *attr, struct event_place pl
 	if (machine == FAKE_GUEST ||
 	    (machine == FAKE_ALDER_LAKE && (place.cpu >= 2) != (attr->type == FAKE_ATOM_TYPE)))
 		return ENOENT;
+	if (!fake_counters_allowed(attr))
+		return EINVAL;
 	if (attr->config != 0x1cd ||
 	    (machine != FAKE_SAPPHIRE_RAPIDS && machine != FAKE_ALDER_LAKE))
 		return 0;
-	if (!leader || leader->attr.config != 0x8203)
-		return ENODATA;
-	return attr->precise_ip == 3 ? EINVAL : 0;
+	return leader && leader->attr.config == 0x8203 ? 0 : ENODATA;
 }
 
 /* An event is a file whose size is its id, so that a copy of its descriptor finds it too. */
@@ -231,7 +256,11 @@ static ssize_t event_read(int descriptor, void *values, size_t size)
 	if (!event)
 		return -1;
 	memset(values, 0, size);
-	memcpy(values, &event->count, sizeof(event->count));
+	uint64_t words[3] = {event->count};
+	bool timed = event->attr.read_format & PERF_FORMAT_TOTAL_TIME_RUNNING;
+	words[1] = timed ? event->running_ns : 0;
+	words[1 + timed] = event->lost;
+	memcpy(values, words, MINIMUM(size, sizeof(words)));
 	return (ssize_t)size;
 }
 

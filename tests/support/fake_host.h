@@ -30,8 +30,9 @@ struct fake_event {
 	struct event_place place;
 	const struct fake_event *leader, *output;
 	bool enabled;
-	uint64_t count;     /* what a read gives */
-	uint64_t hits_left; /* of its latest PERF_EVENT_IOC_REFRESH */
+	uint64_t count;            /* what a read gives */
+	uint64_t running_ns, lost; /* likewise, where its read_format asks */
+	uint64_t hits_left;        /* of its latest PERF_EVENT_IOC_REFRESH */
 	int descriptor;
 	struct ring ring; /* where it is mapped */
 };
@@ -52,6 +53,9 @@ extern struct fake_kernel {
 
 /* Starts afresh, with an ordinary user at the paranoid level -1. */
 const struct host *fake_host(enum fake_machine machine);
+
+/* A bit for each counter that the Intel machine's kernel would let the event use. */
+uint32_t fake_counters_allowed(const struct perf_event_attr *attr);
 
 void fake_set_paranoid(int level);
 

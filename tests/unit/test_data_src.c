@@ -39,7 +39,7 @@ static const struct vector {
 	{SOURCE_PEBS, LOAD_LOCAL_DRAM, "load|local_dram|0|0"},
 	{SOURCE_PEBS, LOAD_IO, "load|io|0|0"},
 	{SOURCE_PEBS, LOAD_UNKNOWN, "load|unknown|0|0"},
-	{SOURCE_PEBS, LOAD_L1 | PERF_MEM_OP_STORE, "rmw|l1|0|0"},
+	{SOURCE_IBS, LOAD_L1 | PERF_MEM_OP_STORE, "rmw|l1|0|0"},
 	{SOURCE_PEBS, NO_ACCESS, "NULL|NULL|NULL|NULL"},
 	/* Zen 1 and 2's local HITM; Zen 4's transfers within a node, and from another one. */
 	{SOURCE_IBS, 0x81600808842, "load|local_hitm|0|0"},

@@ -49,17 +49,50 @@ static const char *triggered(const struct host *host, const char *name)
 
 TEST(intel_machines)
 {
-	assert_string_equal(
-		planned_by_default(FAKE_NEHALEM),
-		"pebs 4:100b:1e:0:pp:maps@0-3; Only loads are sampled, so the writers of a "
-		"line are not seen: this CPU has no store event.");
+	assert_string_equal(planned_by_default(FAKE_NEHALEM),
+	                    "pebs 4:100b:1e:0:pp@0-3 1:9:0:0:u:maps@0-3; Only loads are sampled, "
+	                    "so the writers of a "
+	                    "line are not seen: this CPU has no store event.");
 	assert_string_equal(planned_by_default(FAKE_SKYLAKE),
-	                    "pebs 4:1cd:1e:0:ppp:maps@0-3 4:82d0:0:0:ppp@0-3");
-	assert_string_equal(planned_by_default(FAKE_SAPPHIRE_RAPIDS),
-	                    "pebs 4:8203:0:0:ppp:maps@0-3 +4:1cd:1e:0:pp@0-3 4:2cd:0:0:ppp@0-3");
+	                    "pebs 4:1cd:1e:0:pp@0-3 4:82d0:0:0:pp@0-3 1:9:0:0:u:maps@0-3");
+	assert_string_equal(
+		planned_by_default(FAKE_SAPPHIRE_RAPIDS),
+		"pebs 4:8203:0:0@0-3 +4:1cd:1e:0:pp@0-3 4:2cd:0:0:pp@0-3 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_ALDER_LAKE),
-	                    "pebs 10:5d0:1e:0:ppp@2-3 10:6d0:0:0:ppp@2-3 4:8203:0:0:ppp@0-1 "
-	                    "+4:1cd:1e:0:pp@0-1 4:2cd:0:0:ppp@0-1 1:9:0:0:u:maps@0-3");
+	                    "pebs 10:5d0:1e:0:pp@2-3 10:6d0:0:0:pp@2-3 4:8203:0:0@0-1 "
+	                    "+4:1cd:1e:0:pp@0-1 4:2cd:0:0:pp@0-1 1:9:0:0:u:maps@0-3");
+}
+
+/* Whether each event from FIRST on that runs on CPU can have a counter that is not TAKEN. */
+static bool events_fit(const struct plan *plan, size_t first, int cpu, uint32_t taken)
+{
+	if (first == plan->events.count)
+		return true;
+	const struct planned_event *event = &plan->events.items[first];
+	if (event->attr.type == PERF_TYPE_SOFTWARE || !cpu_list_has(&event->cpus, cpu))
+		return events_fit(plan, first + 1, cpu, taken);
+	for (uint32_t left = fake_counters_allowed(&event->attr) & ~taken; left; left &= left - 1)
+		if (events_fit(plan, first + 1, cpu, taken | (left & -left)))
+			return true;
+	return false;
+}
+
+TEST(intel_events_fit_the_counters_at_the_same_time)
+{
+	for (enum fake_machine machine = FAKE_NEHALEM; machine <= FAKE_ALDER_LAKE; machine++) {
+		AUTO_PLAN struct plan plan = {0};
+		assert_ok(plan_make(fake_host(machine), &(struct sampling){.source = SOURCE_PEBS},
+		                    &plan));
+		for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
+			assert_true(events_fit(&plan, 0, cpu, 0));
+		/* With all the precision that the kernel grants each alone, newer cores' would not.
+		 */
+		vector_for_each(event, &plan.events)
+			event->attr.precise_ip = event->attr.config == 0x1cd ? 2 : 3;
+		for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
+			assert_int_equal(events_fit(&plan, 0, cpu, 0),
+			                 machine < FAKE_SAPPHIRE_RAPIDS);
+	}
 }
 
 TEST(other_machines)
@@ -68,9 +101,9 @@ TEST(other_machines)
 	assert_string_equal(planned_by_default(FAKE_ZEN4), "ibs 11:0:0:0:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_ZEN5), "ibs 11:0:0:0:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_NEOVERSE),
-	                    "spe 12:600000003:0:1e@0-3 1:9:0:0:u:maps@0-3");
+	                    "spe 12:600010003:0:1e@0-3 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_POWER10),
-	                    "power 4:35340401e0:0:0:maps@0-3 4:353c0401e0:0:0@0-3");
+	                    "power 4:35340401e0:0:0@0-3 4:353c0401e0:0:0@0-3 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_GUEST),
 	                    "timer 1:0:0:0:maps@0-3 1:0:0:0@0-3; this virtual machine has no PEBS; "
 	                    "a bare-metal instance would");
@@ -97,18 +130,18 @@ static void plan_agrees_with(enum fake_machine machine, const char *recording)
 	struct sampling sampling = {.load_latency = header->events.items[0]->attr.config1};
 	AUTO_PLAN struct plan plan = {0};
 	assert_ok(plan_make(fake_host(machine), &sampling, &plan));
-	assert_int_equal(plan.events.count, header->events.count);
-	for (size_t i = 0; i < plan.events.count; i++) {
+	assert_int_equal(plan.events.count, header->events.count + (plan.source == SOURCE_PEBS));
+	assert_int_equal(plan_last(&plan)->attr.mmap_data, header->events.items[0]->attr.mmap_data);
+	for (size_t i = 0; i < header->events.count; i++) {
 		const struct perf_event_attr *ours = &plan.events.items[i].attr;
 		const struct perf_event_attr *real = &header->events.items[i]->attr;
 		assert_int_equal(ours->type, real->type);
 		assert_int_equal(ours->config, real->config);
 		assert_int_equal(ours->config1, real->config1);
-		assert_int_equal(ours->precise_ip, real->precise_ip);
+		assert_int_equal(ours->precise_ip, MINIMUM((int)real->precise_ip, 2));
 		assert_int_equal(ours->freq, real->freq);
 		assert_int_equal(ours->sample_freq, real->sample_freq);
 		assert_int_equal(ours->inherit, real->inherit);
-		assert_int_equal(ours->mmap_data, real->mmap_data);
 		uint64_t equivalents = PERF_SAMPLE_ID | PERF_SAMPLE_WEIGHT;
 		assert_int_equal(real->sample_type & ~ours->sample_type & ~equivalents, 0);
 		assert_true(ours->sample_type & PERF_SAMPLE_WEIGHT_STRUCT);
@@ -128,7 +161,7 @@ TEST(options_reach_the_events)
 	assert_string_equal(planned(host, (struct sampling){.load_latency = 200,
 	                                                    .privilege = PRIVILEGE_KERNEL,
 	                                                    .cpus = {(int[]){1, 2}, 2, 2}}),
-	                    "pebs 4:1cd:c8:0:ppp:k@1-2 4:82d0:0:0:ppp:k@1-2 1:9:0:0:u:maps@0-3");
+	                    "pebs 4:1cd:c8:0:pp:k@1-2 4:82d0:0:0:pp:k@1-2 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned(host, (struct sampling){.cpus = {(int[]){7}, 1, 1}}),
 	                    "error: CPU 7 is not online");
 	AUTO_PLAN struct plan plan = {0};
@@ -159,8 +192,9 @@ TEST(an_ordinary_user_goes_without_physical_addresses_and_the_kernel)
 {
 	const struct host *host = fake_host(FAKE_SKYLAKE);
 	fake_set_paranoid(2);
-	assert_contains(planned(host, (struct sampling){.call_chains = true}),
-	                "pebs 4:1cd:1e:0:ppp:u:maps@0-3 4:82d0:0:0:ppp:u@0-3; Only user code");
+	assert_contains(
+		planned(host, (struct sampling){.call_chains = true}),
+		"pebs 4:1cd:1e:0:pp:u@0-3 4:82d0:0:0:pp:u@0-3 1:9:0:0:u:maps@0-3; Only user code");
 	assert_contains(
 		planned(host, (struct sampling){.privilege = PRIVILEGE_KERNEL}),
 		"error: kernel.perf_event_paranoid is 2, which forbids sampling in the kernel");
@@ -168,7 +202,7 @@ TEST(an_ordinary_user_goes_without_physical_addresses_and_the_kernel)
 	                "perf_event_paranoid=0");
 	fake_host(FAKE_NEOVERSE);
 	fake_set_paranoid(2);
-	assert_contains(planned(host, (struct sampling){0}), "spe 12:600000001:0:1e:u@0-3");
+	assert_contains(planned(host, (struct sampling){0}), "spe 12:600010001:0:1e:u@0-3");
 	fake_host(FAKE_ZEN5);
 	fake_set_paranoid(2);
 	assert_contains(planned(host, (struct sampling){0}), "ibs 11:0:0:1:u:maps@0-3");
@@ -198,7 +232,7 @@ TEST(each_refusal_falls_back_to_the_timer_and_says_why)
 		{E2BIG, "too old"},          {EBUSY, "another profiler"},
 		{ENODATA, "mem-loads-aux"},  {ENOSPC, "watchpoint"},
 		{EMFILE, "ulimit -n"},       {ENOSYS, "CONFIG_PERF_EVENTS"},
-		{ENOMEM, "Cannot allocate"},
+		{ENOMEM, "Cannot allocate"}, {ENXIO, "hypervisor does not pass on"},
 	};
 	for (enum fake_machine machine = FAKE_NEHALEM; machine <= FAKE_POWER10; machine++) {
 		const struct host *host = fake_host(machine);
@@ -217,9 +251,9 @@ TEST(each_refusal_falls_back_to_the_timer_and_says_why)
 static int refuse_as_an_old_kernel(const struct perf_event_attr *attr, struct event_place place)
 {
 	(void)place;
-	if (attr->read_format || attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
+	if (attr->read_format & PERF_FORMAT_LOST || attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT)
 		return EINVAL;
-	return attr->precise_ip > 2 ? EOPNOTSUPP : 0;
+	return attr->precise_ip > 1 ? EOPNOTSUPP : 0;
 }
 
 TEST(an_old_kernel_gets_plain_weights_and_the_precision_it_has)
@@ -229,7 +263,8 @@ TEST(an_old_kernel_gets_plain_weights_and_the_precision_it_has)
 	AUTO_PLAN struct plan plan = {0};
 	assert_ok(plan_make(host, &(struct sampling){0}, &plan));
 	const struct perf_event_attr *loads = &plan.events.items[0].attr;
-	assert_int_equal(loads->precise_ip, 2);
+	assert_int_equal(loads->precise_ip, 1);
+	assert_int_equal(loads->read_format, PERF_FORMAT_TOTAL_TIME_RUNNING);
 	assert_true(loads->sample_type & PERF_SAMPLE_WEIGHT);
 	assert_true(loads->sample_type & PERF_SAMPLE_PHYS_ADDR);
 }
@@ -264,10 +299,10 @@ TEST(partial_refusals)
 	assert_contains(planned(host, (struct sampling){0}), "timer");
 	fake_kernel.refuse = refuse_stores;
 	assert_contains(planned(host, (struct sampling){0}),
-	                "pebs 4:1cd:1e:0:ppp:maps@0-3; Only loads");
+	                "pebs 4:1cd:1e:0:pp@0-3 1:9:0:0:u:maps@0-3; Only loads");
 	fake_kernel.refuse = refuse_physical;
 	assert_string_equal(planned(host, (struct sampling){0}),
-	                    "pebs 4:1cd:1e:0:ppp:maps@0-3 4:82d0:0:0:ppp@0-3");
+	                    "pebs 4:1cd:1e:0:pp@0-3 4:82d0:0:0:pp@0-3 1:9:0:0:u:maps@0-3");
 	fake_host(FAKE_ZEN3);
 	fake_kernel.refuse = refuse_ibs_on_tasks;
 	assert_contains(planned(host, (struct sampling){0}), "use sudo and -a");
@@ -357,7 +392,8 @@ TEST(cpu_lists)
 		assert_false(cpu_list_parse(bad[i], &cpus));
 }
 
-SUITE(CASE(intel_machines), CASE(other_machines), CASE(a_source_that_was_asked_for_has_no_fallback),
+SUITE(CASE(intel_machines), CASE(intel_events_fit_the_counters_at_the_same_time),
+      CASE(other_machines), CASE(a_source_that_was_asked_for_has_no_fallback),
       CASE(plans_agree_with_real_recordings), CASE(options_reach_the_events),
       CASE(options_that_a_source_cannot_honour_are_refused),
       CASE(an_ordinary_user_goes_without_physical_addresses_and_the_kernel),

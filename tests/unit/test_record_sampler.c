@@ -10,6 +10,7 @@ struct rig {
 	struct plan plan;
 	struct output output;
 	struct sampler *sampler;
+	const char *gaps; /* the notes, once finished */
 };
 
 static struct error *rig_start(struct rig *rig, const struct host *host, struct sampling sampling)
@@ -28,6 +29,11 @@ static void rig_finish(struct rig *rig)
 {
 	uint64_t counted = 0;
 	assert_ok(sampler_stop(rig->sampler, &counted));
+	AUTO_STRINGS string_list notes = {0};
+	sampler_note_gaps(rig->sampler, &notes);
+	rig->gaps = "";
+	vector_for_each(note, &notes)
+		rig->gaps = text("%s%s\n", rig->gaps, *note);
 	assert_ok(output_finish(&rig->output));
 	sampler_close(rig->sampler);
 	output_free(&rig->output);
@@ -128,7 +134,7 @@ TEST(spe_packets_reach_the_database_and_a_full_area_is_restarted)
 	assert_ok(rig_start(&rig, fake_host(FAKE_NEOVERSE), (struct sampling){.cpu_wide = true}));
 	process_fake(100, 1, 1);
 	assert_ok(attach_machine(rig.sampler, &rig.output));
-	struct fake_event *spe = event_opened(0x600000003, 2);
+	struct fake_event *spe = event_opened(0x600010003, 2);
 	/* The pc, the thread, a load, its data address, its latency, another core, the end. */
 	static const char packets[] = "\xb0\x10\x00\x40\0\0\0\0\x80"
 				      "\x64\x64\0\0\0"
@@ -155,6 +161,82 @@ TEST(spe_packets_reach_the_database_and_a_full_area_is_restarted)
 		"100|2|0x400010|0x500008|peer|99");
 }
 
+TEST(spe_is_restarted_when_it_may_have_stopped_without_a_record)
+{
+	struct rig rig;
+	assert_ok(rig_start(&rig, fake_host(FAKE_NEOVERSE), (struct sampling){0}));
+	assert_ok(sampler_follow(rig.sampler, (struct event_place){.task = 100}, START_NOW));
+	struct fake_event *spe = event_opened(0x600010003, 1);
+	spe->enabled = false;
+	spe->ring.control->aux_head += spe->ring.aux_size;
+	assert_ok(sampler_drain(rig.sampler));
+	assert_true(spe->enabled);
+
+	spe->enabled = false;
+	while (spe->ring.control->data_head + 100 < spe->ring.data_size)
+		RECORD_PUT(spe, PERF_RECORD_AUX, 0, 0, 0, TRAILER(spe));
+	assert_ok(sampler_drain(rig.sampler));
+	assert_true(spe->enabled);
+	rig_finish(&rig);
+}
+
+TEST(each_arm_core_is_decoded_as_what_it_is)
+{
+	const struct host *host = fake_host(FAKE_NEOVERSE);
+	fake_file("/sys/devices/system/cpu/cpu0/regs/identification/midr_el1",
+	          "0x00000000410fd800");
+	fake_file("/sys/devices/system/cpu/cpu3/regs/identification/midr_el1",
+	          "0x00000000410fd820");
+	struct rig rig;
+	assert_ok(rig_start(&rig, host, (struct sampling){.cpu_wide = true}));
+	assert_ok(attach_machine(rig.sampler, &rig.output));
+	/* The pc, a load, another core as its source, the end. */
+	static const char packets[] = "\xb0\x10\x00\x40\0\0\0\0\x80\x49\0\x43\x09\x01";
+	for (int cpu = 0; cpu < FAKE_CPUS; cpu += 3) {
+		struct ring *ring = &event_opened(0x600010003, cpu)->ring;
+		memcpy(ring->aux, packets, sizeof(packets));
+		ring->control->aux_head = sizeof(packets);
+	}
+	rig_finish(&rig);
+	run_ok("c2cdb import raw");
+	assert_string_equal(sql("c2c.db", "SELECT cpu, level FROM samples ORDER BY cpu"),
+	                    "0|unknown\n3|peer");
+}
+
+TEST(an_event_that_ran_part_of_the_time_is_named)
+{
+	struct rig rig;
+	assert_ok(rig_start(&rig, fake_host(FAKE_ALDER_LAKE), (struct sampling){0}));
+	assert_ok(sampler_follow(rig.sampler, (struct event_place){.task = 100}, START_NOW));
+	/* The thread spent three times as long on the efficient cores as on the others. */
+	for (size_t i = 0; i < fake_kernel.event_count; i++)
+		fake_kernel.events[i].running_ns =
+			SECOND_NS * (fake_kernel.events[i].place.cpu < 2 ? 1 : 3);
+	event_opened(0x2cd, 1)->running_ns = 0;
+	rig_finish(&rig);
+	assert_string_equal(rig.gaps,
+	                    "cpu_core/mem-stores/ ran for only 50% of the time, so its counts "
+	                    "are low: it had to share a counter with another event, or "
+	                    "with another profiler.\n");
+}
+
+static const char *losses_after_reading(enum fake_machine machine, uint64_t config)
+{
+	struct rig rig;
+	assert_ok(rig_start(&rig, fake_host(machine), (struct sampling){.cpu_wide = true}));
+	assert_ok(attach_machine(rig.sampler, &rig.output));
+	event_opened(config, 0)->lost = 900;
+	rig_finish(&rig);
+	run_ok("c2cdb import raw");
+	return sql("c2c.db", "SELECT lost FROM recording");
+}
+
+TEST(samples_that_power_drops_on_purpose_are_no_losses)
+{
+	assert_string_equal(losses_after_reading(FAKE_SKYLAKE, 0x1cd), "900");
+	assert_string_equal(losses_after_reading(FAKE_POWER10, 0x35340401e0), "0");
+}
+
 TEST(the_threads_of_a_cpu_share_the_aux_area_of_the_first)
 {
 	struct rig rig;
@@ -162,7 +244,7 @@ TEST(the_threads_of_a_cpu_share_the_aux_area_of_the_first)
 	process_fake(100, 1, 2);
 	assert_ok(attach_processes(rig.sampler, &rig.output, &(pid_list){(int32_t[]){100}, 1, 1},
 	                           NULL));
-	struct fake_event *first = event_opened(0x600000003, 2);
+	struct fake_event *first = event_opened(0x600010003, 2);
 	struct fake_event *second = first + (ptrdiff_t)FAKE_CPUS * 2;
 	assert_int_equal(second->place.task, 101);
 	assert_int_equal(second->place.cpu, 2);
@@ -354,6 +436,10 @@ TEST(a_fork_that_is_drained_after_its_exec_does_not_undo_it)
 SUITE(CASE(a_fork_that_is_drained_after_its_exec_does_not_undo_it),
       CASE(pebs_samples_reach_the_database),
       CASE(spe_packets_reach_the_database_and_a_full_area_is_restarted),
+      CASE(spe_is_restarted_when_it_may_have_stopped_without_a_record),
+      CASE(each_arm_core_is_decoded_as_what_it_is),
+      CASE(an_event_that_ran_part_of_the_time_is_named),
+      CASE(samples_that_power_drops_on_purpose_are_no_losses),
       CASE(the_threads_of_a_cpu_share_the_aux_area_of_the_first),
       CASE(attaching_takes_each_thread_and_descendant_once),
       CASE(rings_shrink_to_the_locked_memory_there_is), CASE(the_whole_machine_with_its_kernel),

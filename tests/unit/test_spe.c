@@ -160,6 +160,30 @@ TEST(ticks_become_time_and_switches_name_the_thread)
 	                    "1000000640|100|101\n1000001280|200|202\n1000001920|100|100");
 }
 
+#define CONTEXT(low, high) "\x65" low high "\x00\x00"
+
+TEST(switches_name_the_thread_where_contexts_are_of_another_pid_namespace)
+{
+	struct builder *builder = arm(CPU_ID_NEOVERSE_N1);
+	builder_at(builder, 1);
+	builder_switch(builder, 100, 101, 1, false);
+	packets_add(builder, 1, PC CONTEXT("\xb5", "\xc3") LOAD TIMESTAMP("\x10"));
+	/* This global id happens to be one of the namespace's too. */
+	packets_add(builder, 1, PC CONTEXT("\x64", "\x00") LOAD TIMESTAMP("\x20"));
+	assert_string_equal(imported(builder, "pid, tid"), "100|101\n100|101");
+}
+
+TEST(contexts_outlast_a_lost_switch_once_they_have_agreed_with_one)
+{
+	struct builder *builder = arm(CPU_ID_NEOVERSE_N1);
+	builder_at(builder, 1);
+	builder_thread(builder, 100, 102, NULL);
+	builder_switch(builder, 100, 101, 1, false);
+	packets_add(builder, 1, PC CONTEXT("\x65", "\x00") LOAD TIMESTAMP("\x10"));
+	packets_add(builder, 1, PC CONTEXT("\x66", "\x00") LOAD TIMESTAMP("\x20"));
+	assert_string_equal(imported(builder, "pid, tid"), "100|101\n100|102");
+}
+
 TEST(damage_and_overflow_are_reported_and_the_rest_is_kept)
 {
 	struct builder *builder = arm(CPU_ID_NEOVERSE_N1);
@@ -172,7 +196,7 @@ TEST(damage_and_overflow_are_reported_and_the_rest_is_kept)
 }
 
 /* Its AUX records are larger than any buffer on the way. */
-static void check_evidence(const char *cpu_id, const char *evidence)
+static void check_evidence(const char *cpu_id, uint64_t load, const char *evidence)
 {
 	struct builder *builder = arm(cpu_id);
 	builder_thread(builder, 100, 101, NULL);
@@ -180,7 +204,7 @@ static void check_evidence(const char *cpu_id, const char *evidence)
 	for (uint32_t i = 0; i < 16000; i++)
 		builder_sample(builder, .time_ns = 2000000000 + i * 5000, .tid = 100 + i % 2,
 		               .cpu = i % 2, .address = 0x10000 + i % 2 * 8, .weight = 90,
-		               .data_src = i / 2 % 2 ? STORE_L1_MISS : LOAD_PEER);
+		               .data_src = i / 2 % 2 ? STORE_L1_MISS : load);
 	builder_finish(builder);
 	repack_as_pipe("perf.data", "pipe", 0);
 	const char *report = run_ok("cat pipe | c2cdb report --format json -i -");
@@ -192,14 +216,23 @@ static void check_evidence(const char *cpu_id, const char *evidence)
 
 TEST(contention_is_inferred_on_an_unlisted_core)
 {
-	check_evidence(CPU_ID_NEOVERSE_N1, "peer");
-	check_evidence(CPU_ID_AMPERE_ONE, "peer");
-	check_evidence(CPU_ID_UNLISTED_ARM, "overlap");
+	check_evidence(CPU_ID_NEOVERSE_N1, LOAD_PEER, "peer");
+	check_evidence(CPU_ID_AMPERE_ONE, LOAD_PEER, "peer");
+	check_evidence(CPU_ID_UNLISTED_ARM, LOAD_PEER, "overlap");
+}
+
+TEST(contention_is_inferred_where_the_interconnect_names_no_peer)
+{
+	check_evidence(CPU_ID_NEOVERSE_N1, LOAD_L3, "overlap");
+	check_evidence(CPU_ID_NEOVERSE_N1, LOAD_UNKNOWN, "overlap");
 }
 
 SUITE(CASE(packets_become_a_sample), CASE(kernel_addresses_get_their_top_byte_back),
       CASE(each_core_has_its_own_source_numbers), CASE(a_missing_source_is_not_source_zero),
       CASE(a_newer_perf_names_the_core_of_each_cpu),
       CASE(ticks_become_time_and_switches_name_the_thread),
+      CASE(switches_name_the_thread_where_contexts_are_of_another_pid_namespace),
+      CASE(contexts_outlast_a_lost_switch_once_they_have_agreed_with_one),
+      CASE(contention_is_inferred_where_the_interconnect_names_no_peer),
       CASE(damage_and_overflow_are_reported_and_the_rest_is_kept),
       CASE(contention_is_inferred_on_an_unlisted_core))

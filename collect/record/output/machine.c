@@ -1,11 +1,10 @@
 #include "collect/record/output/machine.h"
 
-#include <numa.h>
 #include <sys/utsname.h>
 
-#include "c2cdb/text.h"
 #include "collect/binary/elf_file.h"
 #include "collect/host/pmu_sysfs.h"
+#include "collect/record/output/topology.h"
 
 #define CPU_FOLDER "/sys/devices/system/cpu"
 
@@ -52,59 +51,11 @@ static void cpus_describe(const struct host *host, struct perf_header *machine)
 		(uint32_t)host_number(host, 0, CPU_FOLDER "/cpu0/cache/index0/coherency_line_size");
 }
 
-static void nodes_describe(struct perf_header *machine)
-{
-	if (numa_available() < 0)
-		return;
-	struct bitmask *cpus = numa_allocate_cpumask();
-	for (int node = 0; node <= numa_max_node(); node++) {
-		if (!numa_bitmask_isbitset(numa_nodes_ptr, (unsigned)node) ||
-		    numa_node_to_cpus(node, cpus))
-			continue;
-		long long bytes = numa_node_size64(node, NULL);
-		vector_push(&machine->nodes,
-		            (struct perf_node){(uint32_t)node, (uint64_t)MAXIMUM(bytes, 0) / 1024});
-		for (unsigned cpu = 0; cpu < machine->cpus.count; cpu++)
-			if (numa_bitmask_isbitset(cpus, cpu))
-				machine->cpus.items[cpu].node = node;
-	}
-	numa_free_cpumask(cpus);
-}
-
-static int range_compare(const void *left, const void *right)
-{
-	return COMPARE(((const struct perf_memory_range *)left)->start,
-	               ((const struct perf_memory_range *)right)->start);
-}
-
-/* Which node each block of physical memory is on, which libnuma does not say. */
-static void memory_describe(const struct host *host, struct perf_header *machine)
-{
-	AUTO_FREE char *size_text = host_read(host, "/sys/devices/system/memory/block_size_bytes");
-	uint64_t size = size_text ? strtoull(size_text, NULL, 16) : 0;
-	vector_for_each(node, &machine->nodes) {
-		AUTO_STRINGS string_list names =
-			host_list(host, "/sys/devices/system/node/node%u", node->id);
-		vector_for_each(name, &names) {
-			char *end = NULL;
-			if (!size || !text_starts_with(*name, "memory"))
-				continue;
-			uint64_t start = size * strtoull(*name + strlen("memory"), &end, 10);
-			if (!*end)
-				vector_push(
-					&machine->memory,
-					(struct perf_memory_range){start, start + size, node->id});
-		}
-	}
-	vector_sort(&machine->memory, range_compare);
-}
-
 void machine_describe(const struct host *host, struct perf_header *machine)
 {
 	names_describe(host, machine);
 	cpus_describe(host, machine);
-	nodes_describe(machine);
-	memory_describe(host, machine);
+	topology_describe(host, machine);
 	AUTO_STRINGS string_list pmus = host_list(host, PMU_FOLDER);
 	vector_for_each(pmu, &pmus) {
 		int64_t type = host_number(host, -1, PMU_FOLDER "/%s/type", *pmu);

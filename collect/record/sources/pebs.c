@@ -5,7 +5,9 @@
 
 enum {
 	DEFAULT_LOAD_LATENCY = 30,
-	HIGHEST_PRECISION = 3
+	/* This gives the exact instruction. 3 would confine each event to counter 0 on newer cores.
+	 */
+	PRECISION = 2
 };
 
 static struct error *precise_event_add(const struct host *host, const struct sampling *sampling,
@@ -14,8 +16,20 @@ static struct error *precise_event_add(const struct host *host, const struct sam
 	TRY(plan_add_pmu_event(plan, host, pmu, terms));
 	struct planned_event *event = plan_last(plan);
 	event_sample_memory(event, sampling);
-	int64_t precision = MINIMUM(pmu_capability(host, pmu, "max_precise"), HIGHEST_PRECISION);
+	int64_t precision = MINIMUM(pmu_capability(host, pmu, "max_precise"), PRECISION);
 	event->attr.precise_ip = (uint64_t)precision & 3;
+	return NULL;
+}
+
+/* It need only count, and as it is not precise it leaves counter 0 to the stores. */
+static struct error *leader_add(const struct host *host, const struct sampling *sampling,
+                                struct plan *plan, const char *pmu)
+{
+	TRY(plan_add_pmu_event(plan, host, pmu, "mem-loads-aux"));
+	struct planned_event *event = plan_last(plan);
+	event_sample_memory(event, sampling);
+	event->attr.freq = false;
+	event->attr.sample_period = 0;
 	return NULL;
 }
 
@@ -25,7 +39,7 @@ static struct error *core_plan(const struct host *host, const struct sampling *s
 	/* Golden Cove gives a load's data source only in a group that this event leads. */
 	bool needs_leader = pmu_has(host, pmu, "events/mem-loads-aux");
 	if (needs_leader)
-		TRY(precise_event_add(host, sampling, plan, pmu, "mem-loads-aux"));
+		TRY(leader_add(host, sampling, plan, pmu));
 	AUTO_FREE char *loads = string_format(
 		"mem-loads,ldlat=%u", (unsigned)(sampling->load_latency ?: DEFAULT_LOAD_LATENCY));
 	TRY(precise_event_add(host, sampling, plan, pmu, loads));

@@ -141,12 +141,16 @@ static void sleep_event_add(struct plan *plan, const struct sampling *sampling)
 	event->if_missing = "Sleep has its times, but no call chains and no lock names";
 }
 
-/* One event reports mappings, names and forks. It must see them on every CPU. */
+/*
+ * One event reports mappings, names and forks. It must see them on every CPU. Beside events that
+ * may have to take turns on a counter, it also measures how long they should have run.
+ */
 static void tracking_add(struct plan *plan, const struct sampling *sampling, const cpu_list *online)
 {
 	struct planned_event *event = &plan->events.items[0];
 	bool uses_aux = event->uses_aux;
-	if (uses_aux || event->cpus.count < online->count) {
+	bool uses_counters = plan->source == SOURCE_PEBS || plan->source == SOURCE_POWER;
+	if (uses_aux || uses_counters || event->cpus.count < online->count) {
 		event = plan_add(plan, string_copy("dummy"));
 		event->attr.type = PERF_TYPE_SOFTWARE;
 		event->attr.config = PERF_COUNT_SW_DUMMY;
@@ -155,6 +159,9 @@ static void tracking_add(struct plan *plan, const struct sampling *sampling, con
 		                                      .privilege = PRIVILEGE_USER});
 		event_choose_cpus(event, online, &(cpu_list){0});
 	}
+	if (uses_counters)
+		vector_for_each(each, &plan->events)
+			each->attr.read_format |= PERF_FORMAT_TOTAL_TIME_RUNNING;
 	struct perf_event_attr *attr = &event->attr;
 	attr->mmap = attr->mmap2 = attr->mmap_data = true;
 	attr->comm = attr->comm_exec = attr->task = true;

@@ -56,8 +56,8 @@ static bool event_drop_kernel(struct planned_event *event)
 static bool event_drop_new_feature(struct planned_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
-	if (attr->read_format) {
-		attr->read_format = 0;
+	if (attr->read_format & PERF_FORMAT_LOST) {
+		attr->read_format ^= PERF_FORMAT_LOST;
 		return true;
 	}
 	if (attr->sample_type & PERF_SAMPLE_WEIGHT_STRUCT) {

@@ -30,7 +30,7 @@ struct error *source_absent(const struct host *host, enum source source)
 		[SOURCE_SPE] = {"SPE", "an Arm",
 	                        "if the CPU has it, run 'sudo modprobe arm_spe_pmu' and boot with "
 	                        "kpti=off; in a virtual machine, use a bare-metal instance"},
-		[SOURCE_POWER] = {"memory sampling", "a POWER", "it needs POWER8 or later"},
+		[SOURCE_POWER] = {"memory sampling", "a POWER", "it needs POWER9 or later"},
 	};
 	if (source != source_native(host))
 		return error_new("this is not %s CPU", sources[source].maker);

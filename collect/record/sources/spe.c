@@ -15,6 +15,9 @@ static struct error *unit_plan(const struct host *host, const struct sampling *s
 	AUTO_FREE char *terms =
 		string_format("ts_enable=1,pa_enable=1,load_filter=1,store_filter=1,min_latency=%u",
 	                      (unsigned)(sampling->load_latency ?: DEFAULT_LOAD_LATENCY));
+	/* An exact period can fall into step with a loop, and sample only one of its accesses. */
+	if (pmu_has(host, pmu, "format/jitter"))
+		string_append(&terms, ",jitter=1");
 	struct perf_event_attr physical = {0};
 	TRY(pmu_encode(host, pmu, "pa_enable", &physical));
 	TRY(plan_add_pmu_event(plan, host, pmu, terms));
