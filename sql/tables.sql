@@ -166,6 +166,27 @@ CREATE TABLE source_line_rows (
   file INTEGER, line INTEGER, text TEXT, PRIMARY KEY (file, line)
 ) WITHOUT ROWID;
 
+-- struct memory_region of each variable, allocation site or mapping that many samples went to.
+-- Empty on a machine with one NUMA node.
+CREATE TABLE region_rows (
+  id INTEGER PRIMARY KEY, kind INTEGER, name TEXT, pid INTEGER, address INTEGER, size INTEGER,
+  is_several INTEGER, samples INTEGER, remote INTEGER, stores INTEGER,
+  remote_cost REAL, remote_latency REAL, local_latency REAL,
+  neighbours INTEGER, neighbours_of_one_node INTEGER, neighbours_of_one_thread INTEGER,
+  pairs_on_one_page INTEGER
+);
+
+CREATE TABLE region_user_rows (
+  region INTEGER, thread INTEGER, node INTEGER, samples INTEGER, remote INTEGER
+);
+
+CREATE TABLE region_home_rows (region INTEGER, node INTEGER, samples INTEGER);
+
+CREATE TABLE region_part_rows (
+  region INTEGER, address INTEGER, size INTEGER, user_node INTEGER, home_node INTEGER,
+  samples INTEGER, remote INTEGER
+);
+
 -- The words for the numbers above.
 CREATE TABLE word_rows (
   topic TEXT, number INTEGER, word TEXT, PRIMARY KEY (topic, number)

@@ -1,5 +1,6 @@
 /* c2cdb diff */
 #include "analyze/diff/comparison.h"
+#include "analyze/diff/placement_changes.h"
 #include "analyze/fleet/documents.h"
 #include "analyze/fleet/inputs.h"
 #include "analyze/render/render.h"
@@ -84,6 +85,7 @@ static struct error *diff_run(struct invocation *invocation)
 	TRY(compared_open(invocation, old_path, &options, &old));
 	TRY(compared_open(invocation, new_path, &options, &new));
 	AUTO_TABLE struct table *document = comparison_table(old.analysis, new.analysis);
+	TRY(placement_changes_put(document, old.analysis, new.analysis));
 	return render(document, &output);
 }
 

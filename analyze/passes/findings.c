@@ -3,6 +3,7 @@
 #include "analyze/findings/finding_id.h"
 #include "analyze/findings/paths.h"
 #include "analyze/passes/cells.h"
+#include "analyze/passes/finding_nodes.h"
 #include "analyze/passes/roles.h"
 #include "analyze/passes/titles.h"
 
@@ -110,6 +111,8 @@ static const struct column columns[] = {
 	COLUMN("accesses", "", COLUMN_DETAIL),
 	COLUMN("roles", "", COLUMN_DISPLAY),
 	COLUMN("trials", "Cost", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+	COLUMN("crossing", "NUMA", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
+	COLUMN("nodes", NULL, COLUMN_DATA),
 	COLUMN("advice", NULL, COLUMN_DATA),
 	COLUMN("id", NULL, COLUMN_DATA),
 	COLUMN("recordings", NULL, COLUMN_DATA),
@@ -126,23 +129,25 @@ static struct error *findings_run(struct analysis *analysis, struct table **tabl
 		AUTO_FREE char *advice = NULL;
 		TRY(advice_make(analysis, finding, &advice));
 		struct finding_id id = finding_identify(&analysis->recording, finding);
-		table_add(*table, cell_kind(summary), cell_weight(analysis, finding),
-		          cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
-		          cell_percent(finding->cost_percent),
-		          cell_percent(finding->access_percent),
-		          cell_text(evidence_names[summary->evidence]),
-		          cell_toned(TONE_STRONG, cell_term(finding->title, title)),
-		          cell_sharing_processes(analysis, finding),
-		          cell_toned(TONE_FAINT,
-		                     cell_address(finding->lines.items[0]->stored.address)),
-		          cell_text(advice), cell_line_ids(finding),
-		          cell_texts(finding->fields.items, finding->fields.count),
-		          cell_texts(finding->sites.items, finding->sites.count),
-		          cell_texts(finding->functions.items, finding->functions.count),
-		          cell_table(uses_table(analysis, finding)),
-		          cell_table(roles_table(analysis, finding)),
-		          cell_trials(analysis, finding), cell_text(advice), cell_text(id.text),
-		          cell_count(1), cell_toned(TONE_FAINT, cell_format("id %s", id.text)));
+		table_add(
+			*table, cell_kind(summary), cell_weight(analysis, finding),
+			cell_verdict(summary->verdict), cell_percent(100 * summary->false_share),
+			cell_percent(finding->cost_percent), cell_percent(finding->access_percent),
+			cell_text(evidence_names[summary->evidence]),
+			cell_toned(TONE_STRONG, cell_term(finding->title, title)),
+			cell_sharing_processes(analysis, finding),
+			cell_toned(TONE_FAINT,
+		                   cell_address(finding->lines.items[0]->stored.address)),
+			cell_text(advice), cell_line_ids(finding),
+			cell_texts(finding->fields.items, finding->fields.count),
+			cell_texts(finding->sites.items, finding->sites.count),
+			cell_texts(finding->functions.items, finding->functions.count),
+			cell_table(uses_table(analysis, finding)),
+			cell_table(roles_table(analysis, finding)), cell_trials(analysis, finding),
+			cell_finding_crosses_nodes(analysis, finding),
+			cell_finding_nodes(analysis, finding), cell_text(advice),
+			cell_text(id.text), cell_count(1),
+			cell_toned(TONE_FAINT, cell_format("id %s", id.text)));
 	}
 	return NULL;
 }

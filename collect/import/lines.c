@@ -7,6 +7,7 @@
 #include "collect/import/layouts.h"
 #include "collect/import/line_tables.h"
 #include "collect/import/page_sort.h"
+#include "collect/import/region_tally.h"
 #include "collect/import/sliced_pair.h"
 
 enum {
@@ -23,7 +24,8 @@ struct line_store {
 	struct sample_context context;
 	struct line_tables tables;
 	struct layouts layouts;
-	uint64_t *code_weights; /* by id, for excerpts_store */
+	struct region_tally *regions; /* NULL with one node */
+	uint64_t *code_weights;       /* by id, for excerpts_store */
 
 	/* The page in hand, or the piece of it. */
 	const struct page_batch *batch;
@@ -40,6 +42,7 @@ static void line_store_free(struct line_store *store)
 {
 	judge_free(store->judge);
 	line_tables_free(&store->tables);
+	region_tally_free_at_exit(&store->regions);
 	layouts_free(&store->layouts);
 	free(store->code_weights);
 	vector_free(&store->marks);
@@ -265,6 +268,8 @@ static struct error *batch_store(struct line_store *store, const struct page_bat
 			page_judge(store);
 			TRY(page_name(store));
 			page_write(store);
+			if (store->regions)
+				region_tally_add(store->regions, batch, store->first, piece->count);
 		}
 		store->first += piece->count;
 	}
@@ -324,10 +329,13 @@ struct error *lines_store(struct import_input *input, const struct spooled_recor
 	};
 	TRY(line_tables_start(&store.tables, db, draft->descriptor));
 	TRY(layouts_start(&store.layouts, input, &spooled->catalog, db));
+	store.regions = region_tally_new(input, store.layouts.heap, spooled->tally.samples);
 	TRY(pages_store(&store));
 	TRY(addressless_store(&store));
 	TRY(line_tables_finish(&store.tables));
 	TRY(layouts_finish(&store.layouts, &result->warnings));
+	if (store.regions)
+		TRY(region_tally_store(store.regions, db));
 	return excerpts_store(&spooled->catalog, store.code_weights, db);
 }
 

@@ -126,21 +126,29 @@ static void layout_add_global(struct layout *layout, const struct line_question 
 	                                       .size = symbol->size});
 }
 
-void layout_add_globals(struct layout *layout, struct images *images,
-                        const struct line_question *line)
+struct binary *images_binary_at(struct images *images, const struct line_question *line,
+                                uint64_t *bias)
 {
 	struct mapping *code = images_code_below(images, line);
 	if (!code || !line_may_belong(line, code))
-		return;
+		return NULL;
 	struct code_place place = {line->process, code, code->announced.start};
-	uint64_t bias = 0;
 	bool surely_its = line->mapping && mapping_is_file(line->mapping);
 	struct binary *binary =
-		(surely_its ? binaries_at : binaries_peek_at)(images->binaries, &place, &bias);
-	uint64_t start = line->address - bias;
-	if (!binary || (binary->elf && !binary_occupies(binary, start, line->size)))
-		return;
+		(surely_its ? binaries_at : binaries_peek_at)(images->binaries, &place, bias);
+	if (binary && binary->elf && !binary_occupies(binary, line->address - *bias, line->size))
+		return NULL;
+	return binary;
+}
 
+void layout_add_globals(struct layout *layout, struct images *images,
+                        const struct line_question *line)
+{
+	uint64_t bias = 0;
+	struct binary *binary = images_binary_at(images, line, &bias);
+	if (!binary)
+		return;
+	uint64_t start = line->address - bias;
 	const symbol_list *variables = &binary_symbols(binary)->variables;
 	uint64_t free_from = 0;
 	for (size_t i = symbols_first_reaching(variables, start);

@@ -15,6 +15,10 @@ struct images {
 void images_init(struct images *images, struct binaries *binaries, struct tasks *tasks);
 void images_free(struct images *images);
 
+/* The binary whose variables may lie in the line, or NULL. *BIAS is where it was loaded. */
+struct binary *images_binary_at(struct images *images, const struct line_question *line,
+                                uint64_t *bias);
+
 /* Adds every variable that overlaps the line. */
 void layout_add_globals(struct layout *layout, struct images *images,
                         const struct line_question *line);
