@@ -14,7 +14,7 @@ enum {
 };
 
 /* Breaks TEXT at spaces, but never inside a quoted command, which the user will copy. */
-static void row_print(FILE *stream, const char *topic, const char *answer, const char *text)
+void diagnosis_row_print(FILE *stream, const char *topic, const char *answer, const char *text)
 {
 	do {
 		size_t length = strlen(text), last_break = 0;
@@ -37,7 +37,8 @@ static void row_print(FILE *stream, const char *topic, const char *answer, const
 static void check_print(FILE *stream, const char *topic, struct error *obstacle,
                         const char *benefit)
 {
-	row_print(stream, topic, obstacle ? "no" : "yes", obstacle ? obstacle->message : benefit);
+	diagnosis_row_print(stream, topic, obstacle ? "no" : "yes",
+	                    obstacle ? obstacle->message : benefit);
 	error_free(obstacle);
 }
 
@@ -89,7 +90,7 @@ static void source_print(const struct host *host, const struct perf_header *mach
 	check_print(stream, source_names[source], obstacle,
 	            obstacle ? NULL : source_benefit(&plan, machine));
 	vector_for_each(note, &plan.notes)
-		row_print(stream, "", "", *note);
+		diagnosis_row_print(stream, "", "", *note);
 }
 
 static struct error *watchpoint_check(const struct host *host)
