@@ -1,6 +1,7 @@
 #include "analyze/passes/passes.h"
 
 #include "analyze/passes/annotate.h"
+#include "c2cdb/text.h"
 
 const struct pass *const passes[] = {
 	&findings_pass,   &lines_pass,       &annotate_pass,        &summary_pass,
@@ -94,7 +95,7 @@ static struct error *section_unknown(const char *name)
 struct error *report_plan_add(struct report_plan *plan, const char *names)
 {
 	AUTO_FREE char *copy = string_copy(names);
-	for (char *rest = copy, *name; (name = strsep(&rest, ","));) {
+	for (char *rest = copy, *name; (name = text_next_item(&rest));) {
 		bool all = !strcmp(name, "all");
 		const struct pass *named = pass_find(name);
 		if (!all && !named)

@@ -8,6 +8,9 @@ struct keeper;
 /* CONTEXT is copied, all but its writer. RECORDING is the path of the started perf.data. */
 struct keeper *keeper_new(const struct keeper_context *context, const char *recording);
 
+/* Reads the recording's fingerprint now, since the workload may remove its file. */
+void keeper_identify_recording(struct keeper *keeper);
+
 /* Takes any record, in the order of the rings. */
 void keeper_observe(struct keeper *keeper, const struct perf_record *record);
 

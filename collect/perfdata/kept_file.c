@@ -234,7 +234,7 @@ static void file_create(struct kept_writer *writer)
 	writer->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (writer->descriptor < 0)
 		writer->error = error_new("%m");
-	struct head head = {MAGIC, recording_fingerprint(writer->recording)};
+	struct head head = {MAGIC, writer->fingerprint ?: recording_fingerprint(writer->recording)};
 	bytes_append(writer, &head, sizeof(head));
 }
 

@@ -72,6 +72,7 @@ void kept_file_free(struct kept_file *kept);
 /* Set recording; the rest starts as zeroes. The file is created with its first entry. */
 struct kept_writer {
 	const char *recording;
+	uint64_t fingerprint; /* of the recording; if 0, it is read with the first entry */
 	int descriptor;
 	uint64_t size;
 	uint32_t class_count;

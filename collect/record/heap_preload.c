@@ -128,9 +128,3 @@ struct error *heap_preload_finish(const char *recording)
 		unlink(temporary);
 	return error;
 }
-
-void heap_preload_remove(const char *recording)
-{
-	AUTO_FREE char *path = string_format("%s" HEAP_LOG_SUFFIX, recording);
-	unlink(path);
-}

@@ -13,6 +13,3 @@ MUST_CHECK struct error *heap_preload_prepare(const char *recording, int64_t clo
 
 /* Cuts the log down to what was used. An import does not need this, but a kept log is large. */
 MUST_CHECK struct error *heap_preload_finish(const char *recording);
-
-/* Removes the log, if there is one. */
-void heap_preload_remove(const char *recording);

@@ -64,6 +64,11 @@ struct live_analysis *live_analysis_new(struct output *output, struct side_file 
 	return analysis;
 }
 
+void live_analysis_start(struct live_analysis *analysis)
+{
+	keeper_identify_recording(analysis->keeper);
+}
+
 uint64_t live_analysis_step(struct live_analysis *analysis)
 {
 	uint64_t now_ns = analysis->output->host->now_ns();

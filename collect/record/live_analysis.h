@@ -14,6 +14,9 @@ struct live_analysis;
 struct live_analysis *live_analysis_new(struct output *output, struct side_file *side,
                                         bool breakpoints);
 
+/* Call once the output's header is in its file, and before the workload runs. */
+void live_analysis_start(struct live_analysis *analysis);
+
 /* Call after each drain of the rings. Returns how long the next call may wait. */
 uint64_t live_analysis_step(struct live_analysis *analysis);
 

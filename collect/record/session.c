@@ -89,13 +89,13 @@ static struct error *files_start(struct session *session, const struct host *hos
 	vector_for_each(note, &session->plan->notes)
 		vector_push(&session->side.notes, string_copy(*note));
 	TRY(output_end_round(output));
+	live_analysis_start(session->live);
 	return side_file_write(session->path, &session->side);
 }
 
 static struct error *command_prepare(struct session *session)
 {
 	AUTO_STRINGS string_list environment = {0};
-	heap_preload_remove(session->path);
 	if (!session->request->command)
 		return NULL;
 	if (session->request->heap)
@@ -175,9 +175,11 @@ static void progress_update(struct session *session, uint64_t now)
 		status_line_show(&session->status_line, text);
 }
 
+/* Not during a burst, which would slow the workload until we were continued. */
 static void suspension_check(struct session *session)
 {
-	if (!signals_want_suspension(&session->signals, &session->workload))
+	if (!signals_want_suspension(&session->signals, &session->workload) ||
+	    live_analysis_is_in_burst(session->live))
 		return;
 	status_line_remove(&session->status_line);
 	progress_clear();
@@ -198,6 +200,7 @@ static struct error *session_loop(struct session *session)
 		TRY(sampler_drain(session->sampler));
 		round_ns = live_analysis_step(session->live);
 		TRY(output_end_round(&session->output));
+		raw_hold_take(&session->hold, session->path);
 		signals_read(&session->signals, &session->workload);
 		suspension_check(session);
 	}

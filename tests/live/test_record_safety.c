@@ -58,6 +58,10 @@ TEST(a_removed_raw_file_is_still_imported)
 	assert_contains(sql("c2c.db", "SELECT command FROM recording"), "sh -c rm");
 	assert_string_equal(run_ok("ls"), "c2c.db\n");
 
+	run_ok("cp \"$BUILD/tests/record/subject\" .; " RECORD
+	       "-- sh -c 'rm *.data; ./subject compute 300; rm *'");
+	assert_string_equal(sql("c2c.db", "%s", query), "1");
+
 	struct run gone =
 		run("mkdir out; TMPDIR=$PWD " RECORD "-o out/db -- sh -c 'rm -r out; " COMPUTE "'");
 	assert_contains(gone.err, "the samples are in ");

@@ -153,7 +153,7 @@ TEST(a_filter_narrows_the_counts_and_keeps_the_verdict)
 		"--comm 'w*0'",
 		"--cpu 0,2-3",
 		"--function f0,f2",
-		"--function 'f0, f1, f2, f3' --tid '7, 101' -c 'pid, tid'",
+		"--function 'f0, f1, f2, f3' --tid '7, 101' --section 'summary, lines, findings'",
 		"--pid 100 --object workload --tid 99-101"};
 	for (size_t i = 0; i < ARRAY_COUNT(filters); i++) {
 		const char *report = report_json(filters[i]);
