@@ -53,9 +53,17 @@ static struct error *input_open(const char *path, const struct symbol_options *s
 			                 "first, or name a file with -i",
 			                 DEFAULT_DATABASE, DEFAULT_RECORDING);
 	}
-	if (db_is_sqlite_file(path))
-		return db_open(path, db);
-	return import_temporarily(path, symbols ? symbols : &(struct symbol_options){0}, db);
+	if (!db_is_sqlite_file(path))
+		return import_temporarily(path, symbols ? symbols : &(struct symbol_options){0},
+		                          db);
+	if (symbols && (symbols->symfs || symbols->vmlinux || symbols->kallsyms))
+		message_warn(
+			"%s has no effect on a database, whose names are looked up at import; "
+			"give it to 'c2cdb import' with the perf.data, which 'record --raw' keeps",
+			symbols->symfs     ? "--symfs"
+			: symbols->vmlinux ? "--vmlinux"
+					   : "--kallsyms");
+	return db_open(path, db);
 }
 
 static struct error *input_open_for_report(const char *path, const struct symbol_options *symbols,

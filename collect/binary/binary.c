@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "collect/binary/binaries.h"
+#include "collect/binary/go_table.h"
 #include "collect/binary/units.h"
 
 void binary_attach(struct binary *binary, Elf *elf)
@@ -90,6 +91,15 @@ static Elf *binary_debug_elf(struct binary *binary)
 	return binary->debug_file ? binary->debug_file : binary->elf;
 }
 
+/* They take the place of the few that a stripped program exports. */
+static void go_functions_read(struct binary *binary)
+{
+	struct go_table table = go_table_find(binary->elf);
+	if (table.function_count)
+		binary->symbols.functions.count = 0;
+	go_table_list(&table, &binary->symbols.functions);
+}
+
 const struct symbols *binary_symbols(struct binary *binary)
 {
 	if (binary->elf && !binary->symbols_read) {
@@ -98,6 +108,8 @@ const struct symbols *binary_symbols(struct binary *binary)
 		    elf_section(binary_debug_elf(binary), ".symtab"))
 			source = binary_debug_elf(binary);
 		symbols_read_elf(&binary->symbols, source);
+		if (!elf_section(source, ".symtab"))
+			go_functions_read(binary);
 		binary->symbols_read = true;
 	}
 	return &binary->symbols;

@@ -173,6 +173,22 @@ static void hotspot_seed(void)
 	}
 }
 
+/* One function, f, whose 16 bytes are all of line 1 of the file f. */
+static void go_table_seed(void)
+{
+	const struct {
+		uint64_t header[9];
+		uint32_t index[3], function[9], unit;
+		char name[2], values[8];
+	} table = {{0x08010000fffffff1, 1, 1, 4096, 124, 120, 124, 126, 72},
+	           {0, 12, 16},
+	           {[5] = 1, [6] = 4},
+	           0,
+	           "f",
+	           {0, 2, 16, 0, 4, 16}};
+	seed_write("go_table", "function", &table, sizeof(table));
+}
+
 static void texts_seed(void)
 {
 	static const char map[] = "7f001000 40 Main.run\n7f001040 0x20 stub\n";
@@ -204,6 +220,7 @@ int main(int argc, char **argv)
 	heap_log_seed();
 	kept_file_seed();
 	hotspot_seed();
+	go_table_seed();
 	texts_seed();
 	return STATUS_DONE;
 }

@@ -64,6 +64,7 @@ TEST(the_raw_file_stays_if_most_code_is_lost_and_the_command_given_finishes_the_
 	program_copy("\"DIR/$PWD/app\"");
 	run_ok("c2cdb import --symfs DIR -o c2c.db c2c.db.perf.data");
 	assert_program_is_named();
+	assert_contains(run("c2cdb report --symfs DIR").err, "--symfs has no effect on a database");
 }
 
 SUITE(CASE(a_program_that_is_deleted_or_overwritten_after_its_run_is_named),

@@ -236,7 +236,8 @@ TEST(perf_reads_the_raw_file_and_it_gives_the_same_report)
 	need_live_sampling();
 	need_program("perf");
 	run_ok(RECORD "-g --raw raw -- " FALSE_SHARING "0.5");
-	assert_string_equal(run_ok("stat -c '%%n %%a' raw*"), "raw 600\nraw.c2cdb 600\n");
+	assert_string_equal(run_ok("stat -c '%%n %%a' raw*"),
+	                    "raw 600\nraw.c2cdb 600\nraw.kept 600\n");
 	assert_int_equal(
 		strtol(run_ok("perf script -i raw -F event -G | grep -c cpu-clock"), NULL, 10),
 		number("SELECT count(*) FROM samples WHERE kind = 'tick'"));
@@ -348,11 +349,10 @@ TEST(two_builds_at_one_path_do_not_share_names)
 	       "\"$SOURCE/samples/false_sharing.c\" || exit; done");
 	run_ok(RECORD "-- sh -c 'mv first program; ./program 0.3; mv program first; ln second "
 	              "program; ./program 0.3; rm program; mv first program'");
-	assert_string_equal(
-		sql("c2c.db",
-	            "SELECT count(DISTINCT pid), count(DISTINCT iif(function IS NULL, NULL, pid)), "
-	            "max(function = 'first') FROM samples WHERE binary LIKE '%%/program'"),
-		"2|1|1");
+	assert_string_equal(sql("c2c.db",
+	                        "SELECT group_concat(DISTINCT function) FROM samples WHERE "
+	                        "function IN ('first', 'second') GROUP BY pid ORDER BY 1"),
+	                    "first\nsecond");
 }
 
 TEST(the_files_beside_another_recording_are_not_used)
