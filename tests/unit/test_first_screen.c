@@ -33,7 +33,8 @@ TEST(the_fix_comes_first_and_a_role_has_one_row)
 {
 	slots_import(2);
 	const char *report = run_ok("c2cdb report");
-	assert_contains(report, "array of 2 struct slot\n   Fix: ");
+	assert_contains(report, text("array of 2 struct slot   id %s\n   Fix: ",
+	                             json(report_json(""), "$.findings[0].id")));
 	assert_contains(run_ok("c2cdb report | tr -s ' '"),
 	                " 0 8 slot[0].hits load+store worker0 120 50.0% f0 work.c:2\n"
 	                " 8 8 slot[1].hits load+store worker1 120 50.0% f0 work.c:2\n");
