@@ -24,6 +24,8 @@ struct totals totals_sum(const struct census *census)
 		totals.with_address += class->has_address ? row->count : 0;
 		totals.costed += row->costed;
 		totals.cost += row->cost;
+		if (class->kind == KIND_TICK && class->op && !class->has_address)
+			totals.unplaced_cost += row->cost;
 		if (class->flags & FLAG_IN_KERNEL) {
 			totals.kernel_cost += row->cost;
 			totals.lock_wait_cost += class->flags & FLAG_LOCK_WAIT ? row->cost : 0;

@@ -2,6 +2,7 @@
 
 #include "analyze/advice/advice.h"
 #include "analyze/findings/finding_id.h"
+#include "analyze/findings/lower_bound.h"
 #include "analyze/fleet/inputs.h"
 #include "c2cdb/message.h"
 
@@ -109,6 +110,7 @@ struct error *fleet_add(struct fleet *fleet, const char *path, struct analysis *
 		.host = string_copy(recording->hostname),
 		.command = string_copy(recording->command),
 		.doubt = analysis->doubts.count ? string_copy(analysis->doubts.items[0]) : NULL,
+		.unplaced_percent = lower_bound_margin(analysis),
 		.source = recording->rules.source,
 		.basis = recording_is_timer(recording) ? BASIS_CPU_TIME : BASIS_LOAD_LATENCY,
 		.outcome = analysis->outcome,

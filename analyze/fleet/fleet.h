@@ -17,7 +17,8 @@ static const char *const basis_words[BASIS_COUNT] = {"CPU time", "sampled load l
 
 struct fleet_recording {
 	char *path, *host, *command;
-	char *doubt; /* why it could hide contention; NULL if it could not */
+	char *doubt;             /* why it could hide contention; NULL if it could not */
+	double unplaced_percent; /* as lower_bound_margin gives it */
 	enum source source;
 	enum cost_basis basis;
 	enum outcome outcome;

@@ -50,12 +50,18 @@ static struct account account_make(const struct gate *gate, const struct fleet *
 {
 	static const char few[] = "Too few samples carry a cost. Record for longer.";
 	struct account account = {0};
-	vector_for_each(recording, &fleet->recordings)
-		if (recording->basis == basis && recording->doubt)
-			doubt_add(&account, recording->doubt,
-			          recording->weight > 0
-			                  ? 100 * recording->weight / fleet->weights[basis]
-			                  : 100.0 / (double)fleet->counts[basis]);
+	static const char unplaced[] = "Its cost is a lower bound, since some waits have no "
+				       "address. '--section stalls' lists that code.";
+	vector_for_each(recording, &fleet->recordings) {
+		if (recording->basis != basis)
+			continue;
+		double share = recording->weight > 0 ? recording->weight / fleet->weights[basis]
+		                                     : 1 / (double)fleet->counts[basis];
+		if (recording->doubt)
+			doubt_add(&account, recording->doubt, 100 * share);
+		else if (recording->unplaced_percent > 0)
+			doubt_add(&account, unplaced, recording->unplaced_percent * share);
+	}
 	vector_for_each(finding, &fleet->findings) {
 		if (finding->basis != basis || fleet_verdict(fleet, finding) == VERDICT_TRUE)
 			continue;

@@ -99,7 +99,7 @@ static void chain_spell(const struct chain_key *key, const name_list *names, tex
 static const struct column chain_columns[] = {
 	COLUMN("offset"),
 	COLUMN("samples"),
-	COLUMN("chain", "function < its callers", COLUMN_SHRINK),
+	COLUMN("chain", "function < its callers", COLUMN_FOLD),
 };
 
 static const char *callchains_obstacle(const struct analysis *analysis)

@@ -1,5 +1,6 @@
 /* Puts a report together: the answer first, then the sections that the plan asks for. */
 
+#include "analyze/findings/lower_bound.h"
 #include "analyze/passes/cells.h"
 #include "analyze/passes/line_details.h"
 #include "analyze/table/display.h"
@@ -110,8 +111,9 @@ static char *answer(const struct analysis *analysis)
 	if (isnan(percent))
 		string_append(&text, "; too few samples to tell the cost.");
 	else
-		string_append(&text, "%s about %.0f%% of %s.", lines > 1 ? ", cost" : " costs",
-		              percent, analysis_cost_words(analysis));
+		string_append(&text, "%s %s %.0f%% of %s.", lines > 1 ? ", cost" : " costs",
+		              lower_bound_margin(analysis) > 0 ? "at least" : "about", percent,
+		              analysis_cost_words(analysis));
 	return text;
 }
 
@@ -143,9 +145,20 @@ static char *clean_reason(const struct analysis *analysis)
 	return text;
 }
 
+static char *lower_bound_words(const struct analysis *analysis)
+{
+	return string_format(
+		"Costs are a lower bound: another %.0f%% of CPU time is at accesses whose address "
+		"could not be recovered. '--section stalls' lists that code.",
+		lower_bound_margin(analysis));
+}
+
 static struct cell cell_notes(const struct analysis *analysis)
 {
 	AUTO_VECTOR VECTOR(char *) notes = {0};
+	AUTO_FREE char *lower_bound = lower_bound_words(analysis);
+	if (lower_bound_margin(analysis) > 0)
+		vector_push(&notes, lower_bound);
 	vector_for_each(doubt, &analysis->doubts)
 		vector_push(&notes, *doubt);
 	vector_for_each(caveat, &analysis->caveats)
@@ -170,6 +183,8 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	          cell_text(analysis_cost_basis(analysis)));
 	table_put(report, "false_cost_percent", NULL, COLUMN_DATA,
 	          cell_percent(analysis_false_percent(analysis)));
+	table_put(report, "cost_margin_percent", NULL, COLUMN_DATA,
+	          cell_percent(lower_bound_margin(analysis)));
 	table_put(report, "line_size", NULL, COLUMN_DATA, cell_integer(analysis->line_size));
 	table_put(report, "lines_total", NULL, COLUMN_DATA, cell_count(analysis->lines.count));
 	prose_put(report, "run", TONE_PLAIN, run_words(recording));
@@ -177,6 +192,8 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
 	if (analysis->outcome == OUTCOME_CLEAN)
 		prose_put(report, "reason", TONE_PLAIN, clean_reason(analysis));
+	if (lower_bound_margin(analysis) > 0 && !analysis->doubts.count)
+		prose_put(report, "lower_bound", TONE_PLAIN, lower_bound_words(analysis));
 	table_put(report, "doubts",
 	          analysis->outcome == OUTCOME_INCONCLUSIVE ? "" : "There may be more",
 	          COLUMN_DISPLAY | COLUMN_PARAGRAPH,

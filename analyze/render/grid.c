@@ -152,6 +152,17 @@ void grid_write_heading(const struct grid *grid, struct printer printer, const s
 	putc('\n', printer.stream);
 }
 
+/* A call chain is wrapped between its calls, since cutting its middle would lose the user's. */
+static void parts_flow(struct printer printer, enum tone tone, char *text, size_t *used)
+{
+	for (char *gap; text_width(text) > printer_room(printer) && (gap = strstr(text, " < "));
+	     text = gap + 1) {
+		*gap = '\0';
+		printer_flow(printer, tone, text, used);
+	}
+	printer_flow(printer, tone, text, used);
+}
+
 static void folded_write(const struct grid *grid, struct printer printer, const struct table *table,
                          size_t row)
 {
@@ -165,7 +176,7 @@ static void folded_write(const struct grid *grid, struct printer printer, const 
 		     item++) {
 			AUTO_FREE char *text = listed ? text_printable(cell->texts[item])
 			                              : cell_display(cell, column);
-			printer_flow(printer, cell->tone, text, &used);
+			parts_flow(printer, cell->tone, text, &used);
 		}
 	}
 	fputs(used ? "\n" : "", printer.stream);

@@ -6,6 +6,11 @@ enum {
 	TICK_LINE_BYTES = 64 /* of every CPU whose ticks can be decoded */
 };
 
+void access_path_free(struct access_path *path)
+{
+	waits_memory_free(&path->waits);
+}
+
 static struct sample_access hardware_access(const struct event_traits *traits,
                                             const struct perf_record *record)
 {
@@ -42,8 +47,7 @@ static struct sample_access recovered_access(const struct recovered_access *reco
 	};
 }
 
-static struct sample_access watch_access(const struct access_path *path,
-                                         const struct thread *thread,
+static struct sample_access watch_access(struct access_path *path, const struct thread *thread,
                                          const struct perf_record *record)
 {
 	const struct perf_event_attr *attr = &path->header->events.items[record->event_index]->attr;
@@ -53,6 +57,7 @@ static struct sample_access watch_access(const struct access_path *path,
 			.address = record->sample.address,
 			.op = attr->bp_type == HW_BREAKPOINT_W ? OP_STORE : OP_UNKNOWN,
 		};
+	waits_note_access(&path->waits, thread, record->time_ns, &hit);
 	struct sample_access access = recovered_access(&hit, KIND_WATCH, record);
 	access.period = record->sample.period;
 	return access;
@@ -78,6 +83,45 @@ static void access_add_by_line(struct access_path *path, struct sample_accesses 
 	accesses->items[accesses->count++] = halves[!chosen];
 }
 
+/* What the tick followed is then only a sighting. */
+static void tick_charge(struct tick *tick, struct recovered_access cause)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < tick->sighting_count; i++)
+		if (tick->sightings[i].ip != cause.ip)
+			tick->sightings[kept++] = tick->sightings[i];
+	if (tick->stalled.address && !tick->stalled.in_frame && tick->stalled.ip != cause.ip &&
+	    kept < SIGHTING_LIMIT)
+		tick->sightings[kept++] = tick->stalled;
+	tick->sighting_count = kept;
+	tick->outcome = TICK_RECOVERED;
+	tick->stalled = cause;
+	tick->has_loaded = false;
+}
+
+/* Charges a wait at a fence, in a spin loop or in a futex call to its cause. Returns its flags. */
+static uint32_t tick_charge_wait(struct access_path *path, const struct thread *thread,
+                                 const struct perf_record *record, struct tick *tick)
+{
+	struct futex_call call;
+	uint64_t user_ip = 0;
+	if (tick->outcome == TICK_NO_ACCESS &&
+	    tick_resolve_futex_call(path->resolver, thread, &record->sample, &call, &user_ip) &&
+	    waits_futex_is_lock(&path->waits, thread, &call)) {
+		tick_charge(tick, (struct recovered_access){user_ip, call.address, sizeof(uint32_t),
+		                                            .op = OP_RMW});
+		return FLAG_IN_FUTEX;
+	}
+	waits_note_access(&path->waits, thread, record->time_ns, &tick->stalled);
+	for (size_t i = 0; i < tick->sighting_count; i++)
+		waits_note_access(&path->waits, thread, record->time_ns, &tick->sightings[i]);
+	const struct recovered_access *cause =
+		waits_find_cause(&path->waits, thread, record->time_ns, tick);
+	if (cause)
+		tick_charge(tick, *cause);
+	return tick->wait == WAIT_CHANGE && tick->stalled.address ? FLAG_SPINNING : 0;
+}
+
 static void tick_accesses_find(struct access_path *path, const struct thread *thread,
                                const struct perf_record *record, uint64_t period,
                                struct sample_accesses *accesses)
@@ -95,9 +139,10 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 	else if (tick->outcome != TICK_RECOVERED)
 		tick->stalled = (struct recovered_access){0};
 
+	uint32_t wait_flags = tick_charge_wait(path, thread, record, tick);
 	struct sample_access own = recovered_access(&tick->stalled, KIND_TICK, record);
 	own.period = period;
-	own.flags |= in_kernel ? FLAG_IN_KERNEL : 0;
+	own.flags |= wait_flags | (in_kernel ? FLAG_IN_KERNEL : 0);
 	access_add_by_line(path, accesses, own);
 	accesses->items[0].flags |= path->events->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
 	for (size_t i = 0; i < tick->sighting_count; i++)

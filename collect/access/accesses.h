@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/access/events.h"
-#include "collect/access/ticks.h"
+#include "collect/access/waits.h"
 
 /* Set the pointers, which it borrows, and the rest to zero. */
 struct access_path {
@@ -10,7 +10,10 @@ struct access_path {
 	const struct recorded_events *events;
 	struct tick_resolver *resolver;
 	uint64_t straddling_ticks;
+	struct waits_memory waits;
 };
+
+void access_path_free(struct access_path *path);
 
 /* It lies within one line, unless it is a hardware sample or a watchpoint hit. */
 struct sample_access {
@@ -30,7 +33,7 @@ struct sample_accesses {
 	/* The sample's own, then its sightings. Each of a tick's may straddle two lines. */
 	struct sample_access items[2 * (1 + SIGHTING_LIMIT)];
 	size_t count;
-	struct tick tick; /* if the first is of KIND_TICK */
+	struct tick tick; /* if the first is of KIND_TICK; its stalled access is the one charged */
 };
 
 /* RECORD is a sample of THREAD. A context switch has no access; any other sample has its own. */

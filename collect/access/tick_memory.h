@@ -4,6 +4,11 @@
 #include "collect/perfdata/side_file.h"
 #include "collect/process/tasks.h"
 
+enum {
+	/* A word of this size is the thread pointer of the thread whose id is its address. */
+	THREAD_POINTER_SIZE = 0
+};
+
 /* A read that some tick's address depends on. */
 struct tick_question {
 	const struct perf_record *record;

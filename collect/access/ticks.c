@@ -168,16 +168,22 @@ static bool moment_read(void *context, enum memory_kind kind, uint64_t address, 
 {
 	const struct moment *moment = context;
 	*value = 0;
+	const struct tick_memory *memory = &moment->resolver->memory;
+	bool can_ask = moment->record && memory->read;
+	if (kind == MEMORY_THREAD_POINTER) {
+		struct tick_question question = {moment->record, (uint32_t)moment->thread->tid,
+		                                 THREAD_POINTER_SIZE, false};
+		return can_ask && memory->read(memory->context, &question, value);
+	}
 	if (kind != MEMORY_STEADY && stack_read(moment, address, size, value))
 		return true;
 	const uint8_t *constant =
 		binary_constant_bytes(moment->code->binary, address - moment->state.bias, size);
 	if (constant)
 		return memcpy(value, constant, size);
-	const struct tick_memory *memory = &moment->resolver->memory;
 	struct tick_question question = {moment->record, address, (uint8_t)size,
 	                                 kind == MEMORY_IN_FRAME};
-	return moment->record && memory->read && memory->read(memory->context, &question, value);
+	return can_ask && memory->read(memory->context, &question, value);
 }
 
 /* False unless the sample has 64-bit user registers and code that can be read at IP. */
@@ -236,6 +242,7 @@ void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
 	tick->outcome = TICK_UNREADABLE;
 	tick->stalled = (struct recovered_access){0};
 	tick->sighting_count = 0;
+	tick->wait = WAIT_NONE;
 	if (moment_start_at_sample(&moment) && moment.decoder->resolve_tick(&moment.state, tick))
 		loop_access_confirm(&moment, tick);
 }
@@ -263,21 +270,31 @@ bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *threa
 	return true;
 }
 
-static bool futex_operation_waits(uint64_t operation)
+bool futex_call_waits(const struct futex_call *call)
 {
-	int command = (int)operation & FUTEX_CMD_MASK;
+	int command = (int)call->operation & FUTEX_CMD_MASK;
 	return command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI ||
 	       command == FUTEX_LOCK_PI2 || command == FUTEX_WAIT_REQUEUE_PI;
+}
+
+bool tick_resolve_futex_call(struct tick_resolver *resolver, const struct thread *thread,
+                             const struct perf_sample *sample, struct futex_call *call,
+                             uint64_t *user_ip)
+{
+	struct moment moment = {.resolver = resolver, .thread = thread, .sample = sample};
+	if (!moment_start_at_user_ip(&moment))
+		return false;
+	*user_ip = sample->user_registers->values[moment.code->architecture->perf_ip];
+	return moment.decoder->resolve_futex(&moment.state, call);
 }
 
 bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thread,
                         const struct perf_sample *sample, uint64_t *address)
 {
-	struct moment moment = {.resolver = resolver, .thread = thread, .sample = sample};
 	struct futex_call call;
-	if (!moment_start_at_user_ip(&moment) ||
-	    !moment.decoder->resolve_futex(&moment.state, &call) ||
-	    !futex_operation_waits(call.operation))
+	uint64_t user_ip = 0;
+	if (!tick_resolve_futex_call(resolver, thread, sample, &call, &user_ip) ||
+	    !futex_call_waits(&call))
 		return false;
 	*address = call.address;
 	return true;

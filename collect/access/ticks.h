@@ -25,6 +25,12 @@ void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
 bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *thread,
                       const struct perf_sample *sample, struct recovered_access *write);
 
+/* False unless the sample's thread is in a futex call, or just back from one. */
+bool tick_resolve_futex_call(struct tick_resolver *resolver, const struct thread *thread,
+                             const struct perf_sample *sample, struct futex_call *call,
+                             uint64_t *user_ip);
+bool futex_call_waits(const struct futex_call *call);
+
 /* The address that a thread going to sleep waits on; false unless it is in a futex call. */
 bool tick_resolve_futex(struct tick_resolver *resolver, const struct thread *thread,
                         const struct perf_sample *sample, uint64_t *address);

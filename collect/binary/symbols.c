@@ -76,9 +76,10 @@ void symbols_read_elf(struct symbols *symbols, Elf *elf)
 		bool file_static = local && GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
 		struct symbol symbol = {entry.st_value, entry.st_size, name,
 		                        file_static ? source_file : NULL, alias_rank(name, local)};
+		symbol.address += type == STT_TLS ? THREAD_LOCALS : 0;
 		if (type == STT_FUNC || type == STT_GNU_IFUNC)
 			vector_push(&symbols->functions, symbol);
-		else if (type == STT_OBJECT)
+		else if (type == STT_OBJECT || type == STT_TLS)
 			vector_push(&symbols->variables, symbol);
 	}
 	list_sort(&symbols->functions);

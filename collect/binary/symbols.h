@@ -6,6 +6,9 @@
 
 #include "c2cdb/vector.h"
 
+/* A thread-local variable's address is this plus its offset among those of its binary. */
+#define THREAD_LOCALS (UINT64_C(1) << 62)
+
 struct symbol {
 	uint64_t address, size;
 	const char *name;   /* as written: mangled, perhaps with a version */

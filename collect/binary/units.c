@@ -101,8 +101,12 @@ static void units_add_variable(struct units *units, Dwarf_Die *variable)
 	size_t count = 0;
 	uint64_t address = 0;
 	if (!dwarf_attr(variable, DW_AT_location, &location) ||
-	    dwarf_getlocation(&location, &operations, &count) || count != 1 ||
-	    !expression_address(&location, operations, &address))
+	    dwarf_getlocation(&location, &operations, &count))
+		return;
+	if (count == 2 && (operations[1].atom == DW_OP_form_tls_address ||
+	                   operations[1].atom == DW_OP_GNU_push_tls_address))
+		address = THREAD_LOCALS + operations->number;
+	else if (count != 1 || !expression_address(&location, operations, &address))
 		return;
 	struct map_entry *known = map_entry(&units->variable_numbers, address);
 	if (!known->value) {

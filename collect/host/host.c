@@ -66,6 +66,13 @@ static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *va
 	return memory_copy(pid, address, value, size);
 }
 
+static uint64_t robust_list(int32_t tid)
+{
+	uintptr_t head = 0;
+	size_t size = 0;
+	return syscall(SYS_get_robust_list, tid, &head, &size) ? 0 : head;
+}
+
 const struct host this_host = {
 	.root = "",
 	.event_open = event_open,
@@ -76,6 +83,7 @@ const struct host this_host = {
 	.own_cpu_ns = own_cpu_ns,
 	.wait = descriptors_wait,
 	.memory_read = memory_read,
+	.robust_list = robust_list,
 	.memory_copy = memory_copy,
 };
 

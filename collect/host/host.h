@@ -31,6 +31,8 @@ struct host {
 	bool (*memory_read)(int32_t pid, uint64_t address, size_t size, uint64_t *value);
 	/* Any number of them; false, with errno, unless all could be read. */
 	bool (*memory_copy)(int32_t pid, uint64_t address, void *bytes, size_t size);
+	/* The address of a thread's list of robust mutexes; 0 if it has none. */
+	uint64_t (*robust_list)(int32_t tid);
 };
 
 extern const struct host this_host;

@@ -68,6 +68,49 @@ uint32_t catalog_code(struct catalog *catalog, const struct process *process, ui
 	return index + 1;
 }
 
+static char *text_copy(const char *text)
+{
+	return text ? string_copy(text) : NULL;
+}
+
+static struct code_name name_as_inlined(const struct code_name *callee,
+                                        const struct code_name *call)
+{
+	struct code_name name = {text_copy(call->function), text_copy(call->location),
+	                         text_copy(call->inlined), true, .file = call->file};
+	if (callee->function)
+		string_append(&name.inlined, "%s%s", name.inlined ? " > " : "", callee->function);
+	return name;
+}
+
+uint32_t catalog_lock_code(struct catalog *catalog, const struct process *process, uint64_t ip,
+                           uint64_t return_address)
+{
+	uint32_t ids[] = {catalog_code(catalog, process, ip),
+	                  catalog_code(catalog, process, return_address - 1)};
+	struct code code = catalog->codes.items[ids[0] - 1];
+	uint32_t pair[] = {code.instruction, catalog->codes.items[ids[1] - 1].instruction};
+	if (!catalog->instructions.items[pair[1]].name.function)
+		return ids[0];
+	bool added = false;
+	uint32_t index = dictionary_number(&catalog->code_keys, ids, sizeof(ids), &added);
+	if (!added)
+		return index + 1;
+	code.instruction =
+		dictionary_number(&catalog->instruction_keys, pair, sizeof(pair), &added);
+	if (added) {
+		struct instruction instruction = catalog->instructions.items[pair[0]];
+		instruction.name = name_as_inlined(&instruction.name,
+		                                   &catalog->instructions.items[pair[1]].name);
+		instruction.text = text_copy(instruction.text);
+		vector_push(&catalog->instructions, instruction);
+	}
+	code.in_lock = true;
+	code.is_library = false;
+	vector_push(&catalog->codes, code);
+	return index + 1;
+}
+
 uint32_t catalog_class(struct catalog *catalog, struct access_class class)
 {
 	uint64_t bytes = class.kind | (uint64_t) class.op << 8 | (uint64_t) class.size << 16 |

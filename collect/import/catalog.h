@@ -47,6 +47,12 @@ struct catalog {
 void catalog_release(struct catalog *catalog);
 
 uint32_t catalog_code(struct catalog *catalog, const struct process *process, uint64_t ip);
+
+/* The code at IP in a library's lock, named as if it were inlined at the call before
+ * RETURN_ADDRESS. */
+uint32_t catalog_lock_code(struct catalog *catalog, const struct process *process, uint64_t ip,
+                           uint64_t return_address);
+
 uint32_t catalog_class(struct catalog *catalog, struct access_class class);
 
 /* CALLERS are return addresses, innermost first. 0 if there are none. */

@@ -3,6 +3,7 @@
 #include "c2cdb/message.h"
 #include "collect/access/accesses.h"
 #include "collect/import/discounts.h"
+#include "collect/import/lock_callers.h"
 
 enum {
 	PARALLEL_WINDOW_NS = 5000000, /* the unit of recording_row.parallel_windows */
@@ -17,6 +18,7 @@ struct reading {
 	uint64_t ring_lost, ring_lost_at_exit, driver_lost;
 	size_t next_burst;
 	struct access_path path;
+	struct lock_callers lock_callers;
 	bool sampled; /* whether a sample has been seen */
 	/* The current window of time, and the first thread seen in it. */
 	uint64_t window;
@@ -31,7 +33,14 @@ struct moment {
 	struct spooled_sample common;
 	const uint64_t *callers;
 	size_t caller_count;
+	uint64_t lock_caller; /* in a library's lock, the return address in the user's code */
 };
+
+static void reading_free(struct reading *reading)
+{
+	access_path_free(&reading->path);
+	lock_callers_free(&reading->lock_callers);
+}
 
 /* Fills in the sample's mapping. */
 static struct error *sample_spool(struct reading *reading, const struct thread *thread,
@@ -53,7 +62,9 @@ static const struct code *sample_locate(struct catalog *catalog, const struct mo
                                         uint64_t ip, struct spooled_sample *sample)
 {
 	const struct process *process = moment->thread->process;
-	sample->code = catalog_code(catalog, process, ip);
+	sample->code = moment->lock_caller
+	                       ? catalog_lock_code(catalog, process, ip, moment->lock_caller)
+	                       : catalog_code(catalog, process, ip);
 	const struct code *code = &catalog->codes.items[sample->code - 1];
 	if (moment->caller_count && sample->address && code->op)
 		sample->call_path =
@@ -173,6 +184,31 @@ static void kernel_entry_note(struct catalog *catalog, struct moment *moment)
 		                                     MINIMUM(own + 1, moment->caller_count));
 }
 
+/* An access inside a library's lock goes by the name of the user's call. */
+static void lock_caller_note(struct reading *reading, struct moment *moment,
+                             const struct sample_access *access)
+{
+	struct catalog *catalog = &reading->spooled->catalog;
+	const struct process *process = moment->thread->process;
+	struct call_chain chain = {moment->callers, moment->caller_count};
+	uint32_t code = catalog_code(catalog, process, access->ip);
+	if (!catalog->codes.items[code - 1].in_lock &&
+	    !(access->flags & (FLAG_LOCKED | FLAG_IN_FUTEX)))
+		return;
+	/* For a futex call, the chain starts with the kernel's part and the access's own ip. */
+	while (chain.count && access->flags & FLAG_IN_FUTEX &&
+	       (*chain.items >> 63 || *chain.items == access->ip))
+		chain = (struct call_chain){chain.items + 1, chain.count - 1};
+	size_t own = lock_caller_find(&reading->lock_callers, catalog, process, access->ip, &chain);
+	moment->callers = chain.items;
+	moment->caller_count = chain.count;
+	moment->lock_caller = own < chain.count ? chain.items[own] : 0;
+	size_t named = own < chain.count ? own + 1 : 0;
+	if (moment->common.stack)
+		moment->common.stack =
+			catalog_stack(catalog, process, chain.items + named, chain.count - named);
+}
+
 static struct error *sample_read(struct reading *reading, const struct perf_record *record)
 {
 	if (!reading->sampled || record->event_index >= reading->input->events.traits.count)
@@ -194,7 +230,9 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 		tick_count(&reading->spooled->tally, accesses.tick.outcome);
 		own->flags |= tick_flags(reading, record, own);
 	}
-	if (own->flags & FLAG_IN_KERNEL)
+	if (own->address && moment.caller_count && !(own->ip >> 63))
+		lock_caller_note(reading, &moment, own);
+	if (own->flags & FLAG_IN_KERNEL && !own->address)
 		kernel_entry_note(&reading->spooled->catalog, &moment);
 	vector_for_each(access, &accesses)
 		TRY(access_spool(reading, &moment, access));
@@ -262,6 +300,7 @@ struct error *records_read(struct import_input *input, const char *output,
 		.tasks = input->tasks, .binaries = input->binaries, .resolver = input->resolver};
 	spooled->sleeps = (struct sleeps){.input = input, .catalog = &spooled->catalog};
 	TRY(error_wrap(spool_open(output, &spooled->spool), "cannot write %s", output));
+	CLEANUP(reading_free)
 	struct reading reading = {
 		.input = input,
 		.output = output,

@@ -8,6 +8,7 @@
 enum {
 	BASE_BINARY = 32, /* where the binary was loaded */
 	BASE_FRAME, /* the canonical frame address, which does not move as the stack pointer does */
+	BASE_THREAD, /* the thread pointer */
 	NO_REGISTER = UINT8_MAX,
 };
 

@@ -21,11 +21,24 @@ enum tick_outcome {
 };
 
 enum {
-	SIGHTING_LIMIT = 8
+	SIGHTING_LIMIT = 8,
+	AWAITED_LIMIT = 4,
+};
+
+/* What a thread may be waiting for, other than the access that it has just made. */
+enum tick_wait {
+	WAIT_NONE,
+	WAIT_STORES, /* at a fence or a locked instruction: for the stores before it */
+	WAIT_CHANGE, /* in a loop that only polls or pauses: for another thread's store */
+	WAIT_LOAD,   /* a quick instruction or two after a load: for that load */
 };
 
 struct tick {
 	enum tick_outcome outcome;
+	enum tick_wait wait;
+	struct recovered_access awaited[AWAITED_LIMIT]; /* those stores or polls, nearest first */
+	size_t awaited_count;
+	uint64_t function_ip; /* the start of the sampled function */
 	struct recovered_access stalled;
 	uint64_t loaded; /* what stalled read, if has_loaded */
 	bool has_loaded;
@@ -35,7 +48,8 @@ struct tick {
 
 /* The memory that an address can depend on. */
 enum memory_kind {
-	MEMORY_AT_SAMPLE, /* any, as it is at the sample */
-	MEMORY_IN_FRAME,  /* the same, in the function's stack frame */
-	MEMORY_STEADY,    /* any, if it is known not to change */
+	MEMORY_AT_SAMPLE,      /* any, as it is at the sample */
+	MEMORY_IN_FRAME,       /* the same, in the function's stack frame */
+	MEMORY_STEADY,         /* any, if it is known not to change */
+	MEMORY_THREAD_POINTER, /* no memory, but the base of the thread's own variables */
 };

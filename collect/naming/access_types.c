@@ -59,6 +59,19 @@ static bool touch_is_mutex_wait(const struct line_touch *touch, const struct tra
 	return symbol && strstr(symbol->name, "pthread_mutex_lock");
 }
 
+/* A lock's type tells nothing of which lock it is. */
+static struct target target_of(struct pointer pointer)
+{
+	struct target target = pointer_target(pointer);
+	if (!target.type || !target.type->is_lock || target.outer || !pointer.variable ||
+	    !type_same(pointer.type, target.type))
+		return target;
+	target.path = pointer.holder
+	                      ? string_format("%s.%s", pointer.holder->name, pointer.variable)
+	                      : symbol_readable_name(pointer.variable);
+	return target;
+}
+
 static struct target target_find(struct access_types *cache, const struct line_touch *touch)
 {
 	struct traced_frame frames[1 + TOUCH_CALLER_LIMIT];
@@ -67,10 +80,10 @@ static struct target target_find(struct access_types *cache, const struct line_t
 	const struct flow_instruction *access = traced_instruction(frames->function, frames->index);
 	size_t count = frames_add_callers(cache, touch, frames);
 	if (count > 1 && touch_is_mutex_wait(touch, frames))
-		return pointer_target(trace_first_argument(frames + 1, count - 1));
+		return target_of(trace_first_argument(frames + 1, count - 1));
 	if (!access->has_one_access)
 		return (struct target){0};
-	struct target target = pointer_target(trace_memory_operand(frames, count));
+	struct target target = target_of(trace_memory_operand(frames, count));
 	if (target.type && !target_takes(&target, access->memory.size))
 		target.type = NULL;
 	return target;

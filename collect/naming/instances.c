@@ -29,7 +29,7 @@ static int instance_compare_size(const void *left, const void *right)
 		return COMPARE(b->size, a->size);
 	if (a->target->type->depth != b->target->type->depth)
 		return COMPARE(b->target->type->depth, a->target->type->depth);
-	int known = COMPARE(!!b->target->outer + b->is_array, !!a->target->outer + a->is_array);
+	int known = COMPARE(!!b->target->path + b->is_array, !!a->target->path + a->is_array);
 	return known ? known : COMPARE(b->count, a->count);
 }
 

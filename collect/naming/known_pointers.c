@@ -1,5 +1,6 @@
 #include "collect/naming/known_pointers.h"
 
+#include "collect/binary/units.h"
 #include "collect/naming/linkage.h"
 
 static const struct type *place_type(const struct traced_function *function,
@@ -82,8 +83,10 @@ struct pointer pointer_to_global(const struct traced_function *function, uint64_
 	const struct symbol *symbol = symbols_find(&binary_symbols(binary)->variables, address);
 	if (!symbol)
 		return POINTER_UNKNOWN;
-	return pointer_to(function->declarations->global_type(binary, symbol),
-	                  (int64_t)(address - symbol->address));
+	struct pointer pointer = pointer_to(function->declarations->global_type(binary, symbol),
+	                                    (int64_t)(address - symbol->address));
+	pointer.variable = pointer.type ? symbol->name : NULL;
+	return pointer;
 }
 
 struct pointer pointer_in_global(const struct traced_function *function, uint64_t address)
@@ -91,6 +94,18 @@ struct pointer pointer_in_global(const struct traced_function *function, uint64_
 	uint64_t global = link_slot_target(function->binary, address).address;
 	return global ? pointer_to_global(function, global)
 	              : pointer_load(pointer_to_global(function, address));
+}
+
+/* The program's own thread-local variables end where the thread pointer starts. */
+struct pointer pointer_to_thread_local(const struct traced_function *function, int64_t offset)
+{
+	vector_for_each(segment, &function->binary->segments) {
+		uint64_t alignment = MAXIMUM(segment->p_align, 1);
+		uint64_t size = (segment->p_memsz + alignment - 1) / alignment * alignment;
+		if (segment->p_type == PT_TLS && offset < 0 && -(uint64_t)offset <= size)
+			return pointer_to_global(function, THREAD_LOCALS + size + (uint64_t)offset);
+	}
+	return POINTER_UNKNOWN;
 }
 
 struct pointer pointer_returned(const struct traced_function *function, uint64_t address)

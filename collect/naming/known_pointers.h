@@ -26,3 +26,6 @@ struct pointer pointer_in_global(const struct traced_function *function, uint64_
 
 /* What the function that starts at ADDRESS, in the same binary, returns. */
 struct pointer pointer_returned(const struct traced_function *function, uint64_t address);
+
+/* To the variable at that OFFSET from the thread pointer. */
+struct pointer pointer_to_thread_local(const struct traced_function *function, int64_t offset);

@@ -1,5 +1,7 @@
 #include "collect/naming/linkage.h"
 
+#include "collect/binary/library_names.h"
+
 static bool section_holds(Elf *elf, const char *name, uint64_t address)
 {
 	GElf_Shdr header;
@@ -113,11 +115,37 @@ struct link_target link_call_target(const struct traced_function *caller, size_t
 bool link_call_enters(const struct traced_function *caller, size_t index,
                       const struct traced_function *callee)
 {
-	if (caller->code.instructions.items[index].flow != FLOW_CALL)
+	enum flow flow = caller->code.instructions.items[index].flow;
+	if (flow != FLOW_CALL && flow != FLOW_JUMP)
 		return false;
 	struct link_target target = link_call_target(caller, index);
 	uint64_t start = callee->code.instructions.items[0].address;
 	if (caller->binary == callee->binary && target.address)
 		return target.address == start;
 	return target.name && elf_label_address(callee->binary->elf, target.name) == start;
+}
+
+static const char *target_name(struct binary *binary, struct link_target target)
+{
+	const struct symbol *symbol =
+		symbols_find(&binary_symbols(binary)->functions, target.address);
+	return target.name ?: symbol ? symbol->name : NULL;
+}
+
+uint64_t link_tail_call_to_lock(const struct traced_function *caller, size_t index)
+{
+	uint64_t address = link_call_target(caller, index).address;
+	const struct traced_function *callee =
+		traced_function_at(caller->known, caller->binary, address);
+	if (!callee || traced_instruction(callee, 0)->address != address)
+		return 0;
+	for (size_t at = 0, inside = 0; at < callee->code.instructions.count; at++) {
+		const struct flow_instruction *jump = traced_instruction(callee, at);
+		if (jump->flow == FLOW_JUMP &&
+		    !flow_graph_find(&callee->code, jump->target, &inside) &&
+		    is_lock_function(target_name(callee->binary, link_call_target(callee, at)),
+		                     false))
+			return jump->address + jump->length;
+	}
+	return 0;
 }

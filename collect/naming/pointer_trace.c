@@ -64,6 +64,10 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 		return POINTER_UNKNOWN;
 	if (memory->base == BASE_BINARY)
 		return pointer_to_global(trace->function, (uint64_t)memory->displacement);
+	if (memory->base == BASE_THREAD)
+		return memory->index == NO_REGISTER
+		               ? pointer_to_thread_local(trace->function, memory->displacement)
+		               : POINTER_UNKNOWN;
 	struct pointer displacement = constant_or_global(trace, memory->displacement);
 	struct pointer base =
 		instruction_slot(trace->function, instruction, &slot)

@@ -25,7 +25,9 @@ struct pointer pointer_add(struct pointer a, struct pointer b)
 	b = pointer_bounded(b);
 	struct pointer sum = {.type = a.type ? a.type : b.type,
 	                      .offset = a.offset + b.offset,
-	                      .spread = a.spread + b.spread};
+	                      .spread = a.spread + b.spread,
+	                      .variable = a.type ? a.variable : b.variable,
+	                      .holder = a.type ? a.holder : b.holder};
 	/* Compilers multiply by adding: 2i + i is a multiple of 3, but 2i + j of nothing. */
 	if (!a.stride || !b.stride || (a.unknown && a.unknown == b.unknown)) {
 		sum.stride = a.stride + b.stride;
@@ -65,7 +67,9 @@ struct pointer pointer_either(struct pointer a, struct pointer b)
 		.type = a.type,
 		.offset = low,
 		.stride = common_divisor(common_divisor(a.stride, b.stride), a.offset - b.offset),
-		.spread = (uint64_t)(high - low)};
+		.spread = (uint64_t)(high - low),
+		.variable = a.variable == b.variable ? a.variable : NULL,
+		.holder = a.holder};
 }
 
 static bool pointer_contains(struct pointer outer, struct pointer inner)
@@ -86,8 +90,11 @@ static bool pointers_share_array(struct pointer a, struct pointer b)
 bool pointer_widest(struct pointer a, struct pointer b, struct pointer *widest)
 {
 	if (pointers_share_array(a, b))
-		*widest = (struct pointer){
-			.type = b.type, .offset = b.offset, .stride = (int64_t)b.type->size};
+		*widest = (struct pointer){.type = b.type,
+		                           .offset = b.offset,
+		                           .stride = (int64_t)b.type->size,
+		                           .variable = a.variable,
+		                           .holder = a.holder};
 	else if (a.type && (!b.type || pointer_contains(a, b)))
 		*widest = a;
 	else if (!a.type || pointer_contains(b, a))
@@ -101,7 +108,26 @@ struct pointer pointer_load(struct pointer address)
 {
 	struct target target = pointer_target(address);
 	free(target.path);
-	return pointer_to(target.type ? type_pointee_at(target.type, target.offset) : NULL, 0);
+	struct pointer loaded =
+		pointer_to(target.type ? type_pointee_at(target.type, target.offset) : NULL, 0);
+	if (!loaded.type)
+		return loaded;
+	if (target.type->kind == TYPE_POINTER && !address.holder && !target.is_element)
+		loaded.variable = address.variable;
+	uint64_t offset = target.offset;
+	for (const struct type *type = target.type;
+	     type->kind == TYPE_STRUCT && !type->is_library;) {
+		const struct type_range *member = type_range_at(type, offset);
+		if (!member)
+			break;
+		if (member->name) {
+			loaded.variable = member->name;
+			loaded.holder = type;
+		}
+		offset -= member->offset;
+		type = member->type;
+	}
+	return loaded;
 }
 
 /*

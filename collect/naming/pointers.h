@@ -13,6 +13,9 @@ struct pointer {
 	int64_t stride;
 	uint64_t unknown; /* if not 0, values with the same one have the same multiple */
 	uint64_t spread;  /* how much further OFFSET is on another path through the code */
+	/* What it was loaded from, if that has a name: a global, or a member of the type HOLDER. */
+	const char *variable;
+	const struct type *holder;
 };
 
 #define POINTER_UNKNOWN ((struct pointer){.stride = 1})
@@ -45,8 +48,10 @@ struct target {
 	const struct type *type; /* NULL if that is not certain */
 	uint64_t offset;
 	bool is_element; /* of an array, at an unknown index */
-	/* If that array is inside a type: the type, the path to the array, and its offset and
-	 * count. */
+	/*
+	 * If that array is inside a type: the type, the path to the array, and its offset and
+	 * count. Locks that are in no type have the path of the variable that points to them.
+	 */
 	const struct type *outer;
 	char *path;
 	uint64_t array_offset, count;

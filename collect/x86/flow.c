@@ -80,12 +80,14 @@ static struct flow_instruction instruction_of(const struct x86_function *functio
 	                                [X86_FLOW_CALL] = FLOW_CALL,
 	                                [X86_FLOW_STOP] = FLOW_STOP};
 	const struct x86_memory *memory = &source->memory;
+	bool opaque = memory->opaque || (memory->in_thread && memory->base != X86_NO_REGISTER);
+	uint8_t base = memory->in_thread ? BASE_THREAD : dwarf_number(memory->base);
 	struct flow_instruction made = {
 		.address = source->address,
 		.target = source->target,
-		.memory = {memory->displacement, memory->size, dwarf_number(memory->base),
-	                   dwarf_number(memory->index), memory->scale, memory->op, memory->opaque,
-	                   !memory->opaque && x86_function_is_frame_access(function, source)},
+		.memory = {memory->displacement, memory->size, base, dwarf_number(memory->index),
+	                   memory->scale, memory->op, opaque,
+	                   !opaque && x86_function_is_frame_access(function, source)},
 		.result = operand_of(source, 0),
 		.left = operand_of(source, 0),
 		.right = operand_of(source, 1),

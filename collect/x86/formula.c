@@ -243,6 +243,10 @@ static bool evaluate_node(struct x86_formula *formula, struct x86_node *node,
 	static const enum memory_kind memory_kinds[] = {[TERM_MEMORY] = MEMORY_AT_SAMPLE,
 	                                                [TERM_SLOT] = MEMORY_IN_FRAME,
 	                                                [TERM_STEADY] = MEMORY_STEADY};
+	if (node->kind == TERM_ARGUMENT)
+		return state->argument && state->argument(state->entry, node->detail, &node->value);
+	if (node->kind == TERM_THREAD_POINTER)
+		return state->read(state->context, MEMORY_THREAD_POINTER, 0, 0, &node->value);
 	uint64_t left = 0, right = 0;
 	if (!x86_term_evaluate(formula, node->left, state, &left) ||
 	    (node->right && !x86_term_evaluate(formula, node->right, state, &right)))

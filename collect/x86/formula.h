@@ -13,9 +13,11 @@ enum x86_term_kind {
 	TERM_UNKNOWN, /* some value of `detail` bytes */
 	TERM_CONSTANT,
 	TERM_REGISTER, /* number `detail`, at the sample */
-	TERM_MEMORY,   /* `detail` bytes at left, at the sample */
-	TERM_SLOT,     /* the same, in the function's stack frame */
-	TERM_STEADY,   /* the same, if they are known not to change */
+	TERM_ARGUMENT, /* the same, when the function was entered */
+	TERM_THREAD_POINTER,
+	TERM_MEMORY, /* `detail` bytes at left, at the sample */
+	TERM_SLOT,   /* the same, in the function's stack frame */
+	TERM_STEADY, /* the same, if they are known not to change */
 	TERM_ADD,
 	TERM_MULTIPLY,
 	TERM_AND,
@@ -55,6 +57,9 @@ struct x86_state {
 	bool (*read)(void *context, enum memory_kind kind, uint64_t address, size_t size,
 	             uint64_t *value);
 	void *context;
+	/* What the callers tell of a register at the function's entry. May be NULL. */
+	bool (*argument)(void *entry, enum x86_register reg, uint64_t *value);
+	void *entry;
 };
 
 static inline uint64_t low_mask(unsigned bits)

@@ -220,7 +220,8 @@ static bool leaks_frame(const struct x86_function *function,
 bool x86_function_is_frame_access(const struct x86_function *function,
                                   const struct x86_instruction *instruction)
 {
-	return points_to_frame(function, instruction->memory.base);
+	return points_to_frame(function, instruction->memory.base) &&
+	       !instruction->memory.in_thread;
 }
 
 struct x86_function *x86_function_decode(const uint8_t *bytes, size_t size, uint64_t address,

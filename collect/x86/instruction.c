@@ -45,6 +45,8 @@ static const uint8_t operations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	[ZYDIS_MNEMONIC_LEAVE] = X86_LEAVE,
 	[ZYDIS_MNEMONIC_SYSCALL] = X86_SYSCALL,
 	[ZYDIS_MNEMONIC_RET] = X86_RETURN,
+	[ZYDIS_MNEMONIC_MFENCE] = X86_FENCE,
+	[ZYDIS_MNEMONIC_PAUSE] = X86_PAUSE,
 };
 
 static bool decode(const uint8_t *bytes, size_t size, struct decoded *decoded)
@@ -101,7 +103,6 @@ static bool address_is_opaque(const struct decoded *decoded, const ZydisDecodedO
 	                      instruction->operand_count_visible == 2 &&
 	                      decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 	return has_bit_offset || operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB ||
-	       operand->mem.segment == ZYDIS_REGISTER_FS ||
 	       operand->mem.segment == ZYDIS_REGISTER_GS || instruction->address_width != 64 ||
 	       instruction->mnemonic == ZYDIS_MNEMONIC_XLAT ||
 	       instruction->mnemonic == ZYDIS_MNEMONIC_POP;
@@ -122,6 +123,8 @@ static void read_memory_operand(const struct decoded *decoded, const ZydisDecode
 		.scale = operand->mem.scale,
 		.op = (uint8_t)op_of(decoded, operand),
 		.opaque = address_is_opaque(decoded, operand),
+		.in_thread = operand->mem.segment == ZYDIS_REGISTER_FS &&
+	                     operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN,
 	};
 	if (operand->mem.base == ZYDIS_REGISTER_RIP) {
 		instruction->memory.base = X86_BIAS;

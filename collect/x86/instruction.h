@@ -57,6 +57,8 @@ enum x86_operation {
 	X86_STRING,
 	X86_SYSCALL,
 	X86_RETURN,
+	X86_FENCE,
+	X86_PAUSE,
 };
 
 enum x86_flow {
@@ -87,8 +89,9 @@ struct x86_memory {
 	uint16_t size;       /* bytes */
 	uint8_t base, index; /* enum x86_register, or X86_NO_REGISTER */
 	uint8_t scale;
-	uint8_t op;  /* enum access_op; OP_UNKNOWN if nothing is accessed, as by lea */
-	bool opaque; /* the address has another part: a thread's segment, a vector, a bit offset */
+	uint8_t op;     /* enum access_op; OP_UNKNOWN if nothing is accessed, as by lea */
+	bool opaque;    /* the address has another part, such as a vector or a bit offset */
+	bool in_thread; /* the thread pointer is added */
 };
 
 enum {
@@ -130,6 +133,12 @@ static inline bool x86_instruction_has_one_access(const struct x86_instruction *
 	return instruction->memory.op != OP_UNKNOWN && instruction->flow != X86_FLOW_CALL &&
 	       instruction->operation != X86_PUSH && instruction->operation != X86_POP &&
 	       instruction->operation != X86_STRING;
+}
+
+/* Whether it waits until all earlier stores have reached the cache. */
+static inline bool x86_instruction_drains_stores(const struct x86_instruction *instruction)
+{
+	return instruction->locked || instruction->operation == X86_FENCE;
 }
 
 static inline bool x86_operand_is(const struct x86_operand *operand, enum x86_register reg)

@@ -1,7 +1,6 @@
 #include "collect/x86/path.h"
 
 enum {
-	AHEAD_LIMIT = 48,
 	ENTRY_BLOCK_LIMIT = 32,
 	GAP_LIMIT = 512,
 };
@@ -74,6 +73,7 @@ static void trace_entry_block(const struct x86_function *function, uint32_t star
 	vector_for_each(index, &gap)
 		if (function->entries[*index].open)
 			return;
+	trace->starts_at_entry = true;
 	for (size_t index = 0; index < length; index++)
 		x86_trace_run(trace, &function->instructions.items[index], 0);
 	vector_for_each(index, &gap)
@@ -83,7 +83,9 @@ static void trace_entry_block(const struct x86_function *function, uint32_t star
 void x86_path_trace(const struct x86_path *path, struct x86_trace *trace)
 {
 	x86_trace_start(trace, path->function);
-	trace_entry_block(path->function, path->steps[path->count - 1], trace);
+	uint32_t oldest = path->steps[path->count - 1];
+	trace->starts_at_entry = !oldest && !path->function->entries[0].count;
+	trace_entry_block(path->function, oldest, trace);
 	trace->recent_from = trace->accesses.count;
 	for (size_t step = path->count - 1; step > 0; step--)
 		x86_trace_run(trace, x86_path_step(path, step),
@@ -92,7 +94,7 @@ void x86_path_trace(const struct x86_path *path, struct x86_trace *trace)
 	const struct x86_instruction *current = x86_path_step(path, 0);
 	if (current->repeated || current->operation == X86_SYSCALL)
 		x86_trace_forget(trace, current);
-	x86_trace_sample(trace);
+	x86_trace_sample(trace, path->lost);
 }
 
 /* Of a branch's two ways, the one that is sooner back at START; else straight on. */
@@ -106,29 +108,37 @@ static size_t choose_way(const index_list *leading_back, size_t start, size_t ne
 	return next;
 }
 
-void x86_path_trace_ahead(const struct x86_path *path, struct x86_trace *trace)
+struct x86_way x86_way_from(const struct x86_function *function, size_t start)
 {
-	const struct x86_function *function = path->function;
 	AUTO_VECTOR index_list leading_back = {0};
-	size_t start = path->steps[0], index = start;
-	list_leading_to(function, path->steps[0], 0, AHEAD_LIMIT, &leading_back);
-	for (int count = 0; count < AHEAD_LIMIT; count++) {
-		const struct x86_instruction *instruction = &function->instructions.items[index];
-		size_t next = index + 1, target = 0;
+	struct x86_way way = {.steps = {(uint32_t)start}};
+	list_leading_to(function, way.steps[0], 0, X86_AHEAD_LIMIT, &leading_back);
+	while (way.count < X86_AHEAD_LIMIT) {
+		const struct x86_instruction *instruction =
+			&function->instructions.items[way.steps[way.count]];
+		size_t next = way.steps[way.count] + 1, target = 0;
 		bool jumps_inside = x86_function_find(function, instruction->target, &target);
 		if (instruction->flow == X86_FLOW_BRANCH && jumps_inside)
 			next = choose_way(&leading_back, start, next, target);
 		else if (instruction->flow == X86_FLOW_JUMP && jumps_inside)
 			next = target;
 		else if (instruction->flow >= X86_FLOW_JUMP)
-			return;
+			break;
 		if (next == function->instructions.count)
-			return;
-		x86_trace_run(trace, instruction, function->instructions.items[next].address);
+			break;
+		way.steps[++way.count] = (uint32_t)next;
 		if (next == start || instruction->repeated)
-			return;
-		index = next;
+			break;
 	}
+	return way;
+}
+
+void x86_way_trace(const struct x86_way *way, struct x86_trace *trace)
+{
+	const struct x86_instruction *instructions = trace->function->instructions.items;
+	for (size_t step = 0; step < way->count; step++)
+		x86_trace_run(trace, &instructions[way->steps[step]],
+		              instructions[way->steps[step + 1]].address);
 }
 
 bool x86_jump_enters_loop(const struct x86_function *function, size_t from, size_t to)

@@ -8,14 +8,6 @@ enum {
 	FUTEX_CALL_NUMBER = 202
 };
 
-struct code_site {
-	const struct x86_function *function;
-	size_t index;
-	struct tick_recipe *recipes[2]; /* for ticks and for watchpoint hits */
-	int64_t counter_step;
-	bool knows_counter_step;
-};
-
 struct decoded_function {
 	struct x86_function *code;
 	struct map sites; /* by index */
@@ -39,6 +31,7 @@ void x86_decoded_free(struct decoded_function *function)
 		for (size_t kind = 0; kind < ARRAY_COUNT(site->recipes); kind++)
 			if (site->recipes[kind])
 				tick_recipe_free(site->recipes[kind]);
+		x86_call_recipes_free(site->call_recipes);
 		free(site);
 	}
 	map_free(&function->sites);
@@ -57,11 +50,6 @@ struct code_site *x86_site_find(struct decoded_function *function, uint64_t addr
 		*site = (struct code_site){.function = function->code, .index = index};
 	}
 	return entry->pointer;
-}
-
-static const struct x86_instruction *site_instruction(const struct code_site *site)
-{
-	return &site->function->instructions.items[site->index];
 }
 
 static void state_read(const struct thread_state *thread, struct x86_state *state)
@@ -85,7 +73,8 @@ static bool recipe_apply(const struct thread_state *thread, bool after_write, st
 	if (!site->recipes[after_write])
 		site->recipes[after_write] =
 			tick_recipe_new(site->function, site->index, after_write);
-	return tick_recipe_apply(site->recipes[after_write], &state, tick);
+	struct x86_callers callers = {thread->site_at, thread->context, 0};
+	return tick_recipe_apply(site->recipes[after_write], &state, &callers, tick);
 }
 
 bool x86_resolve_tick(const struct thread_state *thread, struct tick *tick)
@@ -111,7 +100,7 @@ static bool find_argument_origin(const struct thread_state *thread, const struct
 	                  &return_address))
 		return false;
 	site = thread->site_at(thread->context, return_address);
-	return site && site->index && site_instruction(site)[-1].flow == X86_FLOW_CALL &&
+	return site && site->index && x86_site_instruction(site)[-1].flow == X86_FLOW_CALL &&
 	       x86_origin_find(site->function, site->index - 1, origin->argument, origin);
 }
 
@@ -125,7 +114,7 @@ bool x86_resolve_futex(const struct thread_state *thread, struct futex_call *cal
 	struct x86_state state;
 	struct x86_origin number;
 	state_read(thread, &state);
-	if (!site->index || site_instruction(site)[-1].operation != X86_SYSCALL ||
+	if (!site->index || x86_site_instruction(site)[-1].operation != X86_SYSCALL ||
 	    (state.known & NEEDED) != NEEDED ||
 	    !x86_origin_find(site->function, site->index - 1, X86_RAX, &number) ||
 	    (number.argument != X86_NO_REGISTER && !find_argument_origin(thread, &state, &number)))

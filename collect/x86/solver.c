@@ -126,7 +126,7 @@ void x86_solver_start(struct x86_solver *solver, struct x86_trace *trace)
 	                              count, true};
 	for (x86_term term = 1; term < count; term++) {
 		enum x86_term_kind kind = node_of(solver, term).kind;
-		if (kind == TERM_CONSTANT || kind == TERM_REGISTER)
+		if (kind == TERM_CONSTANT || kind == TERM_REGISTER || kind == TERM_THREAD_POINTER)
 			learn(solver, term, term, 64);
 	}
 	vector_for_each(fact, &trace->facts)
@@ -172,6 +172,19 @@ void x86_solver_use_memory(struct x86_solver *solver, bool frame_only)
 			propagate(solver);
 		}
 	}
+}
+
+void x86_solver_use_arguments(struct x86_solver *solver)
+{
+	struct x86_trace *trace = solver->trace;
+	if (!trace->starts_at_entry)
+		return;
+	for (unsigned reg = 0; reg < X86_FLAGS; reg++)
+		if (improves(solver, trace->first_registers[reg], 64))
+			learn(solver, trace->first_registers[reg],
+			      x86_term_make(&trace->formula, TERM_ARGUMENT, 0, 0, reg), 64);
+	propagate(solver);
+	x86_solver_use_memory(solver, false);
 }
 
 static void add_check(struct x86_solver *solver, struct x86_solution expected, x86_term seen,

@@ -25,6 +25,9 @@ void x86_solver_free(struct x86_solver *solver);
 /* Goes on with what the stack frame holds or, unless FRAME_ONLY, any memory that was accessed. */
 void x86_solver_use_memory(struct x86_solver *solver, bool frame_only);
 
+/* Lastly, what the function's caller may know of the registers at its entry. */
+void x86_solver_use_arguments(struct x86_solver *solver);
+
 /* TERM in terms of the sample; 0 if it is not wholly known. */
 x86_term x86_solver_answer(const struct x86_solver *solver, x86_term term);
 

@@ -1,19 +1,11 @@
 #include "collect/x86/tick_recipe.h"
 
-#include "collect/x86/path.h"
-#include "collect/x86/solver.h"
+#include "collect/x86/wait.h"
 
 enum {
 	HISTORY_LIMIT = 32,
 	SPLIT_LIMIT = 8, /* histories that one instruction before the ip may branch into */
 	NEIGHBOUR_LIMIT = 2 * SIGHTING_LIMIT,
-};
-
-struct planned_access {
-	const struct x86_instruction *instruction; /* NULL if there is no access */
-	x86_term address;
-	uint8_t size, op;
-	bool in_frame;
 };
 
 /* One way in which the thread can have come to the ip. */
@@ -31,43 +23,11 @@ struct tick_recipe {
 	VECTOR(struct history) histories; /* none if no access can have come last */
 	x86_terms checks;                 /* a history is ruled out by one that is not 0 */
 	VECTOR(struct planned_access) neighbours;
-	uint64_t address;
+	struct x86_wait wait;
+	struct x86_entry_plan entry;
+	uint64_t address, function_address;
 	uint32_t hidden_jumps; /* X86_BITs: holding the ip, one shows a jump that no table listed */
 };
-
-/* A traced path, while its answers are copied into a recipe. */
-struct study {
-	struct tick_recipe *recipe;
-	struct x86_trace trace;
-	struct x86_solver solver;
-	struct map copies;
-};
-
-static void study_free(struct study *study)
-{
-	x86_solver_free(&study->solver);
-	x86_trace_free(&study->trace);
-	map_free(&study->copies);
-}
-
-static x86_term study_keep(struct study *study, x86_term term)
-{
-	return x86_term_copy(&study->trace.formula, term, &study->recipe->formula, &study->copies);
-}
-
-static struct planned_access study_plan(struct study *study, const struct x86_access *access)
-{
-	x86_term address = x86_solver_answer(&study->solver, access->address);
-	if (address && access->provided) {
-		x86_term provided = x86_solver_answer(&study->solver, access->provided);
-		address = provided ? x86_term_make(&study->trace.formula, TERM_PROVIDED, provided,
-		                                   address, 0)
-		                   : 0;
-	}
-	return (struct planned_access){access->instruction, study_keep(study, address),
-	                               (uint8_t)MINIMUM(access->size, UINT8_MAX), access->op,
-	                               access->in_frame};
-}
 
 static bool accesses_memory(const struct x86_instruction *instruction)
 {
@@ -100,20 +60,21 @@ static const struct x86_access *last_access(const struct x86_trace *trace,
 	return end >= back ? &trace->accesses.items[end - back] : NULL;
 }
 
-static void keep_checks(struct study *study, struct history *history)
+static void keep_checks(struct tick_recipe *recipe, struct x86_study *study,
+                        struct history *history)
 {
-	x86_terms *checks = &study->recipe->checks;
+	x86_terms *checks = &recipe->checks;
 	history->first_check = (uint32_t)checks->count;
 	x86_solver_list_checks(&study->solver, checks);
 	history->check_count = (uint32_t)checks->count - history->first_check;
 	for (size_t index = history->first_check; index < checks->count; index++)
-		checks->items[index] = study_keep(study, checks->items[index]);
+		checks->items[index] = x86_study_keep(study, checks->items[index]);
 }
 
 /* Where the registers do not give the address, each older way is looked at by itself. */
 static void add_histories(struct tick_recipe *recipe, struct x86_path path, size_t allowed)
 {
-	CLEANUP(study_free) struct study study = {.recipe = recipe};
+	CLEANUP(x86_study_free) struct x86_study study = {.kept = &recipe->formula};
 	x86_path_extend(&path);
 	x86_path_trace(&path, &study.trace);
 	x86_solver_start(&study.solver, &study.trace);
@@ -133,20 +94,21 @@ static void add_histories(struct tick_recipe *recipe, struct x86_path path, size
 		return;
 	}
 	x86_solver_use_memory(&study.solver, true);
-	keep_checks(&study, &history);
+	keep_checks(recipe, &study, &history);
 	if (stalled && stalled->op == OP_LOAD)
 		history.loaded =
-			study_keep(&study, x86_solver_answer(&study.solver, stalled->value));
+			x86_study_keep(&study, x86_solver_answer(&study.solver, stalled->value));
 	x86_solver_use_memory(&study.solver, false);
+	x86_solver_use_arguments(&study.solver);
 	if (stalled)
-		history.stalled = study_plan(&study, stalled);
+		history.stalled = x86_study_plan(&study, stalled);
 	vector_push(&recipe->histories, history);
 }
 
 static struct x86_path path_through(const struct x86_function *function, size_t index,
                                     size_t source)
 {
-	return (struct x86_path){function, {(uint32_t)index, (uint32_t)source}, 2};
+	return (struct x86_path){function, {(uint32_t)index, (uint32_t)source}, .count = 2};
 }
 
 static bool may_follow_access(const struct x86_function *function, size_t index)
@@ -183,13 +145,13 @@ static void plan_histories(struct tick_recipe *recipe, const struct x86_function
 		vector_add(&recipe->histories);
 }
 
-static void add_neighbour(struct study *study, const struct x86_access *access, bool stores)
+static void add_neighbour(struct tick_recipe *recipe, struct x86_study *study,
+                          const struct x86_access *access, bool stores)
 {
-	struct tick_recipe *recipe = study->recipe;
 	if (!access->instruction || access->in_frame || (bool)(access->op & OP_STORE) != stores ||
 	    recipe->neighbours.count == NEIGHBOUR_LIMIT)
 		return;
-	struct planned_access neighbour = study_plan(study, access);
+	struct planned_access neighbour = x86_study_plan(study, access);
 	if (neighbour.address)
 		vector_push(&recipe->neighbours, neighbour);
 }
@@ -198,26 +160,32 @@ static void add_neighbour(struct study *study, const struct x86_access *access, 
 static void plan_neighbours(struct tick_recipe *recipe, const struct x86_function *function,
                             size_t index)
 {
-	CLEANUP(study_free) struct study study = {.recipe = recipe};
-	struct x86_path path = {function, {(uint32_t)index}, 1};
+	CLEANUP(x86_study_free) struct x86_study study = {.kept = &recipe->formula};
+	struct x86_path path = {function, {(uint32_t)index}, .count = 1};
 	x86_path_extend(&path);
 	x86_path_trace(&path, &study.trace);
-	x86_path_trace_ahead(&path, &study.trace);
+	struct x86_way way = x86_way_from(function, index);
+	x86_way_trace(&way, &study.trace);
 	x86_solver_start(&study.solver, &study.trace);
 	x86_solver_use_memory(&study.solver, true);
+	x86_study_plan_entry(&study, &recipe->entry);
 	x86_solver_use_memory(&study.solver, false);
+	x86_solver_use_arguments(&study.solver);
+	x86_wait_plan(&study, &path, &way, &recipe->wait);
 	const struct x86_access *accesses = study.trace.accesses.items;
 	size_t sampled_at = study.trace.sampled_at;
 	size_t behind = sampled_at - study.trace.recent_from,
 	       ahead = study.trace.accesses.count - sampled_at;
 	if (ahead && x86_path_step(&path, 0)->repeated)
-		recipe->repeating = study_plan(&study, &accesses[sampled_at]);
+		recipe->repeating = x86_study_plan(&study, &accesses[sampled_at]);
 	for (int pass = 0; pass < 2; pass++) {
 		for (size_t distance = 0; distance < MAXIMUM(behind, ahead); distance++) {
 			if (distance < behind)
-				add_neighbour(&study, &accesses[sampled_at - 1 - distance], !pass);
+				add_neighbour(recipe, &study, &accesses[sampled_at - 1 - distance],
+				              !pass);
 			if (distance < ahead)
-				add_neighbour(&study, &accesses[sampled_at + distance], !pass);
+				add_neighbour(recipe, &study, &accesses[sampled_at + distance],
+				              !pass);
 		}
 	}
 }
@@ -228,6 +196,7 @@ struct tick_recipe *tick_recipe_new(const struct x86_function *function, size_t 
 	struct tick_recipe *recipe = memory_zeroed(1, sizeof(*recipe));
 	const struct x86_instruction *instruction = &function->instructions.items[index];
 	recipe->address = instruction->address;
+	recipe->function_address = function->instructions.items[0].address;
 	if (!after_write && may_follow_access(function, index))
 		plan_histories(recipe, function, index);
 	else if (after_write && index && instruction[-1].flow == X86_FLOW_NEXT)
@@ -245,23 +214,6 @@ void tick_recipe_free(struct tick_recipe *recipe)
 	vector_free(&recipe->checks);
 	vector_free(&recipe->neighbours);
 	free(recipe);
-}
-
-/* Fills in all but the address if it returns false. */
-static bool recover(struct tick_recipe *recipe, const struct planned_access *planned,
-                    const struct x86_state *state, struct recovered_access *access)
-{
-	uint64_t address = 0;
-	bool found = x86_term_evaluate(&recipe->formula, planned->address, state, &address);
-	*access = (struct recovered_access){
-		.ip = state->registers[X86_BIAS] + planned->instruction->address,
-		.address = found ? address : 0,
-		.size = planned->size,
-		.op = planned->op,
-		.locked = planned->instruction->locked,
-		.in_frame = planned->in_frame,
-	};
-	return found;
 }
 
 static bool is_ruled_out(struct tick_recipe *recipe, const struct history *history,
@@ -303,7 +255,7 @@ static void poll_history(struct tick_recipe *recipe, const struct history *histo
 		return;
 	}
 	struct recovered_access access;
-	poll->disputed |= !recover(recipe, &history->stalled, state, &access);
+	poll->disputed |= !x86_access_recover(&recipe->formula, &history->stalled, state, &access);
 	poll->disputed |=
 		poll->voters && (access.ip != stalled->ip || access.address != stalled->address);
 	if (!poll->unfused)
@@ -342,15 +294,20 @@ static bool is_listed(const struct tick *tick, uint64_t ip)
 	return tick->outcome == TICK_RECOVERED && tick->stalled.ip == ip;
 }
 
-bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *state, struct tick *tick)
+bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *sampled,
+                       const struct x86_callers *callers, struct tick *tick)
 {
+	struct x86_activation activation;
+	const struct x86_state *state = x86_activation_start(&activation, sampled, &recipe->formula,
+	                                                     &recipe->entry, callers);
+	tick->function_ip = state->registers[X86_BIAS] + recipe->function_address;
 	x86_formula_restart(&recipe->formula);
 	tick->outcome = TICK_NO_ACCESS;
 	tick->has_loaded = false;
 	tick->sighting_count = 0;
 	bool presumed = false;
 	if (recipe->repeating.instruction &&
-	    recover(recipe, &recipe->repeating, state, &tick->stalled))
+	    x86_access_recover(&recipe->formula, &recipe->repeating, state, &tick->stalled))
 		tick->outcome = TICK_RECOVERED;
 	else
 		presumed = find_stalled(recipe, state, tick);
@@ -358,9 +315,10 @@ bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *state
 		struct recovered_access *sighting = &tick->sightings[tick->sighting_count];
 		if (!is_listed(tick,
 		               state->registers[X86_BIAS] + neighbour->instruction->address) &&
-		    recover(recipe, neighbour, state, sighting) &&
+		    x86_access_recover(&recipe->formula, neighbour, state, sighting) &&
 		    ++tick->sighting_count == SIGHTING_LIMIT)
 			break;
 	}
+	x86_wait_apply(&recipe->wait, &recipe->formula, state, tick);
 	return presumed;
 }

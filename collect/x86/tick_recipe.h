@@ -1,9 +1,7 @@
 /* How to get from the registers at one ip to the accesses around it, worked out once. */
 #pragma once
 
-#include "collect/isa/tick.h"
-#include "collect/x86/formula.h"
-#include "collect/x86/function.h"
+#include "collect/x86/caller.h"
 
 struct tick_recipe;
 
@@ -13,5 +11,5 @@ struct tick_recipe *tick_recipe_new(const struct x86_function *function, size_t 
 void tick_recipe_free(struct tick_recipe *recipe);
 
 /* Fills TICK, and returns what the decoder's resolve_tick does. */
-bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *state,
-                       struct tick *tick);
+bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *sampled,
+                       const struct x86_callers *callers, struct tick *tick);

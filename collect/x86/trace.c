@@ -14,6 +14,7 @@ void x86_trace_start(struct x86_trace *trace, const struct x86_function *functio
 	*trace = (struct x86_trace){.function = function};
 	for (unsigned reg = 0; reg < X86_BIAS; reg++)
 		trace->registers[reg] = x86_term_unknown(&trace->formula, 8);
+	memcpy(trace->first_registers, trace->registers, sizeof(trace->first_registers));
 	trace->registers[X86_BIAS] = x86_term_make(&trace->formula, TERM_REGISTER, 0, 0, X86_BIAS);
 }
 
@@ -60,12 +61,13 @@ bool x86_trace_is_current(const struct x86_trace *trace, size_t index)
 /* A frame slot holds what the path last saw there; other threads can change any other memory. */
 static x86_term load(struct x86_trace *trace, const struct x86_access *access)
 {
-	for (size_t index = trace->accesses.count; access->in_frame && index-- > 0;) {
+	bool is_kept = access->in_frame || trace->memory_is_still;
+	for (size_t index = trace->accesses.count; is_kept && index-- > 0;) {
 		const struct x86_access *earlier = &trace->accesses.items[index];
 		if (earlier->address == access->address && earlier->size >= access->size)
 			return x86_term_low_bits(&trace->formula, earlier->value,
 			                         8U * access->size);
-		if (overwrites(trace, earlier, access))
+		if (access->in_frame && overwrites(trace, earlier, access))
 			break;
 	}
 	return x86_term_unknown(&trace->formula, MINIMUM(access->size, 8));
@@ -77,6 +79,10 @@ static x86_term address_of(struct x86_trace *trace, const struct x86_memory *mem
 	if (memory->opaque)
 		return x86_term_unknown(formula, 8);
 	x86_term address = x86_term_constant(formula, (uint64_t)memory->displacement);
+	if (memory->in_thread) {
+		x86_term base = x86_term_make(formula, TERM_THREAD_POINTER, 0, 0, 0);
+		address = x86_term_make(formula, TERM_ADD, base, address, 0);
+	}
 	if (memory->base != X86_NO_REGISTER)
 		address = x86_term_make(formula, TERM_ADD, trace->registers[memory->base], address,
 		                        0);
@@ -334,12 +340,13 @@ void x86_trace_forget(struct x86_trace *trace, const struct x86_instruction *ins
 	forget_registers(trace, instruction->written);
 }
 
-void x86_trace_sample(struct x86_trace *trace)
+void x86_trace_sample(struct x86_trace *trace, uint32_t lost)
 {
 	for (unsigned reg = 0; reg < X86_BIAS; reg++) {
 		struct x86_fact fact = {trace->registers[reg],
 		                        x86_term_make(&trace->formula, TERM_REGISTER, 0, 0, reg)};
-		vector_push(&trace->facts, fact);
+		if (!(lost & X86_BIT(reg)))
+			vector_push(&trace->facts, fact);
 	}
 	trace->sampled = true;
 	trace->sampled_at = trace->accesses.count;

@@ -24,6 +24,9 @@ struct x86_trace {
 	const struct x86_function *function;
 	struct x86_formula formula;
 	x86_term registers[X86_REGISTER_COUNT];
+	x86_term first_registers[X86_FLAGS];
+	bool starts_at_entry; /* so first_registers are as the caller left them */
+	bool memory_is_still; /* no other thread changes it */
 	VECTOR(struct x86_access) accesses;
 	VECTOR(struct x86_fact) facts;
 	size_t recent_from; /* the accesses before this one may have been made long ago */
@@ -42,8 +45,8 @@ void x86_trace_run(struct x86_trace *trace, const struct x86_instruction *instru
 /* Allows for the instruction having run any number of times. A call must not reach the frame. */
 void x86_trace_forget(struct x86_trace *trace, const struct x86_instruction *instruction);
 
-/* The sample is taken here. */
-void x86_trace_sample(struct x86_trace *trace);
+/* The sample is taken here. It lacks the registers whose X86_BITs are in LOST. */
+void x86_trace_sample(struct x86_trace *trace, uint32_t lost);
 
 /* Whether memory at the sample holds the value of the access with this INDEX. */
 bool x86_trace_is_current(const struct x86_trace *trace, size_t index);

@@ -108,6 +108,8 @@ enum access_flag {
 	/* Bits 18 to 24 are the discount. */
 	FLAG_IN_KERNEL = 1 << 25, /* a tick in kernel code; its stack ends in the user's call */
 	FLAG_LOCK_WAIT = 1 << 26, /* such a tick in the slow path of a kernel lock */
+	FLAG_SPINNING = 1 << 27,  /* a tick in a loop that waits for the word to change */
+	FLAG_IN_FUTEX = 1 << 30,  /* a tick in a futex call for the word, which is a lock */
 };
 
 /* The flags also hold a tick's discount: the percentage of its time that a fix would not save. */

@@ -295,11 +295,18 @@ static bool memory_read(int32_t pid, uint64_t address, size_t size, uint64_t *va
 	return fake_kernel.memory_read && fake_kernel.memory_read(pid, address, size, value);
 }
 
+/* Its threads have no C library. */
+static uint64_t robust_list(int32_t tid)
+{
+	(void)tid;
+	return 0;
+}
+
 const struct host *fake_host(enum fake_machine machine)
 {
-	static const struct host host = {ROOT,        event_open, event_control, event_map,
-	                                 event_read,  now_ns,     own_cpu_ns,    time_pass,
-	                                 memory_read, memory_copy};
+	static const struct host host = {ROOT,        event_open,  event_control, event_map,
+	                                 event_read,  now_ns,      own_cpu_ns,    time_pass,
+	                                 memory_read, memory_copy, robust_list};
 	run_ok("rm -rf " ROOT);
 	fake_kernel = (struct fake_kernel){.machine = machine, .now_ns = SECOND_NS};
 	fake_set_paranoid(-1);

@@ -1,6 +1,7 @@
 # What checks address recovery and watchpoints against the truth.
 STEP_CHECK = $(BUILD)/tests/ticks/step_check
-TICK_SUBJECTS = $(addprefix $(BUILD)/tests/ticks/,logged.O0 logged.O2 rare_writer.O0 rare_writer.O2)
+TICK_SUBJECTS = $(addprefix $(BUILD)/tests/ticks/,logged.O0 logged.O2 rare_writer.O0 rare_writer.O2 \
+	stripes.O0 stripes.O2)
 
 $(STEP_CHECK): %: %.o $(ARCHIVE)
 	$(LINK)

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "collect/x86/origin.h"
+#include "collect/x86/sample.h"
 #include "collect/x86/tick_recipe.h"
 #include "tests/support/harness.h"
 #include "tests/support/snippet.h"
@@ -18,6 +19,7 @@ enum {
 struct machine {
 	uint64_t registers[X86_REGISTER_COUNT];
 	uint64_t stack[STACK_WORDS];
+	uint64_t thread_pointer; /* 0 if unknown */
 	bool after_write;
 };
 
@@ -27,12 +29,21 @@ struct machine {
 struct memory {
 	const struct machine *machine;
 	const struct snippet *snippet;
+	struct decoded_function *caller; /* what follows the label `data` */
 };
+
+static struct code_site *site_at(void *context, uint64_t ip)
+{
+	const struct memory *memory = context;
+	return memory->caller ? x86_site_find(memory->caller, ip - BIAS) : NULL;
+}
 
 static bool memory_read(void *context, enum memory_kind kind, uint64_t address, size_t size,
                         uint64_t *value)
 {
 	const struct memory *memory = context;
+	if (kind == MEMORY_THREAD_POINTER)
+		return (*value = memory->machine->thread_pointer);
 	const uint8_t *bytes = snippet_bytes(memory->snippet, address - BIAS, size);
 	if (kind != MEMORY_STEADY && address - STACK <= 8 * STACK_WORDS - size)
 		bytes = (const uint8_t *)memory->machine->stack + (address - STACK);
@@ -54,15 +65,22 @@ static bool resolve(const char *code, const struct machine *machine, struct tick
 	size_t index = 0;
 	CLEANUP(x86_function_free_at_exit)
 	struct x86_function *function = snippet_assemble(code, &snippet, &index);
-	struct x86_state state = {.known = X86_BIT(X86_REGISTER_COUNT) - 1,
-	                          .read = memory_read,
-	                          .context = &(struct memory){machine, &snippet}};
+	struct machine_code rest = {snippet.code + snippet.end - 8,
+	                            snippet.size - snippet.end,
+	                            snippet.end,
+	                            {snippet_bytes, &snippet}};
+	struct memory memory = {machine, &snippet, x86_decoded_new(&rest)};
+	struct x86_state state = {
+		.known = X86_BIT(X86_REGISTER_COUNT) - 1, .read = memory_read, .context = &memory};
 	memcpy(state.registers, machine->registers, sizeof(state.registers));
 	state.registers[X86_RSP] = STACK;
 	state.registers[X86_BIAS] = BIAS;
 	struct tick_recipe *recipe = tick_recipe_new(function, index, machine->after_write);
-	bool presumed = tick_recipe_apply(recipe, &state, tick);
+	bool presumed =
+		tick_recipe_apply(recipe, &state, &(struct x86_callers){site_at, &memory, 0}, tick);
 	tick_recipe_free(recipe);
+	if (memory.caller)
+		x86_decoded_free(memory.caller);
 	return presumed;
 }
 
@@ -87,6 +105,17 @@ static const char *sightings(const char *code, const struct machine *machine)
 	return list;
 }
 
+static const char *awaited(const char *code, const struct machine *machine)
+{
+	struct tick tick;
+	resolve(code, machine, &tick);
+	const char *list = (const char *[]){"nothing", "stores", "change", "load"}[tick.wait];
+	for (size_t index = 0; index < tick.awaited_count; index++)
+		list = text("%s %" PRIx64, list, tick.awaited[index].address);
+	return list;
+}
+
+#define assert_awaited(code, machine, wanted) assert_string_equal(awaited(code, machine), wanted)
 #define assert_stalled(code, machine, wanted) assert_string_equal(stalled(code, machine), wanted)
 #define assert_sightings(code, machine, wanted)                                                    \
 	assert_string_equal(sightings(code, machine), wanted)
@@ -125,6 +154,105 @@ TEST(what_a_sample_lacks_stays_unknown)
 	assert_stalled("mov rdx, rax; shr rdx, 3; mov rax, [rax]; tick:", machine, "load 8 at ?");
 	assert_stalled("mov rax, rdi; mov ah, 1; mov rax, [rax]; tick:", machine, "load 8 at ?");
 	assert_stalled("mov rax, rdi; call rbx; mov rax, [rax]; tick:", machine, "load 8 at ?");
+}
+
+TEST(thread_local_addresses_start_at_the_thread_pointer)
+{
+	const struct machine *machine =
+		MACHINE(.registers = {[X86_RAX] = -16ULL}, .thread_pointer = 0x9000);
+	assert_stalled("mov rcx, fs:[rax]; tick:", machine, "load 8 at 8ff0");
+	assert_stalled("add dword ptr fs:[-8], 1; tick:", machine, "rmw 4 at 8ff8");
+	assert_stalled("mov rcx, gs:[rax]; tick:", machine, "load 8 at ?");
+}
+
+/* The callers start at 0x40, and each call of theirs ends at a multiple of 0x20. */
+#define CALLEE(code) "callee: " code "; ret; .org 0x40; data: "
+#define CALL(setup, target, end) setup "; .org " #end " - 5, 0x90; call " target "; "
+
+TEST(an_overwritten_argument_is_found_in_the_callers)
+{
+	const struct machine *machine = MACHINE(.registers = {[X86_RBX] = 0x1000}, {BIAS + 0x60});
+	assert_stalled(CALLEE("mov edi, [rdi+16]; tick:")
+	                       CALL("lea rdi, [rbx+64]", "callee", 0x60) "ret",
+	               machine, "load 4 at 1050");
+	assert_stalled(CALLEE("mov edi, [rdi+16]; tick:")
+	                       CALL("mov rdi, [rbx]", "callee", 0x60) "ret",
+	               machine, "load 4 at ?");
+	assert_stalled(CALLEE("push rbx; xor ebx, ebx; mov edi, [rdi]; tick:")
+	                       CALL("mov rdi, rbx", "callee", 0x60) "ret",
+	               MACHINE(.stack = {0x2000, BIAS + 0x60}), "load 4 at 2000");
+	assert_stalled(CALLEE("mov edi, [rdi]; tick:")
+	                       CALL("2: sub rsp, 8; add rdi, 8", "callee",
+	                            0x60) "ret; " CALL("mov rdi, rbx", "2b", 0x80) "ret",
+	               MACHINE(.registers = {[X86_RBX] = 0x1000}, {BIAS + 0x60, 0, BIAS + 0x80}),
+	               "load 4 at 1008");
+}
+
+TEST(a_tail_call_on_the_way_must_leave_the_argument_alone)
+{
+	const struct machine *machine = MACHINE(.registers = {[X86_RBX] = 0x1000}, {BIAS + 0x60});
+	assert_stalled(CALLEE("mov edi, [rdi]; tick:")
+	                       CALL("mov rdi, rbx", "2f", 0x60) "ret; 2: mov esi, 1; jmp callee",
+	               machine, "load 4 at 1000");
+	assert_stalled(CALLEE("mov edi, [rdi]; tick:")
+	                       CALL("mov rdi, rbx", "2f", 0x60) "ret; 2: add rdi, 8; jmp callee",
+	               machine, "load 4 at ?");
+	assert_stalled(CALLEE("mov edi, [rdi]; tick:")
+	                       CALL("mov rdi, rbx", "2f", 0x60) "ret; 2: jmp [rax]",
+	               machine, "load 4 at ?");
+}
+
+TEST(a_fence_waits_for_the_stores_since_the_last_one)
+{
+	const struct machine *machine = REGISTERS([X86_RDI] = 0x1000, [X86_RSI] = 0x2000);
+	assert_awaited("mov [rdi], eax; mov [rsi], eax; push rax; mfence; tick:", machine,
+	               "stores 2000 1000");
+	assert_awaited("mov [rdi], eax; lock or qword ptr [rsp], 0; tick:", machine, "stores 1000");
+	assert_awaited("mov [rdi], eax; xchg [rsi], eax; tick:", machine, "stores 1000");
+	assert_awaited("mov [rdi], eax; lock inc dword ptr [rsi]; mfence; tick:", machine,
+	               "stores");
+	assert_awaited("1: mfence; tick: mov [rdi], eax; jmp 1b", machine, "stores 1000");
+	assert_awaited("mov [rdi], eax; mov [rsi], eax; tick:", machine, "nothing");
+}
+
+TEST(a_loop_that_only_polls_or_pauses_waits_for_a_change)
+{
+	const struct machine *machine = REGISTERS([X86_RDI] = 0x1000, [X86_RSI] = 0x2000);
+	assert_awaited("1: mov eax, [rdi]; test eax, eax; tick: jne 1b; ret", machine,
+	               "change 1000");
+	assert_awaited("1: mov rax, [rdi]; sub rax, [rsi]; cmp rax, 4; tick: je 1b; ret", machine,
+	               "change 2000 1000");
+	assert_awaited("1: pause; tick: inc ecx; cmp [rdi], eax; jne 1b; ret", machine,
+	               "change 1000");
+	assert_awaited("1: pause; tick: dec ecx; jne 1b; ret", machine, "change");
+}
+
+TEST(a_tick_can_trail_its_load_by_two_quick_instructions)
+{
+	const struct machine *machine = REGISTERS([X86_RDI] = 0x1000);
+	assert_awaited("mov eax, [rdi]; add eax, 1; shl eax, 2; tick:", machine, "load 1000");
+	assert_awaited("mov eax, [rdi]; add eax, 1; shl eax, 2; not eax; tick:", machine,
+	               "nothing");
+	assert_awaited("mov eax, [rdi]; imul eax, ecx; tick:", machine, "nothing");
+}
+
+TEST(a_loop_that_gets_work_done_does_not_spin)
+{
+	const struct machine *machine = REGISTERS([X86_RDI] = 0x1000, [X86_RSI] = 0x2000);
+	assert_null(strstr(awaited("1: imul rcx, rdx; tick: cmp [rdi], eax; jne 1b; ret", machine),
+	                   "change"));
+	assert_null(
+		strstr(awaited("1: mulsd xmm0, xmm1; tick: cmp [rdi], eax; jne 1b; ret", machine),
+	               "change"));
+	assert_null(strstr(awaited("1: add rdi, 4; tick: cmp [rdi], eax; jne 1b; ret", machine),
+	                   "change"));
+	assert_null(strstr(awaited("1: mov rdi, [rdi]; test rdi, rdi; tick: jne 1b; ret", machine),
+	                   "change"));
+	assert_null(strstr(awaited("1: mov [rsi], eax; tick: cmp [rdi], eax; jne 1b; ret", machine),
+	                   "change"));
+	assert_null(strstr(
+		awaited("1: inc dword ptr [rsp]; tick: cmp [rdi], eax; jne 1b; ret", machine),
+		"change"));
 }
 
 TEST(an_overwritten_base_is_computed_again_or_undone)
@@ -364,7 +492,7 @@ TEST(random_bytes_give_accesses_inside_their_function)
 			struct tick tick;
 			struct tick_recipe *recipe =
 				tick_recipe_new(function, index, round % 4 == 0);
-			tick_recipe_apply(recipe, &sampled, &tick);
+			tick_recipe_apply(recipe, &sampled, NULL, &tick);
 			tick_recipe_free(recipe);
 			if (tick.outcome != TICK_NO_ACCESS)
 				assert_in_range(tick.stalled.ip, BIAS, BIAS + sizeof(bytes) - 1);
@@ -375,6 +503,13 @@ TEST(random_bytes_give_accesses_inside_their_function)
 SUITE(CASE(intact_registers_give_the_access_before_the_ip),
       CASE(instructions_that_only_name_memory_are_no_access),
       CASE(what_a_sample_lacks_stays_unknown),
+      CASE(thread_local_addresses_start_at_the_thread_pointer),
+      CASE(an_overwritten_argument_is_found_in_the_callers),
+      CASE(a_tail_call_on_the_way_must_leave_the_argument_alone),
+      CASE(a_fence_waits_for_the_stores_since_the_last_one),
+      CASE(a_loop_that_only_polls_or_pauses_waits_for_a_change),
+      CASE(a_tick_can_trail_its_load_by_two_quick_instructions),
+      CASE(a_loop_that_gets_work_done_does_not_spin),
       CASE(an_overwritten_base_is_computed_again_or_undone),
       CASE(frame_slots_come_from_the_stack_dump_unless_overwritten),
       CASE(a_slot_in_the_red_zone_is_known_while_it_holds_its_argument),

@@ -27,6 +27,7 @@ void live_resolver_start(struct live_resolver *resolver, const struct host *host
 void live_resolver_finish(struct live_resolver *resolver, steady_words *words)
 {
 	pointer_log_finish(&resolver->pointers, words);
+	access_path_free(&resolver->path);
 	live_tasks_free(&resolver->live);
 	vector_free(&resolver->events.traits);
 	vector_free(&resolver->observers);

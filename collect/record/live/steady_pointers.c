@@ -86,6 +86,8 @@ bool pointer_log_answer(void *context, const struct tick_question *question, uin
 {
 	struct pointer_log *log = context;
 	const struct perf_record *record = question->record;
+	if (question->size == THREAD_POINTER_SIZE)
+		return thread_pointer_find(&log->threads, log->host, record, value);
 	uint64_t key = word_key(record->pid, question->address, question->size);
 	struct followed_pointer *pointer = pointer_find(log, key);
 	if (!pointer) {
@@ -202,6 +204,7 @@ void pointer_log_finish(struct pointer_log *log, steady_words *words)
 	vector_for_each(pointer, &log->pointers)
 		run_end(log, pointer);
 	*words = log->steady;
+	thread_pointers_finish(&log->threads, words);
 	vector_free(&log->pointers);
 	map_free(&log->numbers);
 	map_free(&log->asked_once);

@@ -6,7 +6,7 @@
 
 #include "c2cdb/map.h"
 #include "collect/access/ticks.h"
-#include "collect/host/host.h"
+#include "collect/record/live/thread_pointers.h"
 
 struct followed_pointer;
 
@@ -20,6 +20,7 @@ struct pointer_log {
 	struct map asked_once; /* since the last expiry */
 	struct map frames;     /* by tid: what identifies the frame of its latest tick */
 	steady_words steady;
+	struct thread_pointers threads;
 	bool settling; /* some pointer is too new to be relied on yet */
 };
 
