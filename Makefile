@@ -14,7 +14,7 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBR
 PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev libzydis-dev \
 	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
-	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc postgresql libjemalloc2 libtcmalloc-minimal4 \
+	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc golang-go postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
 	curl wget gpg python3 nodejs file jq make openssl bzip2 zstd \
 	clickhouse-server clickhouse-client tmux chromium poppler-utils zsh man-db git time xz-utils procps

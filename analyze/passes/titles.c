@@ -1,5 +1,7 @@
 #include "analyze/passes/titles.h"
 
+#include <ctype.h>
+
 #include "c2cdb/text.h"
 
 char *type_in_words(const char *type)
@@ -19,6 +21,13 @@ char *type_in_words(const char *type)
 	                     close > count ? " " : "", (int)start, type, close + 1);
 }
 
+/* Go's symbols and types start with their package, as those of no other language do. */
+static bool finding_is_go_runtimes(const struct finding *finding)
+{
+	return text_starts_with(finding->title, "runtime.") &&
+	       isalpha((unsigned char)finding->title[strlen("runtime.")]);
+}
+
 char *finding_title_words(const struct finding *finding)
 {
 	char *title = string_copy(finding->title);
@@ -31,6 +40,8 @@ char *finding_title_words(const struct finding *finding)
 		title = string_format("%.*s%s%s", (int)(place - before), before, words,
 		                      place + strlen(object->type));
 	}
+	if (finding_is_go_runtimes(finding))
+		string_append(&title, ", the Go runtime's own");
 	return title;
 }
 

@@ -3,16 +3,17 @@
 
 #include "c2cdb/excerpt.h"
 #include "collect/binary/binaries.h"
+#include "collect/isa/architecture.h"
 
-/* Where the instructions of the last function start. All zeroes is a new one. */
+/* The instructions of the last function. All zeroes is a new one. */
 struct disassembler {
 	const uint8_t *function;
-	VECTOR(uint32_t) starts;
+	struct flow_graph graph;
 };
 
 static inline void disassembler_free(struct disassembler *disassembler)
 {
-	vector_free(&disassembler->starts);
+	flow_graph_free(&disassembler->graph);
 }
 
 /*

@@ -3,19 +3,10 @@
 
 #include "collect/binary/binaries.h"
 #include "collect/binary/binary.h"
+#include "collect/binary/function_names.h"
+#include "collect/binary/go_names.h"
 #include "collect/binary/library_names.h"
 #include "collect/binary/units.h"
-
-static char *function_name(Dwarf_Die *function)
-{
-	Dwarf_Attribute attribute;
-	const char *name =
-		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-	/* In C, a linkage name is an assembler alias, and less familiar than the plain name. */
-	if (name && name[0] == '_' && (name[1] == 'Z' || name[1] == 'R'))
-		return symbol_readable_name(name);
-	return string_copy(dwarf_diename(function));
-}
 
 static void frames_from_dwarf(struct units *units, uint64_t address, code_frames *frames)
 {
@@ -28,11 +19,12 @@ static void frames_from_dwarf(struct units *units, uint64_t address, code_frames
 			continue;
 		/* The line table can already be in an inlined call that has no scope of its own. */
 		const char *home = entry_declared_at(scope).file;
-		bool is_library = is_library_source(home ? home : place.file);
+		bool is_library = is_library_source(home ? home : place.file) ||
+		                  (entry_is_go(scope) && is_go_library_name(dwarf_diename(scope)));
 		bool misplaced = !is_library && is_library_source(place.file);
 		vector_push(frames,
-		            {function_name(scope), misplaced ? NULL : source_place_text(place),
-		             is_library, place.file});
+		            {function_entry_name(scope),
+		             misplaced ? NULL : source_place_text(place), is_library, place.file});
 		place = entry_called_at(scope);
 	}
 	if (!scopes.count)
@@ -54,7 +46,7 @@ void binaries_frames(struct binaries *binaries, const struct code_place *place, 
 		binary ? symbols_find(&binary_symbols(binary)->functions, place->ip - bias) : NULL;
 	if (symbol) {
 		free(outermost->function);
-		outermost->function = binary->elf ? symbol_readable_name(symbol->name)
+		outermost->function = binary->elf ? function_symbol_name(symbol->name)
 		                                  : string_copy(symbol->name);
 	}
 	bool in_runtime = place->mapping && is_library_binary(place->mapping->announced.path);
@@ -84,7 +76,8 @@ void binaries_name_code(struct binaries *binaries, const struct code_place *plac
 	bool kernel = place->mapping && place->mapping->kernel;
 	for (size_t i = own + 1; i-- > 0;) {
 		const char *function = frames.items[i].function;
-		name->is_lock_function |= is_lock_function(function, kernel);
+		name->is_lock_function |=
+			is_lock_function(function, kernel) || is_go_lock_function(function);
 		if (i < own && function)
 			string_append(&name->inlined, "%s%s", name->inlined ? " > " : "", function);
 	}

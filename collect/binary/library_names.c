@@ -38,7 +38,7 @@ bool is_library_source(const char *path)
 	return MATCHES(
 		path, "/usr/include/*", "/usr/local/include/*", "*/include/c++/*", "*/lib/gcc/*",
 		"*/lib/clang/*", "/rustc/*", "/usr/src/rustc-*", "/rust/deps/*", "*/rustlib/src/*",
-		"library/*/src/*.rs", "*/.cargo/registry/*",
+		"library/*/src/*.rs", "*/.cargo/registry/*", "*@v[0-9]*/*.go",
 		/* The kernel's atomics and bit operations. */
 		"*arch/*/include/asm/*", "*include/asm-generic/*", "*include/linux/atomic/*");
 }

@@ -100,7 +100,7 @@ static void units_add_variable(struct units *units, Dwarf_Die *variable)
 	Dwarf_Op *operations = NULL;
 	size_t count = 0;
 	uint64_t address = 0;
-	if (!dwarf_attr(variable, DW_AT_location, &location) ||
+	if (!entry_expression(variable, DW_AT_location, &location) ||
 	    dwarf_getlocation(&location, &operations, &count))
 		return;
 	if (count == 2 && (operations[1].atom == DW_OP_form_tls_address ||
@@ -277,4 +277,22 @@ char *source_place_text(struct source_place place)
 	if (!place.file || !place.line)
 		return NULL;
 	return string_format("%s:%" PRIu64, path_base_name(place.file), place.line);
+}
+
+bool entry_is_go(Dwarf_Die *entry)
+{
+	Dwarf_Die root;
+	return dwarf_srclang(dwarf_diecu(entry, &root, NULL, NULL)) == DW_LANG_Go;
+}
+
+/* Go writes an expression as a block, which libdw refuses. A short one has the same bytes. */
+Dwarf_Attribute *entry_expression(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute)
+{
+	Dwarf_Block block;
+	if (!dwarf_attr(entry, name, attribute))
+		return NULL;
+	if (attribute->form == DW_FORM_block1 && !dwarf_formblock(attribute, &block) &&
+	    block.length <= INT8_MAX)
+		attribute->form = DW_FORM_exprloc;
+	return attribute;
 }

@@ -40,6 +40,11 @@ size_t units_read_count(const struct units *units);
 struct source_place entry_declared_at(Dwarf_Die *entry);
 struct source_place entry_called_at(Dwarf_Die *entry);
 
+bool entry_is_go(Dwarf_Die *entry);
+
+/* As dwarf_attr, for an attribute that holds a location. */
+Dwarf_Attribute *entry_expression(Dwarf_Die *entry, unsigned name, Dwarf_Attribute *attribute);
+
 /* "file.c:21", or NULL unless both parts are known. */
 char *source_place_text(struct source_place place);
 

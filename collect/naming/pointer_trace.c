@@ -17,6 +17,12 @@ struct open_definition {
 	struct pointer guess;
 };
 
+/*
+ * The value of a copy of an open definition that has no guess yet, such as a reload in a loop of
+ * what was spilled there. It says nothing of what enters the loop. Arithmetic makes it unknown.
+ */
+#define POINTER_PENDING ((struct pointer){.stride = 1, .spread = SIZE_UNBOUNDED})
+
 /* Spent on one access, in all functions together. */
 struct effort {
 	size_t work, depth;
@@ -216,7 +222,7 @@ static struct pointer trace_result(struct trace *trace, size_t index, struct sto
 }
 
 /*
- * False if the definition is already being worked out and there is no guess yet. A loop is
+ * False if the definition, or what it copies, is being worked out and has no guess yet. A loop is
  * followed twice: first as if it did not run, then with that as the guess, which shows its step.
  */
 static bool trace_definition(struct trace *trace, size_t index, struct storage storage,
@@ -244,7 +250,7 @@ static bool trace_definition(struct trace *trace, size_t index, struct storage s
 	}
 	trace->depth--;
 	trace->effort->depth--;
-	return true;
+	return value->spread != POINTER_PENDING.spread;
 }
 
 /* Where the code's account and the variables' differ, the program made a cast. */
@@ -330,6 +336,8 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 		value = any ? pointer_either(value, defined) : defined;
 		any = true;
 	}
+	if (!any && found.count)
+		value = POINTER_PENDING;
 	bool one_source = !found.from_unknown && found.count + found.from_entry == 1;
 	value = pointer_confirmed(
 		value, one_source && !found.anywhere.contradictory ? &found.anywhere : &found.near);

@@ -2,6 +2,38 @@
 
 #include <dwarf.h>
 
+#include "collect/binary/units.h"
+
+/* Go goes on saying that a variable is in a register after that has been put to another use. */
+static void go_place_shorten(const struct flow_graph *code, struct variable_place *place)
+{
+	size_t index = 0;
+	if (place->storage.in_memory || !flow_graph_find(code, place->start, &index))
+		return;
+	const struct flow_instruction *last = &code->instructions.items[index];
+	while (++index < code->instructions.count && last->address < place->end &&
+	       !instruction_changes(last, place->storage.base) && code->entries[index].count == 1 &&
+	       code->predecessors[code->entries[index].first] == index - 1)
+		last++;
+	place->end = MINIMUM(place->end, last->address + 1);
+}
+
+static void go_function_correct(struct traced_function *function, uint64_t start)
+{
+	struct scopes scopes;
+	units_scopes(binary_units(function->binary), start, &scopes);
+	if (!scopes.count || !entry_is_go(scopes.entries))
+		return;
+	/* A callee keeps no register for it, and returns results in some that C's would keep. */
+	uint64_t kept = UINT64_C(1) << function->architecture->stack_pointer.dwarf |
+	                UINT64_C(1) << function->architecture->frame_pointer.dwarf;
+	vector_for_each(instruction, &function->code.instructions)
+		if (instruction->flow == FLOW_CALL)
+			instruction->written |= ~kept;
+	vector_for_each(place, &function->places)
+		go_place_shorten(&function->code, place);
+}
+
 static struct traced_function *function_read(struct map *known, struct binary *binary,
                                              const struct machine_code *code)
 {
@@ -12,6 +44,7 @@ static struct traced_function *function_read(struct map *known, struct binary *b
 	function->known = known;
 	if (function->architecture->decoder->read_flow(code, &function->code))
 		function->declarations->read_places(binary, code->address, &function->places);
+	go_function_correct(function, code->address);
 	return function;
 }
 
@@ -52,7 +85,8 @@ struct storage storage_in_memory(const struct traced_function *function, uint64_
 	size_t count = 0;
 	if ((reg == architecture->stack_pointer.dwarf ||
 	     reg == architecture->frame_pointer.dwarf) &&
-	    !dwarf_cfi_addrframe(binary_cfi(function->binary), address, &frame) &&
+	    (!dwarf_cfi_addrframe(binary_cfi(function->binary), address, &frame) ||
+	     !dwarf_cfi_addrframe(dwarf_getcfi(binary_dwarf(function->binary)), address, &frame)) &&
 	    !dwarf_frame_cfa(frame, &rule, &count) && count == 1 && rule->atom == DW_OP_bregx &&
 	    rule->number == reg)
 		return (struct storage){true, BASE_FRAME,

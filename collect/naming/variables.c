@@ -23,7 +23,8 @@ static uint8_t frame_base_read(const struct reading *reading, Dwarf_Die *functio
 	Dwarf_Attribute attribute;
 	Dwarf_Op *base = NULL;
 	size_t count = 0;
-	if (dwarf_getlocation(dwarf_attr(function, DW_AT_frame_base, &attribute), &base, &count) ||
+	if (dwarf_getlocation(entry_expression(function, DW_AT_frame_base, &attribute), &base,
+	                      &count) ||
 	    count != 1)
 		return NO_REGISTER;
 	if (base->atom == DW_OP_call_frame_cfa)
@@ -44,6 +45,19 @@ static uint8_t entry_register(const struct reading *reading, Dwarf_Attribute *at
 	return integer_register(reading, (uint64_t)reg->atom - DW_OP_reg0);
 }
 
+/* Whether an earlier entry of its list says where that piece is as the function starts. */
+static bool piece_has_entry_place(const struct reading *reading, const struct variable_place *piece)
+{
+	for (size_t i = reading->places->count; i-- > 0;) {
+		const struct variable_place *known = &reading->places->items[i];
+		if (known->variable != piece->variable)
+			break;
+		if (known->piece == piece->piece && known->start == reading->entry)
+			return true;
+	}
+	return false;
+}
+
 /* Understands a register, memory at a register, and a register plus a constant. */
 static void piece_add(const struct reading *reading, Dwarf_Attribute *attribute,
                       const Dwarf_Op *operations, size_t count, struct variable_place place)
@@ -60,7 +74,12 @@ static void piece_add(const struct reading *reading, Dwarf_Attribute *attribute,
 		place.storage.base = integer_register(reading, atom - DW_OP_breg0);
 	} else if (atom == DW_OP_fbreg && !is_value) {
 		place.storage.base = reading->frame_base;
+	} else if (atom == DW_OP_call_frame_cfa && !is_value) {
+		place.storage = (struct storage){true, BASE_FRAME, 0};
 	} else if ((atom == DW_OP_entry_value || atom == DW_OP_GNU_entry_value) && is_value) {
+		/* LLVM 14 names the wrong register once the arguments have changed places. */
+		if (piece_has_entry_place(reading, &place))
+			return;
 		place.storage =
 			(struct storage){.base = entry_register(reading, attribute, operations)};
 		place.start = reading->entry;
@@ -92,7 +111,7 @@ static void location_add(const struct reading *reading, Dwarf_Attribute *attribu
 static void variable_read(const struct reading *reading, Dwarf_Die *scope, Dwarf_Die *variable)
 {
 	Dwarf_Attribute attribute;
-	if (!dwarf_attr(variable, DW_AT_location, &attribute))
+	if (!entry_expression(variable, DW_AT_location, &attribute))
 		return;
 	struct variable_place place = {.variable = variable->addr};
 	Dwarf_Addr base = 0;

@@ -1,9 +1,10 @@
 //! Ways in which Rust code reaches a field through a reference, each with the name it should get.
 
 use std::ffi::CString;
+use std::mem::ManuallyDrop;
 use std::os::raw::c_char;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 #[allow(improper_ctypes)]
 extern "C" {
@@ -54,9 +55,35 @@ fn locking(traffic: &Traffic) {
     std::mem::forget(traffic.lock.try_lock());
 }
 
+#[inline(never)]
+fn in_vec(lanes: &Vec<Lane>, lane: usize) {
+    lanes[lane].1.store(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn in_box(traffic: &Box<Traffic>) {
+    traffic.uploads.fetch_add(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn in_arc(traffic: &Arc<Traffic>) {
+    traffic.uploads.fetch_add(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn in_arc_slice(lanes: &Arc<[Lane]>, lane: usize) {
+    lanes[lane].1.store(1, Ordering::Relaxed);
+}
+
+#[inline(never)]
+fn in_mutex(lane: &Mutex<Lane>) {
+    let mut guard = ManuallyDrop::new(lane.lock().unwrap());
+    guard.0 += 1;
+}
+
 /// Keeps a value unknown to the optimizer.
 fn hidden<T>(value: T) -> T {
-    unsafe { std::ptr::read_volatile(&*std::mem::ManuallyDrop::new(value)) }
+    unsafe { std::ptr::read_volatile(&*ManuallyDrop::new(value)) }
 }
 
 fn probe(expected: &str, action: impl FnOnce()) {
@@ -76,4 +103,18 @@ fn main() {
     probe("Traffic.lock", || locking(hidden(traffic)));
     let lanes: &mut [Lane] = unsafe { std::slice::from_raw_parts_mut(probe_start().cast(), 4) };
     probe("Lane[].0", || in_slice(hidden(lanes), hidden(2)));
+
+    // Containers are made around the probe's zeroed pages, and so are never dropped.
+    let vec = ManuallyDrop::new(unsafe { Vec::from_raw_parts(probe_start().cast(), 4, 4) });
+    probe("Lane[].1", || in_vec(hidden(&vec), hidden(2)));
+    let boxed = ManuallyDrop::new(unsafe { Box::from_raw(probe_start()) });
+    probe("Traffic.uploads", || in_box(hidden(&boxed)));
+    let after_counts = || unsafe { probe_start().cast::<usize>().add(2) };
+    let arc = ManuallyDrop::new(unsafe { Arc::from_raw(after_counts().cast()) });
+    probe("Arc<Traffic>.data.uploads", || in_arc(hidden(&arc)));
+    let slice = std::ptr::slice_from_raw_parts(after_counts().cast(), 4);
+    let arc = ManuallyDrop::new(unsafe { Arc::from_raw(slice) });
+    probe("Arc<[Lane]>.data[].1", || in_arc_slice(hidden(&arc), hidden(2)));
+    let mutex: &Mutex<Lane> = unsafe { &*probe_start().cast() };
+    probe("std::Mutex<Lane>.0", || in_mutex(hidden(mutex)));
 }

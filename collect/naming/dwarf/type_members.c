@@ -4,6 +4,7 @@
 
 #include "c2cdb/text.h"
 #include "collect/binary/units.h"
+#include "collect/naming/dwarf/rust_types.h"
 #include "collect/naming/dwarf/type_names.h"
 
 static bool entry_is_stored_member(Dwarf_Die *entry)
@@ -58,7 +59,8 @@ static char *member_name(Dwarf_Die *entry)
 	return string_copy(numbered ? name + 2 : name);
 }
 
-static void member_read(struct dwarf_types *types, struct type *type, Dwarf_Die *entry)
+static void member_read(struct dwarf_types *types, struct type *type, Dwarf_Die *record,
+                        Dwarf_Die *entry)
 {
 	struct type_member member = {.type = dwarf_type_of(types->binary, entry)};
 	if (!member.type || !member_offset(entry, &member.offset)) {
@@ -79,6 +81,8 @@ static void member_read(struct dwarf_types *types, struct type *type, Dwarf_Die 
 	member.is_implicit =
 		dwarf_tag(entry) == DW_TAG_inheritance || dwarf_hasattr(entry, DW_AT_artificial);
 	member.declaration = dwarf_declaration(types->binary, entry);
+	if (type->language == LANGUAGE_RUST && type->is_library)
+		rust_member_retype(types, record, &member);
 	type_add_member(type, member);
 }
 
@@ -89,8 +93,10 @@ void dwarf_members_read(struct dwarf_types *types, struct type *type, Dwarf_Die 
 		if (dwarf_tag(&child) == DW_TAG_variant_part)
 			type->is_whole = type->is_partial = true;
 		else if (entry_is_stored_member(&child))
-			member_read(types, type, &child);
+			member_read(types, type, entry, &child);
 	}
 	/* The one member of std::array, UnsafeCell and the like is not written in source. */
 	(entry_library(types, entry) ? type_finish_wrapper : type_finish)(type);
+	if (type->language == LANGUAGE_RUST)
+		rust_lock_open(type);
 }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "c2cdb/text.h"
+#include "collect/binary/go_names.h"
 #include "collect/binary/library_names.h"
 #include "collect/binary/units.h"
 
@@ -179,7 +180,8 @@ static char *entry_name(struct dwarf_types *types, Dwarf_Die *entry, int depth)
 
 char *type_entry_name(struct dwarf_types *types, Dwarf_Die *entry)
 {
-	return entry_name(types, entry, 0);
+	const char *name = dwarf_diename(entry);
+	return name && entry_is_go(entry) ? go_type_shortened(name) : entry_name(types, entry, 0);
 }
 
 enum language entry_language(Dwarf_Die *entry)

@@ -3,6 +3,7 @@
 
 #include <dwarf.h>
 
+#include "collect/binary/go_names.h"
 #include "collect/binary/library_names.h"
 #include "collect/binary/units.h"
 #include "collect/naming/dwarf/type_names.h"
@@ -57,6 +58,10 @@ static void type_classify(struct dwarf_types *types, struct type *type, Dwarf_Di
 	type->is_whole |= type->is_lock || is_atomic_type(type->name);
 	type->is_library |= entry_library(types, entry) ||
 	                    (type->declaration.file && type->declaration.file->is_library);
+	const char *go_name = type->language == LANGUAGE_GO ? dwarf_diename(entry) : NULL;
+	type->is_lock |= is_go_lock_type(go_name);
+	type->is_whole |= is_go_opaque_type(go_name);
+	type->is_library |= is_go_library_name(go_name) || is_go_opaque_type(go_name);
 }
 
 static struct type *scalar_read(struct dwarf_types *types, Dwarf_Die *entry, enum type_kind kind)
@@ -112,6 +117,10 @@ static const struct type *array_read(struct dwarf_types *types, Dwarf_Die *entry
 	const struct type *element = dwarf_type_of(types->binary, entry);
 	if (!counts.count || counts.count > DWARF_DEPTH_LIMIT)
 		return NULL;
+	/* Only in C and C++ does a count of 0 leave the bound open. */
+	enum language language = entry_language(entry);
+	if (element && !counts.items[0] && (language == LANGUAGE_GO || language == LANGUAGE_RUST))
+		return types_add(&types->types, TYPE_STRUCT, type_entry_name(types, entry));
 	while (element && counts.count)
 		element = type_array_of(element, counts.items[--counts.count]);
 	return element;
@@ -142,6 +151,8 @@ static const struct type *type_read(struct dwarf_types *types, Dwarf_Die *entry)
 	case DW_TAG_enumeration_type:
 	case DW_TAG_ptr_to_member_type:
 		return scalar_read(types, entry, TYPE_SCALAR);
+	case DW_TAG_subroutine_type: /* in Go, a value */
+		return entry_is_go(entry) ? scalar_read(types, entry, TYPE_SCALAR) : NULL;
 	default:
 		return NULL;
 	}

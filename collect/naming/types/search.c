@@ -65,6 +65,9 @@ bool type_contains(const struct type *outer, uint64_t offset, const struct type 
 	for (; outer; outer = type_enter(outer, &offset)) {
 		if (!offset && type_same(outer, inner))
 			return true;
+		/* A struct whose only member is an atomic fits in that, but is not in it. */
+		if (outer->is_whole && !type_is_leaf(inner) && inner->depth > outer->depth)
+			return false;
 		if (outer->is_whole || outer->kind == TYPE_UNION ||
 		    (type_is_leaf(outer) && type_is_leaf(inner)))
 			return offset < outer->size && inner->size <= outer->size - offset;

@@ -1,0 +1,4 @@
+// Built with a sample, this gives its fixed twin.
+package main
+
+const fixed = 1
