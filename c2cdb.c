@@ -10,8 +10,8 @@
 #include "collect/import/import.h"
 
 static const struct command *const commands[] = {
-	&record_command, &import_command, &report_command, &browse_command, &diff_command,
-	&query_command,  &export_command, &dump_command,   &doctor_command,
+	&record_command, &import_command, &report_command, &browse_command, &fix_command,
+	&diff_command,   &query_command,  &export_command, &dump_command,   &doctor_command,
 };
 
 static void help_print(FILE *stream)

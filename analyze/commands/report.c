@@ -26,6 +26,7 @@ static const char help[] =
 	"      --sort KEY        order lines by hitm, remote, local, peer or cost\n"
 	"      --show-all        also list lines that are not shared\n"
 	"      --line-size BYTES 128 shows pairs of lines that the prefetcher moves together\n"
+	"      --keep-order      in --section types, propose no new order of members\n"
 	"      --folded          print folded stacks, for a flame graph\n"
 	"      --fail-over PERCENT\n"
 	"                        exit 3 if false sharing costs more, 4 if that cannot be told\n"
@@ -78,6 +79,7 @@ enum {
 	OPTION_SORT,
 	OPTION_SHOW_ALL,
 	OPTION_LINE_SIZE,
+	OPTION_KEEP_ORDER,
 	OPTION_FOLDED,
 	OPTION_FAIL_OVER,
 	OPTION_BASELINE,
@@ -106,6 +108,7 @@ static const struct option long_options[] = {
 	{"sort", required_argument, NULL, OPTION_SORT},
 	{"show-all", no_argument, NULL, OPTION_SHOW_ALL},
 	{"line-size", required_argument, NULL, OPTION_LINE_SIZE},
+	{"keep-order", no_argument, NULL, OPTION_KEEP_ORDER},
 	{"folded", no_argument, NULL, OPTION_FOLDED},
 	{"fail-over", required_argument, NULL, OPTION_FAIL_OVER},
 	{"baseline", required_argument, NULL, OPTION_BASELINE},
@@ -270,6 +273,9 @@ static struct error *option_apply(struct request *request, int option, char *con
 		return NULL;
 	case OPTION_DOUBLE_CL:
 		options->double_line = true;
+		return NULL;
+	case OPTION_KEEP_ORDER:
+		options->keeps_order = true;
 		return NULL;
 	case OPTION_NO_SOURCE:
 		options->no_source = request->symbols.no_source = true;

@@ -31,6 +31,7 @@ struct analysis_options {
 	struct filter_options filter;
 	unsigned coalesce;    /* enum coalesce_key bits; 0 for COALESCE_CODE */
 	unsigned node_detail; /* 0 node ids, 1 each node's shares, 2 each node's CPUs */
+	bool keeps_order;     /* proposed layouts move no member */
 	bool no_source;       /* leave source lines out */
 };
 

@@ -1,6 +1,7 @@
 #include "analyze/findings/causes.h"
 
 #include "analyze/findings/field_usage.h"
+#include "analyze/findings/routes.h"
 
 /* Every name and every pair of functions is a node; the nodes of one cause form a tree. */
 struct grouping {
@@ -56,25 +57,46 @@ static const char *layout_name_at(const struct layout *layout, int64_t offset)
 	return member ? member->pattern : NULL;
 }
 
+static void name_join(struct grouping *grouping, const struct stored_line *line, const char *name,
+                      uint32_t *node)
+{
+	if (!name)
+		return;
+	uint32_t number = dictionary_number_text(&grouping->names, name, NULL);
+	uint32_t root = node_root(grouping, node_for(grouping, line, NODE_NAME, 0, number));
+	if (*node == CAUSE_NONE)
+		*node = root;
+	grouping->parents.items[root] = *node;
+}
+
+/* One new layout of a struct ends the false sharing in all its lines. Allocated; NULL if none. */
+static char *parting_struct_name(const struct layout *layout, const int64_t offsets[2])
+{
+	const struct layout_member *first = layout_member_at(layout, offsets[0]);
+	const struct layout_member *second = layout_member_at(layout, offsets[1]);
+	const struct type *type =
+		first && second ? routes_parting_struct(layout, first, second) : NULL;
+	/* Where the two sides are one field, the false part of the line lies around it. */
+	if (first && first == second && type_is_users_struct(route_holder(first)))
+		type = route_holder(first);
+	return type ? string_format("type %p", (const void *)type) : NULL;
+}
+
 /* Joins the names of the line's two sides. *node stays CAUSE_NONE if neither has one. */
 static struct error *line_group_by_names(struct grouping *grouping, const struct stored_line *line,
                                          uint32_t *node)
 {
 	CLEANUP(layout_free) struct layout layout = {0};
 	TRY(stored_layout_load(grouping->scanner->reader, line, &layout));
-	const struct representative_access sides[] = {line->representatives.writer,
-	                                              line->representatives.other};
-	for (size_t i = 0; i < ARRAY_COUNT(sides); i++) {
-		const char *name = layout_name_at(
-			&layout, sides[i].page_offset & (grouping->scanner->line_size - 1));
-		if (!name)
-			continue;
-		uint32_t number = dictionary_number_text(&grouping->names, name, NULL);
-		uint32_t root = node_root(grouping, node_for(grouping, line, NODE_NAME, 0, number));
-		if (*node == CAUSE_NONE)
-			*node = root;
-		grouping->parents.items[root] = *node;
-	}
+	uint32_t mask = grouping->scanner->line_size - 1;
+	const int64_t offsets[] = {line->representatives.writer.page_offset & mask,
+	                           line->representatives.other.page_offset & mask};
+	for (size_t i = 0; i < ARRAY_COUNT(offsets); i++)
+		name_join(grouping, line, layout_name_at(&layout, offsets[i]), node);
+	bool is_false =
+		line->summary.verdict == VERDICT_FALSE || line->summary.verdict == VERDICT_MIXED;
+	AUTO_FREE char *type = is_false ? parting_struct_name(&layout, offsets) : NULL;
+	name_join(grouping, line, type, node);
 	return NULL;
 }
 

@@ -16,8 +16,8 @@ enum {
 
 /*
  * Lines have one cause if their two sides share an allocation site or a field, such as
- * pool.workers[].completed, or, failing names, lie in the same two functions. True sharing, false
- * sharing and lines without a verdict are never summed together.
+ * pool.workers[].completed, if one struct's layout parts them, or, failing names, lie in the same
+ * two functions. True sharing, false sharing and lines without a verdict are never summed together.
  */
 MUST_CHECK struct error *causes_find(struct scanner *scanner, const line_list *lines,
                                      struct causes *causes);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+#include "analyze/findings/routes.h"
 #include "c2cdb/text.h"
 
 enum {
@@ -31,10 +32,34 @@ static char *type_label(const char *type)
 	return string_format("type %.*s", (int)strcspn(type, "["), type);
 }
 
-static char *owner_name(const struct recording *recording, const struct layout *layout,
+/*
+ * The innermost of the user's structs around the field. One with a single member may only wrap a
+ * number, unless its instances are what shares a line.
+ */
+static const struct type *field_struct(const struct layout_member *field, bool is_false)
+{
+	const struct type *found = NULL;
+	vector_for_each(step, &field->route)
+		if (type_is_users_struct(step->type) && step->type->size &&
+		    !strstr(step->type->name, "{...}") &&
+		    (step->type->members.count > 1 ||
+		     (is_false &&
+		      (step == field->route.items || step[-1].type->kind == TYPE_ARRAY))))
+			found = step->type;
+	return found;
+}
+
+static char *owner_name(const struct recording *recording, const struct finding *finding,
                         const struct field_usage *usage)
 {
-	const struct layout_object *object = layout_object_at(layout, usage->offset);
+	const struct type *type =
+		usage->member
+			? field_struct(usage->member, finding->summary.verdict != VERDICT_TRUE)
+			: NULL;
+	if (type)
+		return type_label(type->name);
+	const struct layout_object *object =
+		layout_object_at(&finding->lines.items[0]->detail->layout, usage->offset);
 	if (object && object->name)
 		return string_format("variable %s", object->name);
 	/* A bare number or lock is of the same type all over a program. */
@@ -54,8 +79,7 @@ struct finding_id finding_identify(const struct recording *recording, const stru
 		if (!usage->writes.busiest ||
 		    100 * usage->writes.accesses < RELIABLE_PERCENT * most)
 			continue;
-		AUTO_FREE char *owner =
-			owner_name(recording, &finding->lines.items[0]->detail->layout, usage);
+		AUTO_FREE char *owner = owner_name(recording, finding, usage);
 		name_set_add(&owners, owner);
 	}
 	struct finding_id id;

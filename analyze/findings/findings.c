@@ -3,10 +3,11 @@
 #include <math.h>
 
 enum {
-	/* A finding's names come from this many of its lines; the rest repeat them. */
-	LINES_READ_LIMIT = 4,
-	/* A first line with this many samples names them all by itself. */
+	/* This many of a finding's lines are searched for fields; the rest repeat them. */
+	LINES_COMPARED_LIMIT = 64,
+	/* A first line with this many samples stands for all with its fields; else this many do. */
 	ENOUGH_SAMPLES = 2000,
+	SPARSE_LINES = 4,
 	/* Besides each part's busiest, a function is named from this share of the contention on. */
 	NOTABLE_PERCENT = 10,
 };
@@ -80,11 +81,32 @@ static struct error *finding_find_parts(struct scanner *scanner, struct finding 
 	return NULL;
 }
 
-static size_t lines_to_read(const struct finding *finding)
+static struct error *line_note_patterns(struct scanner *scanner, const struct line *line,
+                                        struct dictionary *patterns)
 {
-	return finding->lines.items[0]->stored.summary.samples < ENOUGH_SAMPLES
-	               ? MINIMUM(finding->lines.count, LINES_READ_LIMIT)
-	               : 1;
+	CLEANUP(layout_free) struct layout layout = {0};
+	TRY(stored_layout_load(scanner->reader, &line->stored, &layout));
+	vector_for_each(member, &layout.members)
+		if (member->pattern)
+			dictionary_number_text(patterns, member->pattern, NULL);
+	return NULL;
+}
+
+/* Takes each line that has other fields than those before it, and a few more if samples are few. */
+static struct error *finding_choose_lines(struct scanner *scanner, struct finding *finding)
+{
+	AUTO_DICTIONARY struct dictionary patterns = {0};
+	bool is_sparse = finding->lines.items[0]->stored.summary.samples < ENOUGH_SAMPLES;
+	for (size_t i = 0; i < MINIMUM(finding->lines.count, LINES_COMPARED_LIMIT); i++) {
+		struct line *line = finding->lines.items[i];
+		size_t known = dictionary_count(&patterns);
+		TRY(line_note_patterns(scanner, line, &patterns));
+		if (i && dictionary_count(&patterns) == known && !(is_sparse && i < SPARSE_LINES))
+			continue;
+		TRY(line_detail_load(scanner, line));
+		vector_push(&finding->typical_lines, line);
+	}
+	return NULL;
 }
 
 /* A finding's lines are accessed by the same code, so those that are read stand for all. */
@@ -92,9 +114,9 @@ static struct error *finding_weigh(struct scanner *scanner, const struct totals 
                                    struct finding *finding)
 {
 	double discounted = 0, undiscounted = 0;
-	for (size_t i = 0; i < lines_to_read(finding); i++) {
-		TRY(line_detail_load(scanner, finding->lines.items[i]));
-		vector_for_each(group, &finding->lines.items[i]->detail->groups) {
+	TRY(finding_choose_lines(scanner, finding));
+	vector_for_each(line, &finding->typical_lines) {
+		vector_for_each(group, &(*line)->detail->groups) {
 			discounted += group->tally.cost;
 			undiscounted += group->tally.undiscounted_cost;
 		}
@@ -113,8 +135,8 @@ static struct error *finding_describe(struct scanner *scanner, struct finding *f
 	TRY(finding_find_parts(scanner, finding));
 	const struct line *first = finding->lines.items[0];
 	finding_note_names(finding, scanner->recording, &finding->parts, first->detail);
-	for (size_t i = 1; i < lines_to_read(finding); i++) {
-		const struct line *line = finding->lines.items[i];
+	for (size_t i = 1; i < finding->typical_lines.count; i++) {
+		const struct line *line = finding->typical_lines.items[i];
 		CLEANUP(field_usage_list_free) field_usage_list parts = {0};
 		field_usages_find(&line->detail->groups, &line->detail->layout,
 		                  &line->stored.summary, &parts);
@@ -187,6 +209,7 @@ struct error *findings_make(struct scanner *scanner, const struct totals *totals
 void finding_free(struct finding *finding)
 {
 	vector_free(&finding->lines);
+	vector_free(&finding->typical_lines);
 	free(finding->identity);
 	free(finding->title);
 	string_list_free(&finding->fields);

@@ -12,8 +12,9 @@ struct finding {
 	double access_percent;       /* the same, before what trials took off */
 	uint64_t cost_samples;       /* about how many samples that rests on */
 	line_list lines;             /* costliest first */
-	char *identity; /* its fields, or else its sites, or else its functions, joined */
-	char *title;    /* "stats (struct stats, global)" */
+	line_list typical_lines; /* of those, the ones that stand for all; each has its detail */
+	char *identity;          /* its fields, or else its sites, or else its functions, joined */
+	char *title;             /* "stats (struct stats, global)" */
 	/* Sorted and distinct, from the contended accesses of its costliest lines. */
 	string_list fields;    /* patterns, such as "pool.workers[].completed" */
 	string_list sites;     /* where its heap blocks were allocated */

@@ -35,7 +35,8 @@ extern const struct pass findings_pass, lines_pass, summary_pass, latency_pass, 
 	histogram_pass, extremes_pass, nodes_pass, node_matrix_pass, remote_mappings_pass,
 	remote_pages_pass, totals_pass, recording_pass, folded_pass;
 
-extern const struct pass wall_pass, sleep_pass, locks_pass, kernel_pass, kernel_calls_pass;
+extern const struct pass types_pass, wall_pass, sleep_pass, locks_pass, kernel_pass,
+	kernel_calls_pass;
 
 enum {
 	PASS_LIMIT = 64

@@ -311,11 +311,12 @@ static struct error *sections_put(struct table *report, struct analysis *analysi
 static char *further_reading(const struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->recording;
-	return string_format("More: --section %s%sfunctions%s%s or all; 'c2cdb browse'.",
-	                     analysis->findings.count ? "annotate," : "",
+	return string_format("More: --section %s%sfunctions%s%s or all; 'c2cdb browse'%s.",
+	                     analysis->findings.count ? "types,annotate," : "",
 	                     analysis->lines.count ? "offsets,layout," : "",
 	                     recording->has_stacks ? ",callchains" : "",
-	                     recording->nodes.count > 1 ? ",node_matrix" : "");
+	                     recording->nodes.count > 1 ? ",node_matrix" : "",
+	                     analysis_false_percent(analysis) != 0 ? ", 'c2cdb fix'" : "");
 }
 
 struct error *report_assemble(struct analysis *analysis, const struct report_plan *plan,

@@ -41,7 +41,7 @@ struct command {
 };
 
 extern const struct command record_command, import_command, dump_command, doctor_command,
-	report_command, query_command, diff_command, browse_command, export_command;
+	report_command, query_command, fix_command, diff_command, browse_command, export_command;
 
 /* The error for a '?' or ':' from getopt_long, whose option string must start with ':'. */
 static inline struct error *option_error(int result, char *const *argv)

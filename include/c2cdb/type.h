@@ -28,9 +28,14 @@ enum {
 	TYPE_DEPTH_LIMIT = 128 /* of types made of types */
 };
 
+/* In place of a checksum, which is odd: the file was written after the program was. */
+enum {
+	CHECKSUM_NEWER = 2
+};
+
 struct source_file {
 	char *path;        /* on the machine that compiled it */
-	uint64_t checksum; /* of the text that was compiled; 0 if that is not certain */
+	uint64_t checksum; /* of the text that was compiled; 0 if it was not at hand */
 	bool is_library;   /* a system header, or a dependency's */
 };
 

@@ -35,7 +35,7 @@ static const struct sample samples[] = {
          "c",
          NULL,
          {{8, "packets_received"}, {16, "lines_logged"}},
-         "wrap each in a struct with alignas(64)",
+         "declare each with alignas(64)",
          1},
 	{"heap_array",
          "c",
@@ -48,7 +48,7 @@ static const struct sample samples[] = {
          "c",
          "session",
          {{64, "struct session.bytes"}},
-         "Allocate whole lines at small_allocations.c:*aligned_alloc(64, 64)",
+         "Give each struct session whole lines*aligned_alloc(64, ...) at small_allocations.c:",
          1},
 	{"lock_beside_data",
          "c",
@@ -86,7 +86,7 @@ static const struct sample samples[] = {
          "rs",
          "Traffic",
          {{8, "Traffic.uploads.0"}, {16, "Traffic.downloads.0"}},
-         "Move `downloads` into a struct with #?repr(align(64))?",
+         "Wrap `downloads` in a type with #?repr(align(64))?",
          1},
 };
 
@@ -195,12 +195,8 @@ static uint64_t data_size(const struct sample *sample, const char *suffix)
 {
 	const char *program = sample_program(sample, suffix);
 	const char *size =
-		sample->type
-			? run_ok("pahole -C %s \"%s\" | grep -o -m1 'size: [0-9]*' | cut -d' ' -f2",
-	                         sample->type, program)
-			: run_ok("nm -S -td \"%s\" | awk '/ (%s|%s)$/ { sum += $2 } END { print "
-	                         "sum }'",
-	                         program, sample->truth[0].field, sample->truth[1].field);
+		run_ok("pahole -C %s \"%s\" | grep -o -m1 'size: [0-9]*' | cut -d' ' -f2",
+	               sample->type, program);
 	uint64_t bytes = strtoull(size, NULL, 10);
 	assert_true(bytes);
 	return bytes;
@@ -249,11 +245,10 @@ TEST(layouts_agree_with_pahole_and_advice_with_the_fixed_twins)
 		const char *advice = json(report, "$.findings[0].advice");
 		if (fnmatch(wanted, advice, 0))
 			fail_msg("%s is advised: %s", sample->name, advice);
-		uint64_t growth =
-			sample->copies * (data_size(sample, "_fixed") - data_size(sample, ""));
-		if (sample->advice)
-			assert_contains(advice, text("%s %" PRIu64 " bytes.",
-			                             sample->type ? "grows by" : "adds", growth));
+		if (sample->advice && sample->type)
+			assert_contains(advice, text("grows by %" PRIu64 " bytes",
+			                             sample->copies * (data_size(sample, "_fixed") -
+			                                               data_size(sample, ""))));
 	}
 }
 

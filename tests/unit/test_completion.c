@@ -1,7 +1,7 @@
 /* The shells' completion, against what the program's help lists. */
 #include "tests/support/terminal.h"
 
-static const char *const commands[] = {"record", "import", "report", "browse",
+static const char *const commands[] = {"record", "import", "report", "browse", "fix",
                                        "diff",   "query",  "dump",   "doctor"};
 
 /* What bash offers for the last of WORDS, each between spaces. */

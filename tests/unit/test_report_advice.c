@@ -1,4 +1,4 @@
-/* Advice, layout tables and grouping, on layouts that are written into the database. */
+/* Advice, layout tables and grouping, on layouts with paths but no types, as in format 1. */
 #include "tests/support/report_fixture.h"
 
 #include "analyze/findings/paths.h"
@@ -43,7 +43,7 @@ TEST(fields_are_split)
 	assert_string_equal(
 		json_rows(report, "$.findings", "title,fields,advice"),
 		"stats (struct stats, global)|[\"stats.produced\",\"stats.reader.consumed\"]|Start "
-		"`reader` on a line of its own with alignas(64); struct stats grows by 96 bytes.");
+		"`reader` on a line of its own with alignas(64).");
 	assert_string_equal(json(report, "$.lines[0].object"), "stats");
 	assert_string_equal(json(report, "$.lines[0].accesses[0].field"), "stats.produced");
 	assert_string_equal(
@@ -114,7 +114,7 @@ TEST(a_hot_global_moves_away_from_read_mostly_ones)
 		member_add(1, i, 8 * i, names[i], NULL);
 	}
 	assert_contains(advice(), "Move `counter` away from the read-mostly `limit` and `mode`");
-	assert_contains(advice(), "adds 56 bytes");
+	assert_contains(advice(), "declare each with alignas(64)");
 }
 
 TEST(unnamed_data_is_told_by_offset_and_code)
@@ -122,6 +122,33 @@ TEST(unnamed_data_is_told_by_offset_and_code)
 	fight_import(0, 24);
 	assert_contains(advice(),
 	                "Start the data at offset 24 (written by f1) on a line of its own");
+}
+
+TEST(an_untyped_block_that_is_dealt_out_is_partitioned)
+{
+	struct builder *builder = fixture_new();
+	for (uint64_t pair = 0; pair < 8; pair++)
+		fixture_fight(builder, DATA + 8 * pair, DATA + 8 * pair + 4, 20);
+	fixture_import(builder);
+	object_add(1, 0, OBJECT_HEAP, "NULL, NULL, 'bins.c:3', 0, 4096");
+	assert_contains(advice(),
+	                "elements of the block from bins.c:3, many each. Give each thread a block");
+}
+
+TEST(each_language_gets_its_own_idiom)
+{
+	static const char *const cases[][3] = {
+		{"location = 'a.go:1'", "`_ cpu.CacheLinePad`", "--heap"},
+		{"location = 'a.rs:1'", "#[repr(align(64))]", "alignas"},
+		{"location = NULL", "at offset 24 (written by f1) on a line of its own;",
+	         "alignas"},
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
+		fight_import(0, 24);
+		fixture_edit("UPDATE code_rows SET %s", cases[i][0]);
+		assert_contains(advice(), cases[i][1]);
+		assert_lacks(advice(), cases[i][2]);
+	}
 }
 
 TEST(true_sharing_is_not_padded)
@@ -142,8 +169,7 @@ TEST(a_lock_is_never_split)
 	member_add(1, 0, 0, "cache.lock", NULL);
 	member_add(1, 0, 48, "cache.hits", NULL);
 	fixture_edit("UPDATE member_rows SET size = 40, is_lock = 1 WHERE offset = 0");
-	assert_string_equal(advice(), "Start `hits` on a line of its own with alignas(64); struct "
-	                              "cache grows by 72 bytes.");
+	assert_string_equal(advice(), "Start `hits` on a line of its own with alignas(64).");
 }
 
 TEST(lines_of_one_array_are_one_finding_whatever_code_uses_them)
@@ -229,12 +255,12 @@ TEST(a_bitfield_is_wrapped_since_it_takes_no_alignas)
 	member_add(1, 0, 0, "task.count", NULL);
 	member_add(1, 0, 8, "task.state", NULL);
 	fixture_edit("UPDATE member_rows SET type = '" BITFIELD_PREFIX "long' WHERE offset = 8");
-	assert_string_equal(
-		advice(),
-		"Move `state` into a struct with alignas(64); struct task grows by 112 bytes.");
+	assert_string_equal(advice(), "Move `state` into a struct with alignas(64).");
 }
 
-SUITE(CASE(an_array_inside_an_unnumbered_element_is_told_from_it),
+SUITE(CASE(an_untyped_block_that_is_dealt_out_is_partitioned),
+      CASE(each_language_gets_its_own_idiom),
+      CASE(an_array_inside_an_unnumbered_element_is_told_from_it),
       CASE(nested_arrays_get_one_remedy), CASE(a_library_class_is_never_split),
       CASE(a_bitfield_is_wrapped_since_it_takes_no_alignas),
       CASE(unnamed_data_is_told_by_offset_and_code), CASE(fields_are_split),

@@ -13,11 +13,12 @@ static uint64_t checksum_as_compiled(const struct binary *binary, const char *pa
 		return 0;
 	AUTO_FREE char *program = string_format("%s%s", binary->search.root, binary->search.path);
 	struct stat source, built;
-	if (stat(path, &source) || stat(program, &built) ||
-	    (source.st_mtim.tv_sec == built.st_mtim.tv_sec
-	             ? source.st_mtim.tv_nsec > built.st_mtim.tv_nsec
-	             : source.st_mtim.tv_sec > built.st_mtim.tv_sec))
+	if (stat(path, &source) || stat(program, &built))
 		return 0;
+	if (source.st_mtim.tv_sec == built.st_mtim.tv_sec
+	            ? source.st_mtim.tv_nsec > built.st_mtim.tv_nsec
+	            : source.st_mtim.tv_sec > built.st_mtim.tv_sec)
+		return CHECKSUM_NEWER;
 	AUTO_FREE char *text = regular_file_text(path);
 	return text ? source_checksum(text) : 0;
 }
