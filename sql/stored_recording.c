@@ -31,7 +31,7 @@ static const char facts_sql[] =
 	"SELECT source, source_reason, label, command, hostname, kernel, architecture, cpu_model,"
 	" events, line_size, reports_transfers, samples_stores, start_ns, end_ns, cpu_time_ns,"
 	" rate_hz, lost, throttled, parallel_windows, ticks_at_access, ticks_recovered,"
-	" ticks_unreadable, rules_version, kernel_sampling,"
+	" ticks_unreadable, rules_version, kernel_sampling, gap_reason,"
 	" (SELECT total(count) FROM census_rows WHERE kind <= 1)"
 	" FROM recording_row LIMIT 1";
 _Static_assert(KIND_HARDWARE == 0 && KIND_TICK == 1, "facts_sql counts these two kinds");
@@ -68,6 +68,7 @@ static void facts_read(struct recording *recording, sqlite3_stmt *row)
 	uint64_t kernel_sampling = db_u64(row, column++);
 	if (kernel_sampling < KERNEL_SAMPLING_COUNT)
 		recording->kernel_sampling = (enum kernel_sampling)kernel_sampling;
+	recording->gap_reason = text_at(row, column++);
 	recording->samples = db_u64(row, column++);
 	recording->end_ns = MAXIMUM(recording->end_ns, recording->start_ns);
 }
@@ -211,6 +212,7 @@ void recording_free(struct recording *recording)
 	free(recording->architecture);
 	free(recording->cpu_model);
 	free(recording->events);
+	free(recording->gap_reason);
 	string_list_free(&recording->notes);
 	vector_for_each(thread, &recording->threads)
 		free(thread->comm);

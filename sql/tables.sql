@@ -28,7 +28,8 @@ CREATE TABLE recording_row (
   ticks_unreadable  INTEGER NOT NULL,
   rules_version     INTEGER NOT NULL DEFAULT 1,  -- JUDGE_RULES_VERSION when it was imported
   kernel_sampling   INTEGER NOT NULL DEFAULT 0,
-  call_chains       INTEGER NOT NULL DEFAULT 1   -- 0 if no event asked for them
+  call_chains       INTEGER NOT NULL DEFAULT 1,  -- 0 if no event asked for them
+  gap_reason        TEXT                         -- why the command's real work may be missing
 );
 
 -- Caveats that only the recorder or the importer could know.

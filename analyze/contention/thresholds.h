@@ -89,3 +89,14 @@ enum {
 	SPARSE_COLLISIONS = 3,
 	SPARSE_COMMON_PERCENT = 33,
 };
+
+/* What a clean outcome needs, of the samples that a filter selects. */
+enum {
+	ENOUGH_SAMPLES = 100,
+	/* The share that may be lost, or be in user code whose accesses are unknown. */
+	BLIND_PERCENT_LIMIT = 25,
+	/* The share of the CPU time that may go unexamined for any reason. */
+	UNEXAMINED_PERCENT_LIMIT = 50,
+	/* The share for which ready threads may have gone without two CPUs. */
+	STARVED_PERCENT_LIMIT = 33,
+};

@@ -10,6 +10,9 @@
  */
 static const double noise_part = 0.45, least_part = 0.1, noise_deviations = 3;
 
+/* Contention has moved, rather than ended, if this part of its cost is found elsewhere. */
+static const double moved_part = 0.25;
+
 /* The most that a line can cost and still be too small for a finding. */
 static const double overlooked_percent = 1;
 
@@ -164,16 +167,72 @@ static bool change_is_ambiguous(const change_list *changes, const struct change 
 	return false;
 }
 
-static void moves_find(change_list *changes, struct change *begun)
+static const char *field_in_both(const struct finding *one, const struct finding *other)
 {
-	if (begun->new.costliest->summary.verdict == VERDICT_TRUE)
+	vector_for_each(field, &one->fields)
+		if (list_has(&other->fields, *field))
+			return *field;
+	return NULL;
+}
+
+/* A finding that is gone, while its fields contend in new ones. */
+static void successors_find(change_list *changes, struct change *ended)
+{
+	double percent = 0;
+	vector_for_each(begun, changes)
+		if (begun->kind == CHANGE_NEW &&
+		    field_in_both(ended->old.costliest, begun->new.costliest))
+			percent += begun->new.access_percent;
+	if (percent < moved_part * ended->old.access_percent)
 		return;
-	vector_for_each(ended, changes) {
-		if (ended->new.costliest)
-			continue;
-		vector_for_each(field, &ended->old.costliest->fields)
-			if (list_has(&begun->new.costliest->fields, *field))
-				ended->moved_field = begun->moved_field = *field;
+	vector_for_each(begun, changes) {
+		const char *field = begun->kind == CHANGE_NEW ? field_in_both(ended->old.costliest,
+		                                                              begun->new.costliest)
+		                                              : NULL;
+		begun->moved_field = begun->moved_field ?: field;
+		ended->moved_field = ended->moved_field ?: field;
+	}
+}
+
+static bool line_holds(const struct line *line, const char *field)
+{
+	if (line->detail)
+		vector_for_each(member, &line->detail->layout.members)
+			if (member->pattern && !strcmp(member->pattern, field))
+				return true;
+	return false;
+}
+
+/* Whether both fields still contend, but in no line together. */
+static bool fields_contend_apart(const struct analysis *analysis, const char *one,
+                                 const char *other)
+{
+	bool has_one = false, has_other = false;
+	vector_for_each(finding, &analysis->findings) {
+		has_one |= list_has(&finding->fields, one);
+		has_other |= list_has(&finding->fields, other);
+		vector_for_each(line, &finding->lines)
+			if (line_holds(*line, one) && line_holds(*line, other))
+				return false;
+	}
+	return has_one && has_other;
+}
+
+/* A finding that lasts, though its fields were given lines of their own. */
+static void separation_find(struct change *change, const struct analysis *new)
+{
+	const field_usage_list *parts = &change->old.costliest->parts;
+	if (change->new.access_percent < moved_part * change->old.access_percent)
+		return;
+	vector_for_each(part, parts) {
+		const char *field = part->member ? part->member->pattern : NULL;
+		for (const struct field_usage *other = parts->items; field && other < part;
+		     other++) {
+			const char *neighbour = other->member ? other->member->pattern : NULL;
+			if (neighbour && strcmp(neighbour, field) != 0 &&
+			    fields_contend_apart(new, neighbour, field))
+				change->moved_field = change->moved_field ?: field;
+		}
 	}
 }
 
@@ -201,8 +260,13 @@ change_list changes_find(const struct analysis *old, const struct analysis *new)
 		change->lacks_names = change_is_ambiguous(&changes, change);
 		change->kind =
 			change->lacks_names ? CHANGE_UNKNOWN : change_judge(change, old, new);
-		if (change->kind == CHANGE_NEW)
-			moves_find(&changes, change);
+	}
+	vector_for_each(change, &changes) {
+		if (change->old.costliest && change->new.costliest)
+			separation_find(change, new);
+		if (change->old.costliest &&
+		    (!change->new.costliest || change->kind == CHANGE_BETTER))
+			successors_find(&changes, change);
 	}
 	vector_sort(&changes, change_compare);
 	return changes;

@@ -27,7 +27,7 @@ struct change_side {
 struct change {
 	enum change_kind kind;
 	struct change_side old, new;
-	/* A field whose contention ended in one change and began in another; else NULL. */
+	/* A field that contends in both recordings, but with other neighbours; else NULL. */
 	const char *moved_field;
 	bool lacks_names; /* so it cannot be told from a finding of the other recording */
 };

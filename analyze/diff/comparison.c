@@ -27,6 +27,40 @@ static double cpu_seconds(const struct analysis *analysis)
 	return NAN;
 }
 
+/* The cost of all its findings, true and false. */
+static double contention_percent(const struct analysis *analysis)
+{
+	double percent = analysis->outcome == OUTCOME_INCONCLUSIVE ? NAN : 0;
+	vector_for_each(finding, &analysis->findings)
+		percent += finding->cost_percent;
+	return percent;
+}
+
+static double cpu_change_percent(const struct analysis *old, const struct analysis *new)
+{
+	return cpu_seconds(old) > 0 ? 100 * (cpu_seconds(new) / cpu_seconds(old) - 1) : NAN;
+}
+
+static struct cell cell_cpu_change(const struct analysis *old, const struct analysis *new)
+{
+	double percent = cpu_change_percent(old, new);
+	if (isnan(percent))
+		return cell_null();
+	bool measured = old->recording.cpu_time_ns >= 0 && new->recording.cpu_time_ns >= 0;
+	return cell_toned(TONE_STRONG, cell_format("CPU time: %s%.2f s, then %.2f s (%+.0f%%).",
+	                                           measured ? "" : "about ", cpu_seconds(old),
+	                                           cpu_seconds(new), percent));
+}
+
+static struct cell cell_contention_change(const struct analysis *old, const struct analysis *new)
+{
+	double before = contention_percent(old), after = contention_percent(new);
+	if (!costs_are_comparable(old, new) || isnan(before) || isnan(after))
+		return cell_null();
+	return cell_toned(TONE_STRONG, cell_format("All contention: %.0f%% of %s, then %.0f%%.",
+	                                           before, analysis_cost_words(old), after));
+}
+
 static struct table *run_record(const struct analysis *analysis)
 {
 	const struct recording *recording = &analysis->recording;
@@ -38,6 +72,7 @@ static struct table *run_record(const struct analysis *analysis)
 	table_put(run, "samples", NULL, 0, cell_count(analysis->totals.samples));
 	table_put(run, "cpu_time_ns", NULL, 0,
 	          cell_if(recording->cpu_time_ns >= 0, cell_count(recording->cpu_time_ns)));
+	table_put(run, "cost_percent", NULL, 0, cell_percent(contention_percent(analysis)));
 	return run;
 }
 
@@ -106,10 +141,22 @@ static struct cell move_sentence(const struct change *change)
 {
 	if (!change->moved_field)
 		return cell_null();
-	return cell_format(change->kind == CHANGE_NEW
-	                           ? "The contention moved here with %s, which has a new neighbour."
-	                           : "But the contention only moved: %s has a new neighbour.",
+	if (change->kind == CHANGE_NEW)
+		return cell_format("The contention moved here with %s.", change->moved_field);
+	return cell_format("The contention only moved: %s now contends in another line.",
 	                   change->moved_field);
+}
+
+/* For a reader, "fixed" would be the wrong word. */
+static bool change_reads_as_moved(const struct change *change)
+{
+	return change->moved_field && change->kind != CHANGE_BETTER && change->kind != CHANGE_WORSE;
+}
+
+static struct cell change_word(const struct change *change)
+{
+	return change_reads_as_moved(change) ? cell_toned(TONE_WARNING, cell_text("moved"))
+	                                     : cell_change(change->kind);
 }
 
 static struct cell side_verdict(const struct change_side *side)
@@ -128,7 +175,8 @@ static struct table *changes_table(const change_list *changes, const struct anal
                                    const struct analysis *new)
 {
 	static const struct column columns[] = {
-		COLUMN("change", NULL, COLUMN_HEADLINE),
+		COLUMN("word", NULL, COLUMN_HEADLINE | COLUMN_DISPLAY),
+		COLUMN("change", NULL, COLUMN_DATA),
 		COLUMN("object", NULL, COLUMN_HEADLINE),
 		COLUMN("names", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH),
 		COLUMN("before", "old", COLUMN_DISPLAY | COLUMN_PARAGRAPH),
@@ -142,13 +190,15 @@ static struct table *changes_table(const change_list *changes, const struct anal
 		COLUMN("allocated_at", NULL, COLUMN_DATA),
 		COLUMN("functions", NULL, COLUMN_DATA),
 		COLUMN("moved_field", NULL, COLUMN_DATA),
+		COLUMN("moved", NULL, COLUMN_DATA),
 	};
 	struct table *table = table_new(columns);
 	vector_for_each(change, changes) {
 		const struct finding *finding =
 			change->new.costliest ? change->new.costliest : change->old.costliest;
-		table_add(table, cell_change(change->kind), cell_text(finding->title),
-		          fields_sentence(finding), side_sentence(change, &change->old, old),
+		table_add(table, change_word(change), cell_change(change->kind),
+		          cell_text(finding->title), fields_sentence(finding),
+		          side_sentence(change, &change->old, old),
 		          side_sentence(change, &change->new, new), move_sentence(change),
 		          side_verdict(&change->old), side_verdict(&change->new),
 		          side_percent(change, &change->old, old),
@@ -156,14 +206,14 @@ static struct table *changes_table(const change_list *changes, const struct anal
 		          cell_texts(finding->fields.items, finding->fields.count),
 		          cell_texts(finding->sites.items, finding->sites.count),
 		          cell_texts(finding->functions.items, finding->functions.count),
-		          cell_text(change->moved_field));
+		          cell_text(change->moved_field), cell_boolean(change->moved_field));
 	}
 	return table;
 }
 
-struct cell cell_change_tally(const size_t *counts)
+struct cell cell_change_tally(const size_t *counts, size_t moved)
 {
-	char *tally = NULL;
+	char *tally = moved ? string_format("%zu moved", moved) : NULL;
 	for (size_t kind = 0; kind < CHANGE_KIND_COUNT; kind++)
 		if (counts[kind])
 			string_append(&tally, "%s%zu %s", tally ? ", " : "", counts[kind],
@@ -210,12 +260,23 @@ struct table *comparison_table(const struct analysis *old, const struct analysis
 	AUTO_VECTOR change_list changes = changes_find(old, new);
 	CLEANUP(string_list_free) string_list notes = notes_of(old, new, &changes);
 	size_t counts[CHANGE_KIND_COUNT] = {0};
-	vector_for_each(change, &changes)
-		counts[change->kind]++;
+	size_t moved = 0;
+	vector_for_each(change, &changes) {
+		if (!change_reads_as_moved(change))
+			counts[change->kind]++;
+		else if (change->old.costliest)
+			moved++;
+	}
 	struct table *document = table_new_record();
 	table_put(document, "version", NULL, COLUMN_DATA, cell_integer(1));
+	table_put(document, "cpu_change", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_cpu_change(old, new));
+	table_put(document, "contention_change", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
+	          cell_contention_change(old, new));
+	table_put(document, "cpu_time_change_percent", NULL, COLUMN_DATA,
+	          cell_percent(cpu_change_percent(old, new)));
 	table_put(document, "tally", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
-	          cell_change_tally(counts));
+	          cell_change_tally(counts, moved));
 	table_put(document, "runs", "", COLUMN_DISPLAY, cell_table(runs_table(old, new)));
 	table_put(document, "old", NULL, COLUMN_DATA, cell_table(run_record(old)));
 	table_put(document, "new", NULL, COLUMN_DATA, cell_table(run_record(new)));

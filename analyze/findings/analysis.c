@@ -26,6 +26,22 @@ static struct error *lines_load(struct analysis *analysis)
 	return NULL;
 }
 
+static struct error *whole_cost_find(struct analysis *analysis)
+{
+	analysis->whole_cost = analysis->totals.cost;
+	if (!filter_is_set(&analysis->scanner->filter))
+		return NULL;
+	CLEANUP(census_free) struct census whole = {0};
+	TRY(stored_census_load(analysis->db, &whole));
+	analysis->whole_cost = totals_sum(&whole).cost;
+	return NULL;
+}
+
+static double selected_share(const struct analysis *analysis)
+{
+	return analysis->whole_cost > 0 ? analysis->totals.cost / analysis->whole_cost : 1;
+}
+
 struct error *analysis_open(sqlite3 *db, const struct analysis_options *options,
                             struct analysis **analysis)
 {
@@ -40,11 +56,18 @@ struct error *analysis_open(sqlite3 *db, const struct analysis_options *options,
 	                 &self->scanner));
 	TRY(lines_load(self));
 	self->totals = totals_sum(&self->census);
+	TRY(whole_cost_find(self));
+	self->coverage = coverage_find(&self->recording, &self->census);
 	CLEANUP(causes_free) struct causes causes = {0};
 	TRY(causes_find(self->scanner, &self->lines, &causes));
 	TRY(findings_make(self->scanner, &self->totals, &causes, &self->findings));
-	struct conclusion conclusion =
-		outcome_decide(self->scanner, &self->totals, &causes, &self->findings);
+	/* They were found by their share of the selection. */
+	vector_for_each(finding, &self->findings) {
+		finding->cost_percent *= selected_share(self);
+		finding->access_percent *= selected_share(self);
+	}
+	struct conclusion conclusion = outcome_decide(self->scanner, &self->totals, &self->coverage,
+	                                              &causes, &self->findings);
 	self->outcome = conclusion.outcome;
 	self->doubts = conclusion.doubts;
 	self->caveats = conclusion.caveats;
@@ -133,7 +156,7 @@ struct error *analysis_line_detail(struct analysis *analysis, struct line *line)
 
 double analysis_cost_percent(const struct analysis *analysis, double cost)
 {
-	return totals_cost_percent(&analysis->totals, cost);
+	return totals_cost_percent(&analysis->totals, cost) * selected_share(analysis);
 }
 
 double analysis_false_percent(const struct analysis *analysis)

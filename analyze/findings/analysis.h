@@ -42,6 +42,8 @@ struct analysis {
 	struct recording recording;
 	struct census census; /* of what the filter leaves */
 	struct totals totals;
+	double whole_cost; /* of the whole run, which costs are shares of whatever the filter */
+	struct coverage coverage;
 	line_list lines;       /* in the order of options.sort */
 	finding_list findings; /* costliest first */
 	enum outcome outcome;

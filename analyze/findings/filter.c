@@ -123,6 +123,26 @@ struct error *filter_compile(const struct filter_options *options,
 	return NULL;
 }
 
+char *filter_words(const struct filter_options *options)
+{
+	const char *const lists[][2] = {
+		{"pid", options->pids},       {"tid", options->tids},
+		{"cpu", options->cpus},       {"comm", options->comms},
+		{"object", options->objects}, {"function", options->functions},
+	};
+	char *words = NULL;
+	for (size_t i = 0; i < ARRAY_COUNT(lists); i++)
+		if (lists[i][1])
+			string_append(&words, "%s--%s %s", words ? " " : "", lists[i][0],
+			              lists[i][1]);
+	if (options->from_ns || options->to_ns)
+		string_append(&words, "%s--time %g,", words ? " " : "",
+		              (double)options->from_ns / 1e9);
+	if (options->to_ns)
+		string_append(&words, "%g", (double)options->to_ns / 1e9);
+	return words;
+}
+
 void filter_free(struct filter *filter)
 {
 	free(filter->threads);

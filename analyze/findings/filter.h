@@ -24,6 +24,9 @@ MUST_CHECK struct error *filter_compile(const struct filter_options *options,
                                         const struct recording *recording, struct filter *filter);
 void filter_free(struct filter *filter);
 
+/* The options as they would be typed; NULL if there are none. Allocated. */
+char *filter_words(const struct filter_options *options);
+
 /* Whether it chooses by thread, CPU or code. */
 static inline bool filter_limits_parties(const struct filter *filter)
 {

@@ -7,7 +7,7 @@ enum {
 
 double lower_bound_margin(const struct analysis *analysis)
 {
-	double percent = totals_cost_percent(&analysis->totals, analysis->totals.unplaced_cost);
+	double percent = analysis_cost_percent(analysis, analysis->totals.unplaced_cost);
 	bool contended = false;
 	vector_for_each(line, &analysis->lines)
 		contended |= (*line)->stored.summary.verdict != VERDICT_UNKNOWN;

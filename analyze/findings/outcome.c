@@ -3,21 +3,14 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analyze/contention/thresholds.h"
 #include "c2cdb/text.h"
-
-enum {
-	ENOUGH_SAMPLES = 100,
-	ENOUGH_WINDOWS = 3,
-	/* The share of the samples, in percent, that may be lost or be out of our sight. */
-	BLIND_PERCENT_LIMIT = 25,
-	/* Of the CPU time, the share that may be in kernel code whose addresses are unknown. */
-	KERNEL_PERCENT_LIMIT = 50,
-};
 
 /* What the checks read. */
 struct grounds {
 	const struct recording *recording;
 	const struct totals *totals;
+	const struct coverage *coverage;
 	const finding_list *findings;
 	const struct filter *filter;
 	uint32_t line_size;
@@ -64,79 +57,17 @@ static bool samples_check(const struct grounds *grounds, string_list *doubts)
 		note(doubts, "Too few samples: %" PRIu64 ", where %d are needed. %s",
 		     totals->samples, ENOUGH_SAMPLES,
 		     filtered ? "Widen the filter, or record for longer."
-		              : "Record for longer, or at a higher rate with 'c2cdb record -F "
-		                "HZ'.");
+		              : grounds->recording->gap_reason ?: "Record for longer, or at a higher rate with 'c2cdb record -F HZ'.");
 		return false;
 	}
 	return true;
-}
-
-static void parallelism_check(const struct grounds *grounds, string_list *doubts)
-{
-	const struct recording *recording = grounds->recording;
-	bool sees_transfers = recording->rules.reports_transfers;
-	if (recording->parallel_windows < 0 && !sees_transfers)
-		note(doubts,
-		     "The samples lack times or CPUs, which this source needs to show contention. "
-		     "Record with 'c2cdb record', or add --sample-cpu to 'perf record'.");
-	else if (recording->parallel_windows >= 0 && !grounds->findings->count &&
-	         recording->parallel_windows < (sees_transfers ? 1 : ENOUGH_WINDOWS))
-		note(doubts,
-		     "Threads %s ran at the same time on different CPUs, so they could not "
-		     "contend. Record while at least two threads are busy, on an otherwise idle "
-		     "machine.",
-		     recording->parallel_windows ? "hardly ever" : "never");
-}
-
-static void ticks_check(const struct grounds *grounds, string_list *doubts)
-{
-	const struct recording *recording = grounds->recording;
-	uint64_t ticks = MAXIMUM(recording->samples, 1);
-	double unreadable = percent_of(recording->ticks_unreadable, ticks);
-	uint64_t missed = recording->ticks_at_access -
-	                  MINIMUM(recording->ticks_recovered, recording->ticks_at_access);
-	if (unreadable > BLIND_PERCENT_LIMIT)
-		note(doubts,
-		     "%.0f%% of the ticks are in code that could not be read. The timer source "
-		     "reads x86-64 code from its files, and JIT code only if c2cdb record kept it.",
-		     unreadable);
-	else if (percent_of(missed + recording->ticks_unreadable, ticks) > BLIND_PERCENT_LIMIT)
-		note(doubts,
-		     "%.0f%% of the ticks may have waited for memory whose address could not be "
-		     "recovered. '--section stalls' lists that code; only hardware sampling sees "
-		     "its data.",
-		     percent_of(missed + recording->ticks_unreadable, ticks));
-}
-
-static void kernel_check(const struct grounds *grounds, string_list *doubts)
-{
-	const struct recording *recording = grounds->recording;
-	const struct totals *totals = grounds->totals;
-	double unexamined = totals_cost_percent(totals, totals->kernel_cost_without_address);
-	if (unexamined > KERNEL_PERCENT_LIMIT)
-		note(doubts,
-		     "%.0f%% of the CPU time was in the kernel, whose data was not examined. "
-		     "'--section kernel,kernel_calls' shows where; 'c2cdb record -u' judges user "
-		     "code alone.",
-		     unexamined);
-	if (recording->kernel_sampling != KERNEL_REFUSED || recording->cpu_time_ns <= 0)
-		return;
-	double due = recording->rate_hz * (double)recording->cpu_time_ns / 1e9;
-	double unseen = 100 * (1 - (double)(recording->samples + recording->lost) / due);
-	if (unseen > KERNEL_PERCENT_LIMIT)
-		note(doubts,
-		     "%.0f%% of the CPU time went unseen, since you may not sample the kernel. To "
-		     "see it, record with sudo or set kernel.perf_event_paranoid to 1; 'c2cdb "
-		     "record "
-		     "-u' judges user code alone.",
-		     unseen);
 }
 
 static void source_check(const struct grounds *grounds, string_list *doubts)
 {
 	const struct recording *recording = grounds->recording;
 	if (recording_is_timer(recording))
-		ticks_check(grounds, doubts);
+		coverage_check_examined(grounds->coverage, recording, doubts);
 	else if (recording->rules.reports_transfers)
 		return;
 	else if (!recording->samples_stores)
@@ -187,9 +118,46 @@ static const char *doubt_words(const struct grounds *grounds, enum doubt doubt)
 	               : "stores were not sampled. Record them too, as 'c2cdb record' does";
 }
 
+/* The writes to one half of a pair of lines. */
+struct paired_writer {
+	uint32_t line_size, half;
+	VECTOR(struct access) writes;
+};
+
+static void paired_write_keep(void *context, const struct access *access)
+{
+	struct paired_writer *writer = context;
+	if (access->page_offset / writer->line_size % 2 == writer->half &&
+	    (access->op & OP_STORE || access->flags & (FLAG_SAMPLED_STORE | FLAG_LOCKED)))
+		vector_push(&writer->writes, *access);
+}
+
+static void paired_writer_note(struct scanner *scanner, const struct stored_line *line,
+                               const char *waiter, string_list *doubts)
+{
+	uint32_t size = scanner->line_size;
+	uint64_t address = line->address ^ size;
+	struct paired_writer writer = {size, .half = (uint32_t)(address / size % 2)};
+	struct stored_line other = *line;
+	other.id = other.last_id = writer.half ? line->id + 1 : line->id - 1;
+	error_free(scanner_line_visit(scanner, &other, true, paired_write_keep, &writer));
+	struct representative_access busiest =
+		representative_accesses_find(writer.writes.items, writer.writes.count).writer;
+	vector_free(&writer.writes);
+	const struct recorded_code *code = recording_code(scanner->recording, busiest.code);
+	AUTO_FREE char *place = code->location ? string_format(" (%s)", code->location) : NULL;
+	note(doubts,
+	     "%s waits for the line at 0x%" PRIx64
+	     ", whose only writer is in the paired line: %s%s "
+	     "writes 0x%" PRIx64
+	     ", and some CPUs fetch both lines together. '--line-size %u' judges them as one.",
+	     waiter, line->address, code->name, place ?: "", address + busiest.page_offset % size,
+	     2 * size);
+}
+
 /* Names the costliest cause that is no finding but has too much cost to ignore. */
-static void suspects_check(const struct grounds *grounds, const struct causes *causes,
-                           string_list *doubts)
+static void suspects_check(struct scanner *scanner, const struct grounds *grounds,
+                           const struct causes *causes, string_list *doubts)
 {
 	const struct line_summary *worst = NULL;
 	const struct stored_line *example = NULL;
@@ -210,15 +178,19 @@ static void suspects_check(const struct grounds *grounds, const struct causes *c
 	const struct recorded_code *code = recording_code(
 		grounds->recording,
 		recording_is_timer(grounds->recording) ? sides->other.code : sides->writer.code);
-	note(doubts, "%s waits for the line at 0x%" PRIx64 ", but %s.", code->name,
-	     example->address, doubt_words(grounds, example->summary.doubt));
+	if (example->summary.doubt == DOUBT_PAIRED_WRITER)
+		paired_writer_note(scanner, example, code->name, doubts);
+	else
+		note(doubts, "%s waits for the line at 0x%" PRIx64 ", but %s.", code->name,
+		     example->address, doubt_words(grounds, example->summary.doubt));
 }
 
 static void caveats_add(const struct grounds *grounds, string_list *caveats)
 {
 	const struct recording *recording = grounds->recording;
 	if (filter_is_set(grounds->filter))
-		note(caveats, "Counts and costs cover only the samples that pass the filter.");
+		note(caveats,
+		     "Only samples that pass the filter count; costs are shares of the whole run.");
 	if (grounds->line_size != recording->rules.recorded_line_size)
 		note(caveats, "Lines are taken as %u bytes; the recorded machine's have %u.",
 		     grounds->line_size, recording->rules.recorded_line_size);
@@ -246,11 +218,22 @@ static void caveats_add(const struct grounds *grounds, string_list *caveats)
 		note(caveats, "%s", *text);
 }
 
-struct conclusion outcome_decide(const struct scanner *scanner, const struct totals *totals,
-                                 const struct causes *causes, const finding_list *findings)
+static void gap_check(const struct recording *recording, struct conclusion *conclusion)
+{
+	bool told = !recording->gap_reason;
+	vector_for_each(doubt, &conclusion->doubts)
+		told = told || strstr(*doubt, recording->gap_reason);
+	if (!told)
+		note(&conclusion->caveats, "%s", recording->gap_reason);
+}
+
+struct conclusion outcome_decide(struct scanner *scanner, const struct totals *totals,
+                                 const struct coverage *coverage, const struct causes *causes,
+                                 const finding_list *findings)
 {
 	struct grounds grounds = {scanner->recording,
 	                          totals,
+	                          coverage,
 	                          findings,
 	                          &scanner->filter,
 	                          scanner->line_size,
@@ -259,13 +242,13 @@ struct conclusion outcome_decide(const struct scanner *scanner, const struct tot
 	struct conclusion conclusion = {0};
 	string_list *doubts = &conclusion.doubts;
 	if (trigger_check(&grounds, doubts) && samples_check(&grounds, doubts)) {
-		parallelism_check(&grounds, doubts);
+		coverage_check_parallelism(coverage, scanner->recording, findings->count, doubts);
 		source_check(&grounds, doubts);
-		kernel_check(&grounds, doubts);
 	}
 	loss_check(&grounds, doubts, &conclusion.caveats);
-	suspects_check(&grounds, causes, doubts);
+	suspects_check(scanner, &grounds, causes, doubts);
 	caveats_add(&grounds, &conclusion.caveats);
+	gap_check(scanner->recording, &conclusion);
 	conclusion.outcome = findings->count ? OUTCOME_CONTENDED
 	                     : doubts->count ? OUTCOME_INCONCLUSIVE
 	                                     : OUTCOME_CLEAN;

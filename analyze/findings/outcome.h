@@ -1,6 +1,7 @@
 /* Whether a recording shows contention, and whether it could have. */
 #pragma once
 
+#include "analyze/findings/coverage.h"
 #include "analyze/findings/findings.h"
 
 enum outcome {
@@ -20,5 +21,6 @@ struct conclusion {
 };
 
 /* The caller frees its lists. */
-struct conclusion outcome_decide(const struct scanner *scanner, const struct totals *totals,
-                                 const struct causes *causes, const finding_list *findings);
+struct conclusion outcome_decide(struct scanner *scanner, const struct totals *totals,
+                                 const struct coverage *coverage, const struct causes *causes,
+                                 const finding_list *findings);

@@ -114,7 +114,7 @@ struct table *fleet_comparison(const struct fleet *old, const struct fleet *new)
 	struct table *document = table_new_record();
 	table_put(document, "version", NULL, COLUMN_DATA, cell_integer(1));
 	table_put(document, "tally", NULL, COLUMN_DISPLAY | COLUMN_PARAGRAPH,
-	          cell_change_tally(counts));
+	          cell_change_tally(counts, 0));
 	table_put(document, "runs", "", COLUMN_DISPLAY | COLUMN_PARAGRAPH,
 	          cell_format("Recordings: %zu old, %zu new. A change must exceed the spread "
 	                      "between them.",

@@ -126,7 +126,7 @@ struct error *samples_export(struct analysis *analysis, const char *build, expor
 	CLEANUP(exporter_free)
 	struct exporter exporter = {analysis,
 	                            .build = build ? build : build_id,
-	                            .scale = weight > 0 ? weight / analysis->totals.cost : 0,
+	                            .scale = weight > 0 ? weight / analysis->whole_cost : 0,
 	                            .rows = table_new(columns),
 	                            .sink = sink,
 	                            .context = context};

@@ -43,7 +43,7 @@ double analysis_weight(const struct analysis *analysis)
 		return 0;
 	return recording_is_timer(recording) && recording->cpu_time_ns > 0
 	               ? (double)recording->cpu_time_ns
-	               : analysis->totals.cost;
+	               : analysis->whole_cost;
 }
 
 static void names_merge(string_list *set, const string_list *more)

@@ -29,9 +29,9 @@ static void use_add(struct table *uses, const struct analysis *analysis,
 {
 	if (!use->busiest)
 		return;
-	uint32_t code = use->busiest->code;
+	uint32_t code = use->busiest->code, size = MAXIMUM(part->size, use->size);
 	const char *path = part->member ? part->member->path : NULL;
-	table_add(uses, cell_integer(part->offset), cell_if(part->size, cell_integer(part->size)),
+	table_add(uses, cell_integer(part->offset), cell_if(size, cell_integer(size)),
 	          cell_text(path), cell_if(path, cell_take_text(path_shortened(path))),
 	          cell_text(op_names[use->op]), cell_thread_names(analysis, &use->threads),
 	          cell_tids(analysis, &use->threads), cell_count(use->samples),
@@ -46,8 +46,12 @@ static struct table *uses_table(const struct analysis *analysis, const struct fi
 	uses->chart = CHART_BYTES;
 	uses->chart_suffices = true;
 	vector_for_each(part, &finding->parts) {
-		use_add(uses, analysis, finding, part, &part->writes);
-		use_add(uses, analysis, finding, part, &part->reads);
+		CLEANUP(function_use_list_free) function_use_list functions = {0};
+		field_usage_by_function(part, &analysis->recording, &functions);
+		vector_for_each(function, &functions)
+			use_add(uses, analysis, finding, part, &function->writes);
+		vector_for_each(function, &functions)
+			use_add(uses, analysis, finding, part, &function->reads);
 	}
 	table_hide_zeroes(uses);
 	return uses;

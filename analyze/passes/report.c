@@ -117,6 +117,32 @@ static char *answer(const struct analysis *analysis)
 	return text;
 }
 
+static char *headline(const struct analysis *analysis)
+{
+	AUTO_FREE char *filter = filter_words(&analysis->options.filter);
+	AUTO_FREE char *text = answer(analysis);
+	return filter ? string_format("With %s: %s", filter, text) : TAKE(text);
+}
+
+/* Takes TEXT. */
+static char *coverage_append(char *text, const struct coverage *coverage)
+{
+	if (!isnan(coverage->examined_percent) && !isnan(coverage->parallel_percent))
+		string_append(&text,
+		              " %.0f%% of the CPU time was examined, and threads ran side by side "
+		              "for %.0f%% of it.",
+		              coverage->examined_percent, coverage->parallel_percent);
+	return text;
+}
+
+static struct cell cell_coverage(const struct coverage *coverage)
+{
+	struct table *record = table_new_record();
+	table_put(record, "examined_percent", NULL, 0, cell_percent(coverage->examined_percent));
+	table_put(record, "parallel_percent", NULL, 0, cell_percent(coverage->parallel_percent));
+	return cell_table(record);
+}
+
 /* What a clean outcome rests on. */
 static char *clean_reason(const struct analysis *analysis)
 {
@@ -185,13 +211,17 @@ static void head_put(struct table *report, const struct analysis *analysis)
 	          cell_percent(analysis_false_percent(analysis)));
 	table_put(report, "cost_margin_percent", NULL, COLUMN_DATA,
 	          cell_percent(lower_bound_margin(analysis)));
+	table_put(report, "coverage", NULL, COLUMN_DATA, cell_coverage(&analysis->coverage));
+	table_put(report, "filter", NULL, COLUMN_DATA,
+	          cell_take_text(filter_words(&analysis->options.filter)));
 	table_put(report, "line_size", NULL, COLUMN_DATA, cell_integer(analysis->line_size));
 	table_put(report, "lines_total", NULL, COLUMN_DATA, cell_count(analysis->lines.count));
 	prose_put(report, "run", TONE_PLAIN, run_words(recording));
 	prose_put(report, "sampling", TONE_PLAIN, sampling_words(analysis));
-	prose_put(report, "answer", tones[analysis->outcome], answer(analysis));
+	prose_put(report, "answer", tones[analysis->outcome], headline(analysis));
 	if (analysis->outcome == OUTCOME_CLEAN)
-		prose_put(report, "reason", TONE_PLAIN, clean_reason(analysis));
+		prose_put(report, "reason", TONE_PLAIN,
+		          coverage_append(clean_reason(analysis), &analysis->coverage));
 	if (lower_bound_margin(analysis) > 0 && !analysis->doubts.count)
 		prose_put(report, "lower_bound", TONE_PLAIN, lower_bound_words(analysis));
 	table_put(report, "doubts",

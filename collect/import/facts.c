@@ -65,7 +65,7 @@ static struct error *recording_store(const struct import_input *input,
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare_insert(db, "recording_row", &insert));
 	return db_run(
-		insert, "tttttttttuuuiindiiniiiuuu", source_names[rules.source],
+		insert, "tttttttttuuuiindiiniiiuuut", source_names[rules.source],
 		side->source_reason, side->label, command, header->hostname, header->os_release,
 		header->architecture, header->cpu_description, events, rules.recorded_line_size,
 		rules.reports_transfers, samples_stores, tally->start_ns, tally->end_ns,
@@ -73,7 +73,8 @@ static struct error *recording_store(const struct import_input *input,
 		input->events.tick_rate_hz > 0 ? input->events.tick_rate_hz : NAN, tally->lost,
 		tally->throttled, tally->end_ns ? (int64_t)tally->parallel_windows : -1,
 		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable,
-		(uint32_t)JUDGE_RULES_VERSION, (uint32_t)kernel_sampling_of(input), call_chains);
+		(uint32_t)JUDGE_RULES_VERSION, (uint32_t)kernel_sampling_of(input), call_chains,
+		side->gap_reason);
 }
 
 static struct error *notes_store(const string_list *notes, sqlite3 *db)

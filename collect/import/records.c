@@ -2,11 +2,11 @@
 
 #include "c2cdb/message.h"
 #include "collect/access/accesses.h"
+#include "collect/import/concurrency.h"
 #include "collect/import/discounts.h"
 #include "collect/import/lock_callers.h"
 
 enum {
-	PARALLEL_WINDOW_NS = 5000000, /* the unit of recording_row.parallel_windows */
 	RECORDS_PER_PROGRESS = 1 << 19,
 	MISC_LOST_BY_FILTER = 1 << 15,
 };
@@ -20,10 +20,7 @@ struct reading {
 	struct access_path path;
 	struct lock_callers lock_callers;
 	bool sampled; /* whether a sample has been seen */
-	/* The current window of time, and the first thread seen in it. */
-	uint64_t window;
-	struct spooled_sample window_opener;
-	bool window_counted;
+	struct concurrency concurrency;
 };
 
 /* A sample record, with what all of its accesses have in common. */
@@ -105,16 +102,6 @@ static struct error *access_spool(struct reading *reading, const struct moment *
 	return sample_spool(reading, moment->thread, &sample);
 }
 
-static bool time_is_in_burst(struct reading *reading, uint64_t time_ns)
-{
-	const struct side_file *side = &reading->input->side;
-	while (reading->next_burst < side->bursts.count &&
-	       side->bursts.items[reading->next_burst].end_ns < time_ns)
-		reading->next_burst++;
-	return reading->next_burst < side->bursts.count &&
-	       side->bursts.items[reading->next_burst].start_ns <= time_ns;
-}
-
 static void tick_count(struct import_tally *tally, enum tick_outcome outcome)
 {
 	tally->ticks_unreadable += outcome == TICK_UNREADABLE;
@@ -126,7 +113,9 @@ static void tick_count(struct import_tally *tally, enum tick_outcome outcome)
 static uint32_t tick_flags(struct reading *reading, const struct perf_record *record,
                            const struct sample_access *tick)
 {
-	uint32_t flags = time_is_in_burst(reading, record->time_ns) ? FLAG_IN_BURST : 0;
+	bool in_burst = time_spans_hold(&reading->input->side.bursts, &reading->next_burst,
+	                                record->time_ns);
+	uint32_t flags = in_burst ? FLAG_IN_BURST : 0;
 	if (tick->address)
 		flags |= (uint32_t)discount_at(&reading->input->side.discounts, record->tid,
 		                               tick->ip, record->time_ns)
@@ -142,16 +131,6 @@ static void time_count(struct reading *reading, const struct spooled_sample *sam
 	tally->start_ns =
 		tally->start_ns ? MINIMUM(tally->start_ns, sample->time_ns) : sample->time_ns;
 	tally->end_ns = MAXIMUM(tally->end_ns, sample->time_ns);
-	const struct spooled_sample *opener = &reading->window_opener;
-	if (sample->time_ns / PARALLEL_WINDOW_NS + 1 > reading->window) {
-		reading->window = sample->time_ns / PARALLEL_WINDOW_NS + 1;
-		reading->window_opener = *sample;
-		reading->window_counted = false;
-	} else if (!reading->window_counted && sample->thread != opener->thread &&
-	           (sample->cpu != opener->cpu || sample->cpu == CPU_UNKNOWN)) {
-		reading->window_counted = true;
-		tally->parallel_windows++;
-	}
 }
 
 static struct moment moment_of(struct reading *reading, const struct perf_record *record)
@@ -226,9 +205,12 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 	sample_accesses_find(&reading->path, moment.thread, record, &accesses);
 	struct sample_access *own = &accesses.items[0];
 	reading->spooled->tally.samples += own->kind != KIND_WATCH;
+	own->flags |= concurrency_add(&reading->concurrency, &reading->input->side, &moment.common,
+	                              reading->input->events.tick_rate_hz);
 	if (own->kind == KIND_TICK) {
 		tick_count(&reading->spooled->tally, accesses.tick.outcome);
 		own->flags |= tick_flags(reading, record, own);
+		own->flags |= accesses.tick.outcome == TICK_UNREADABLE ? FLAG_UNREADABLE : 0;
 	}
 	if (own->address && moment.caller_count && !(own->ip >> 63))
 		lock_caller_note(reading, &moment, own);
@@ -276,6 +258,7 @@ static struct error *reading_finish(struct reading *reading)
 	struct spooled_recording *spooled = reading->spooled;
 	struct import_tally *tally = &spooled->tally;
 	events_learn(&reading->input->events, reading->input->header);
+	tally->parallel_windows = reading->concurrency.parallel_windows;
 	sleeps_finish(&spooled->sleeps);
 	TRY(ended_sleeps_spool(reading));
 	if (spooled->sleeps.start_ns) {

@@ -59,13 +59,13 @@ static bool text_replace(char **field, const char *value)
 	return true;
 }
 
-static bool burst_parse(struct side_file *side, const char *value)
+static bool span_parse(time_spans *spans, const char *value)
 {
 	uint64_t times[2];
 	if (!numbers_parse(value, times, 2) || times[1] < times[0] ||
-	    (side->bursts.count && times[0] < side->bursts.items[side->bursts.count - 1].start_ns))
+	    (spans->count && times[0] < spans->items[spans->count - 1].start_ns))
 		return false;
-	vector_push(&side->bursts, (struct watch_burst){times[0], times[1]});
+	vector_push(spans, (struct time_span){times[0], times[1]});
 	return true;
 }
 
@@ -118,7 +118,11 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 	if (!strcmp(key, "cpu-time"))
 		return numbers_parse(entry, &side->cpu_time_ns, 1);
 	if (!strcmp(key, "burst"))
-		return burst_parse(side, entry);
+		return span_parse(&side->bursts, entry);
+	if (!strcmp(key, "starved"))
+		return span_parse(&side->starved, entry);
+	if (!strcmp(key, "gap"))
+		return text_replace(&side->gap_reason, entry);
 	if (!strcmp(key, "home"))
 		return home_parse(side, entry);
 	if (!strcmp(key, "word"))
@@ -170,19 +174,26 @@ static void text_print(FILE *file, const char *key, const char *value)
 		fprintf(file, "%s %s%c", key, value, '\0');
 }
 
+static void spans_print(FILE *file, const char *key, const time_spans *spans)
+{
+	vector_for_each(span, spans)
+		fprintf(file, "%s %" PRIu64 " %" PRIu64 "%c", key, span->start_ns, span->end_ns,
+		        '\0');
+}
+
 static void entries_print(FILE *file, const struct side_file *side, uint64_t fingerprint)
 {
 	fprintf(file, FIRST_ENTRY "%crecording %" PRIu64 "%c", '\0', fingerprint, '\0');
 	text_print(file, "command", side->command);
 	text_print(file, "source-reason", side->source_reason);
 	text_print(file, "label", side->label);
+	text_print(file, "gap", side->gap_reason);
 	fprintf(file, "cpu-time %" PRIu64 "%c", side->cpu_time_ns, '\0');
 	text_print(file, "refused", side->kernel_refused ? "kernel" : NULL);
 	vector_for_each(note, &side->notes)
 		text_print(file, "note", *note);
-	vector_for_each(burst, &side->bursts)
-		fprintf(file, "burst %" PRIu64 " %" PRIu64 "%c", burst->start_ns, burst->end_ns,
-		        '\0');
+	spans_print(file, "burst", &side->bursts);
+	spans_print(file, "starved", &side->starved);
 	vector_for_each(home, &side->page_nodes)
 		fprintf(file, "home %d %u %" PRIu64 "%c", home->pid, home->node, home->address,
 		        '\0');
@@ -217,6 +228,8 @@ void side_file_free(struct side_file *side)
 	free(side->command);
 	free(side->source_reason);
 	free(side->label);
+	free(side->gap_reason);
+	vector_free(&side->starved);
 	string_list_free(&side->notes);
 	vector_free(&side->bursts);
 	vector_free(&side->page_nodes);

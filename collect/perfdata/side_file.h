@@ -5,10 +5,20 @@
 #include "c2cdb/error.h"
 #include "c2cdb/vector.h"
 
-/* While watchpoints or breakpoints were armed, on the samples' clock. */
-struct watch_burst {
+/* On the samples' clock. */
+struct time_span {
 	uint64_t start_ns, end_ns;
 };
+
+typedef VECTOR(struct time_span) time_spans; /* in time order */
+
+/* Whether a span holds TIME_NS. Times must rise from call to call, and *NEXT starts at 0. */
+static inline bool time_spans_hold(const time_spans *spans, size_t *next, uint64_t time_ns)
+{
+	while (*next < spans->count && spans->items[*next].end_ns < time_ns)
+		++*next;
+	return *next < spans->count && spans->items[*next].start_ns <= time_ns;
+}
 
 /* Where the kernel said that a page was. */
 struct page_home {
@@ -41,10 +51,12 @@ typedef VECTOR(struct discount) discount_list;
 /* All zeroes is what a recording without a side file has. */
 struct side_file {
 	char *command, *source_reason, *label;
+	char *gap_reason;     /* why the command's real work may be missing, with the remedy */
 	uint64_t cpu_time_ns; /* 0 if not measured */
 	bool kernel_refused;  /* kernel code was to be sampled, and the system did not allow it */
 	string_list notes;
-	VECTOR(struct watch_burst) bursts; /* in time order */
+	time_spans bursts;  /* while watchpoints or breakpoints were armed */
+	time_spans starved; /* while ready threads did not get two CPUs */
 	VECTOR(struct page_home) page_nodes;
 	steady_words words;
 	discount_list discounts;

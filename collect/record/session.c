@@ -5,10 +5,12 @@
 
 #include "c2cdb/message.h"
 #include "collect/perfdata/side_file.h"
+#include "collect/record/command_gap.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/live_analysis.h"
 #include "collect/record/output/existing.h"
 #include "collect/record/raw_file.h"
+#include "collect/record/run_queue.h"
 #include "collect/record/sample_clock.h"
 #include "collect/record/signals.h"
 #include "collect/record/status_line.h"
@@ -29,6 +31,8 @@ struct session {
 	struct side_file side;
 	struct sampler *sampler;
 	struct live_analysis *live;
+	struct run_queue run_queue;
+	struct map descendants;
 	struct workload workload;
 	struct signals signals;
 	struct raw_hold hold;
@@ -78,6 +82,10 @@ static struct error *files_start(struct session *session, const struct host *hos
 	session->live = live_analysis_new(output, &session->side,
 	                                  session->plan->source == SOURCE_TIMER &&
 	                                          !session->request->no_watch);
+	session->run_queue = (struct run_queue){host, .side = &session->side};
+	vector_push(&output->observers, {run_queue_observe, &session->run_queue});
+	if (request_follows_command(session->request))
+		vector_push(&output->observers, {descendants_observe, &session->descendants});
 	output_start(output);
 	if (plan_samples_kernel(session->plan))
 		existing_kernel_describe(output);
@@ -199,6 +207,7 @@ static struct error *session_loop(struct session *session)
 		             MINIMUM(deadline - now, round_ns));
 		TRY(sampler_drain(session->sampler));
 		round_ns = live_analysis_step(session->live);
+		run_queue_poll(&session->run_queue);
 		TRY(output_end_round(&session->output));
 		raw_hold_take(&session->hold, session->path);
 		signals_read(&session->signals, &session->workload);
@@ -225,6 +234,16 @@ static void coverage_note(struct session *session)
 		                      percent));
 }
 
+static void gap_note(struct session *session)
+{
+	struct side_file *side = &session->side;
+	bool escaped = command_escaped(&session->workload, side->cpu_time_ns);
+	if (escaped)
+		side->cpu_time_ns = session->workload.cpu_time_ns;
+	side->gap_reason = command_gap_explain(session->output.host, &session->workload,
+	                                       &session->descendants, escaped);
+}
+
 static struct error *session_stop(struct session *session)
 {
 	uint64_t counted = 0;
@@ -238,6 +257,8 @@ static struct error *session_stop(struct session *session)
 	} else if (request_follows_command(session->request)) {
 		session->side.cpu_time_ns = session->workload.cpu_time_ns;
 	}
+	if (request_follows_command(session->request))
+		gap_note(session);
 	return output_finish(&session->output);
 }
 
@@ -257,6 +278,8 @@ static void session_close(struct session *session)
 		sampler_close(session->sampler);
 	if (session->live)
 		live_analysis_finish(session->live);
+	run_queue_free(&session->run_queue);
+	map_free(&session->descendants);
 	output_free(&session->output);
 	side_file_free(&session->side);
 	raw_hold_release(&session->hold);

@@ -106,11 +106,16 @@ enum access_flag {
 	FLAG_IN_BURST = 1 << 16,        /* a tick in a burst or a trial; it has no cost */
 	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
 	/* Bits 18 to 24 are the discount. */
-	FLAG_IN_KERNEL = 1 << 25, /* a tick in kernel code; its stack ends in the user's call */
-	FLAG_LOCK_WAIT = 1 << 26, /* such a tick in the slow path of a kernel lock */
-	FLAG_SPINNING = 1 << 27,  /* a tick in a loop that waits for the word to change */
-	FLAG_IN_FUTEX = 1 << 30,  /* a tick in a futex call for the word, which is a lock */
+	FLAG_IN_KERNEL = 1 << 25,  /* a tick in kernel code; its stack ends in the user's call */
+	FLAG_LOCK_WAIT = 1 << 26,  /* such a tick in the slow path of a kernel lock */
+	FLAG_SPINNING = 1 << 27,   /* a tick in a loop that waits for the word to change */
+	FLAG_UNREADABLE = 1 << 28, /* a tick in user code that could not be read */
+	FLAG_PARALLEL = 1 << 29,   /* another thread was sampled just before, on another CPU */
+	FLAG_IN_FUTEX = 1 << 30,   /* a tick in a futex call for the word, which is a lock */
 };
+
+/* The sample was taken while ready threads did not get two CPUs. An enum has no room for it. */
+#define FLAG_STARVED (UINT32_C(1) << 31)
 
 /* The flags also hold a tick's discount: the percentage of its time that a fix would not save. */
 enum {

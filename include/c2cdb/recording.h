@@ -41,6 +41,7 @@ struct recording {
 	uint32_t rules_version; /* the JUDGE_RULES_VERSION that gave the stored verdicts */
 	char *source_reason, *label, *command, *hostname, *kernel, *architecture, *cpu_model,
 		*events;
+	char *gap_reason; /* why the command's real work may be missing, with the remedy */
 	bool samples_stores;
 	enum kernel_sampling kernel_sampling;
 	uint64_t samples; /* hardware samples and ticks, whatever the filter */

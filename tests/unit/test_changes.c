@@ -54,6 +54,7 @@ TEST(a_finding_that_ends_is_fixed_and_one_that_begins_is_new)
 	version_import(0, 1000);
 	assert_string_equal(costs(), "fixed|40|0");
 	assert_string_equal(run_ok("c2cdb diff"),
+	                    "All contention: 40% of sampled load latency, then 0%.\n"
 	                    "Cacheline contention: 1 fixed.\n\n"
 	                    "run  outcome    CPU time  source  command\n"
 	                    "old  contended  -         pebs    workload\n"
@@ -126,10 +127,15 @@ TEST(contention_that_moves_says_so)
 	version_import(200, 600, "head", "tail");
 	version_import(250, 500, "tail", "drops");
 	assert_string_equal(changes("change,moved_field"), "new|stats.tail\nfixed|stats.tail");
-	assert_contains(run_ok("c2cdb diff"), "only moved: stats.tail has a new neighbour");
-	version_import(100, 800, "tail", "unused", .is_true = true);
-	assert_string_equal(changes("change,new_verdict,moved_field"),
-	                    "fixed|NULL|NULL\nnew|true|NULL");
+	assert_contains(run_ok("c2cdb diff"),
+	                "All contention: 40% of sampled load latency, then 50%.\n"
+	                "Cacheline contention: 1 moved.\n");
+	assert_contains(run_ok("c2cdb diff"), "moved   stats (global)");
+	version_import(200, 600, "tail", "unused", .is_true = true);
+	assert_string_equal(changes("change,new_verdict,moved"), "fixed|NULL|1\nnew|true|1");
+	version_import(200, 600, "head", "tail");
+	version_import(20, 960, "tail", "unused", .is_true = true);
+	assert_string_equal(changes("change,moved"), "fixed|0\nnew|0");
 }
 
 TEST(a_finding_that_lost_its_names_is_not_called_fixed)

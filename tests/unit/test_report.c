@@ -177,7 +177,7 @@ TEST(a_time_range_hides_what_happened_outside_it)
 	builder_at(builder, 7000000000);
 	fixture_calm(builder, 200);
 	fixture_import(builder);
-	assert_string_equal(json(report_json("--time ,1"), "$.findings[0].cost_percent"), "100");
+	assert_string_equal(json(report_json("--time ,1"), "$.findings[0].cost_percent"), "37.5");
 	assert_string_equal(json(report_json("--time 1.5,"), "$.outcome"), "clean");
 	assert_string_equal(json(report_json("--time 1.5,"), "$.summary.samples"), "200");
 }
@@ -292,7 +292,7 @@ TEST(ticks_that_never_wait_are_clean_if_their_code_was_read)
 {
 	parallel_ticks_import(DEFAULT_IP);
 	assert_inconclusive("100% of the ticks are in code that could not be read");
-	fixture_edit("UPDATE recording_row SET ticks_unreadable = 0");
+	fixture_edit("UPDATE census_rows SET flags = flags & ~%d", FLAG_UNREADABLE);
 	assert_string_equal(sql("c2c.db", "SELECT ticks_at_access FROM recording_row"), "0");
 	assert_string_equal(json(report_json(""), "$.outcome"), "clean");
 }

@@ -190,7 +190,7 @@ static bool trial_start(struct trials *trials, struct side_file *side)
 		return false;
 	uint64_t start_ns = trials->host->now_ns();
 	bool measured = solo_measure(trials);
-	vector_push(&side->bursts, (struct watch_burst){start_ns, trials->host->now_ns()});
+	vector_push(&side->bursts, (struct time_span){start_ns, trials->host->now_ns()});
 	map_entry(&trials->last_measured_ns, trials->group.members[trials->measured].thread->id)
 		->value = start_ns;
 	trials->solos++;

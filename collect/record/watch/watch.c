@@ -194,7 +194,7 @@ static void burst_end(struct watcher *watcher)
 	for (size_t index = 0; index < burst->thread_count; index++)
 		hits_write(watcher, &watcher->threads[index], written);
 	uint64_t now_ns = watcher->output->host->now_ns();
-	vector_push(&watcher->side->bursts, (struct watch_burst){burst->start_ns, now_ns});
+	vector_push(&watcher->side->bursts, (struct time_span){burst->start_ns, now_ns});
 	for (size_t slot = 0; slot < burst->target_count; slot++)
 		watch_choice_report(&watcher->choice, &burst->targets[slot], written[slot], now_ns);
 	watcher->spent_ns += burst->cost_ns;
