@@ -1,6 +1,6 @@
 #!/bin/bash
 # Times import and report, in turn with perf c2c where there is a ratio to print.
-# usage: import.sh BUILD [peer] [scale] [shapes] [output] [live]
+# usage: import.sh BUILD [peer] [reports] [scale] [shapes] [hot] [output] [fleet] [live]
 set -euo pipefail
 build=$(realpath "$1")
 shift
@@ -28,7 +28,7 @@ show() {
 	awk -v title="$2" -v s="$(median "$1" 1)" -v m="$(median "$1" 2)" \
 		-v other_s="${3:+$(median "$3" 1)}" -v other_m="${3:+$(median "$3" 2)}" 'BEGIN {
 		printf "  %-42s %7.2f s %7.0f MiB", title, s, m
-		if (other_s > s) printf "   %.0f times as fast, 1/%.0f of the memory", other_s / s, other_m / m
+		if (other_s > s) printf "   %.1f times as fast, 1/%.1f of the memory", other_s / s, other_m / m
 		else if (other_s) printf "   %.1f times the time, %.1f times the memory", s / other_s, m / other_m
 		print "" }'
 }
@@ -51,8 +51,6 @@ repeat() {
 peer_round() {
 	measure perf perf c2c report --stdio --no-source
 	import_and_report ours
-	measure sorted "$c2cdb" report --sort cost
-	measure doubled "$c2cdb" report --line-size 128
 }
 
 peer() {
@@ -63,10 +61,33 @@ peer() {
 		echo "$samples samples, $(($(stat -c %s perf.data) / 1000000)) MB; medians of $rounds"
 		show perf "perf c2c report ($(perf --version))"
 		show ours "import and report" perf
-		show sorted "report --sort cost" perf
-		show doubled "report --line-size 128" perf
 		echo "  the database is $((100 * $(stat -c %s c2c.db) / $(stat -c %s perf.data)))% of the perf.data"
 	done
+}
+
+reports_round() {
+	rm -f c2c.db
+	measure import "$c2cdb" import
+	local tid
+	tid=$(sqlite3 c2c.db 'SELECT max(tid) FROM threads')
+	measure default "$c2cdb" report
+	measure doubled "$c2cdb" report --line-size 128
+	measure html "$c2cdb" report --format html
+	measure all "$c2cdb" report --section all
+	measure thread "$c2cdb" report --tid "$tid"
+	measure time "$c2cdb" report --time 0,0.5
+}
+
+reports() {
+	generate
+	repeat reports_round
+	echo "Reports of 5 million samples, against their import; medians of $rounds"
+	show default "report" import
+	show doubled "report --line-size 128" import
+	show html "report --format html" import
+	show all "report --section all" import
+	show thread "report for one thread" import
+	show time "report for the first half second" import
 }
 
 # Reading the file first starts both sizes from the page cache.
@@ -86,8 +107,7 @@ scale() {
 	repeat scale_round
 	rm ./*.data
 	echo "Ten times the samples over the same lines; medians of $rounds"
-	show 5000000 "5 million: import and report"
-	show 50000000 "50 million" 5000000
+	show 50000000 "50 million against 5: import and report" 5000000
 }
 
 report_row() {
@@ -102,14 +122,10 @@ import_row() {
 
 shapes() {
 	echo "Other shapes, at 5 million samples; medians of $rounds"
-	for shape in ${SHAPES:-uniform mappings processes no-rounds chains server}; do
+	for shape in ${SHAPES:-uniform mappings processes no-rounds chains}; do
 		generate --shape "$shape"
 		import_row "$shape" "$shape"
 	done
-	report_row thread "report for one thread" \
-		--tid "$("$c2cdb" query --format csv 'SELECT max(tid) FROM threads' | tail -1 | tr -d '\r')"
-	report_row time "report for the first half second" --time 0,0.5
-	report_row html "report --format html" --format html
 }
 
 # Types KEYS into the browser, which takes each as soon as it has drawn the last one's screen.
@@ -138,6 +154,30 @@ output() {
 	browse_row open "and open a line of 20,000 code addresses" '\rqq'
 }
 
+hot() {
+	echo "All samples on one line; medians of $rounds"
+	for samples in 1000000 10000000; do
+		generate --shape one-line --samples $samples
+		repeat measure import$samples "$c2cdb" import
+		repeat measure html$samples "$c2cdb" report --format html
+	done
+	show import10000000 "import: 10 million against 1" import1000000
+	show html10000000 "HTML: 10 million against 1" html1000000
+}
+
+fleet() {
+	echo "Merging databases of 20,000 samples; medians of $rounds"
+	generate --shape example
+	"$c2cdb" import 2>/dev/null
+	for count in 50 500; do
+		mkdir $count
+		for number in $(seq $count); do cp c2c.db "$count/$number.db"; done
+		repeat measure merge$count "$c2cdb" report -i $count
+		rm -r $count
+	done
+	show merge500 "500 against 50" merge50
+}
+
 live() {
 	echo "Timer recordings of this machine; medians of $rounds"
 	"$c2cdb" record -F 40000 --no-watch --raw perf.data -- "$build/samples/mutex_with_data" 26 2>/dev/null
@@ -151,5 +191,5 @@ live() {
 	import_row large "$(($(stat -c %s large) / 1000000)) MB C++ binary"
 }
 
-[ $# -gt 0 ] || set -- peer scale shapes output live
+[ $# -gt 0 ] || set -- peer reports scale shapes hot output fleet live
 for part in "$@"; do "$part"; done
