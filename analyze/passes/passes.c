@@ -5,6 +5,7 @@
 
 const struct pass *const passes[] = {
 	&findings_pass,
+	&placement_pass,
 	&lines_pass,
 	&annotate_pass,
 	&summary_pass,

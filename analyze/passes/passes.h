@@ -29,11 +29,11 @@ struct pass {
 	char *(*legend)(const struct analysis *analysis);
 };
 
-extern const struct pass findings_pass, lines_pass, summary_pass, latency_pass, stalls_pass,
-	events_pass, accesses_pass, offsets_pass, layout_pass, callchains_pass, line_latency_pass,
-	line_nodes_pass, functions_pass, pairs_pass, threads_pass, traffic_pass, timeline_pass,
-	histogram_pass, extremes_pass, nodes_pass, node_matrix_pass, remote_mappings_pass,
-	remote_pages_pass, totals_pass, recording_pass, folded_pass;
+extern const struct pass findings_pass, placement_pass, lines_pass, summary_pass, latency_pass,
+	stalls_pass, events_pass, accesses_pass, offsets_pass, layout_pass, callchains_pass,
+	line_latency_pass, line_nodes_pass, functions_pass, pairs_pass, threads_pass, traffic_pass,
+	timeline_pass, histogram_pass, extremes_pass, nodes_pass, node_matrix_pass,
+	remote_mappings_pass, remote_pages_pass, totals_pass, recording_pass, folded_pass;
 
 extern const struct pass types_pass, wall_pass, sleep_pass, locks_pass, kernel_pass,
 	kernel_calls_pass;

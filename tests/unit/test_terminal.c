@@ -71,9 +71,9 @@ TEST(every_table_and_the_help_can_be_reached)
 	press("'?'", "reverse the order");
 	press("Escape", " 1/3 ");
 	press("Tab", "1. FALSE SHARING");
-	press("3", "Finding 1   produce");
-	press("4", "local HITM");
-	press("BTab BTab BTab BTab Tab", "[lines]");
+	press("4", "Finding 1   produce");
+	press("5", "local HITM");
+	press("BTab BTab BTab BTab BTab Tab", "[lines]");
 	const char *screen = "", *seen = "";
 	while (!strstr(screen, "[lines]")) {
 		screen = press("Tab / '~' Enter", "no match");
