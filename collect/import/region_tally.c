@@ -139,10 +139,15 @@ static void traffic_count(struct region_tally *tally, uint32_t number, const str
 		latency->sum += access->latency;
 		latency->count++;
 	}
+}
+
+static void page_pairs_count(struct region_tally *tally, uint32_t number)
+{
+	struct region_sums *sums = &tally->sums.items[number];
 	if (sums->page_number != tally->page_number)
 		sums->samples_on_page = 0;
 	sums->page_number = tally->page_number;
-	region->pairs_on_one_page += sums->samples_on_page++;
+	tally->finder.regions.items[number].pairs_on_one_page += sums->samples_on_page++;
 }
 
 static bool page_stays_cached(const struct region_tally *tally, const struct access *accesses,
@@ -152,6 +157,14 @@ static bool page_stays_cached(const struct region_tally *tally, const struct acc
 	for (size_t i = 0; i < count; i++)
 		ticks += accesses[i].kind == KIND_TICK;
 	return ticks >= HOT_PAGE_TICKS && ticks * HOT_PAGE_DIVISOR >= tally->recorded_samples;
+}
+
+/* A thread that did not get to run between two ticks is seen twice at one access. */
+static bool tick_repeats(const struct access *access, const struct access *before)
+{
+	return access->kind == KIND_TICK && before->kind == KIND_TICK &&
+	       access->thread == before->thread && access->page_offset == before->page_offset &&
+	       access->time_ns - before->time_ns <= 2 * access->period;
 }
 
 void region_tally_add(struct region_tally *tally, const struct page_batch *batch, size_t first,
@@ -182,6 +195,8 @@ void region_tally_add(struct region_tally *tally, const struct page_batch *batch
 		if (reach == REACH_OTHER || reach == REACH_UNPLACED)
 			continue;
 		traffic_count(tally, number, access, reach == REACH_REMOTE);
+		if (i == first || !tick_repeats(access, access - 1))
+			page_pairs_count(tally, number);
 		users_count(tally, number, access, node, reach == REACH_REMOTE);
 		/* Each process may map shared memory elsewhere; this is where the first did. */
 		uint64_t address = region->address +
