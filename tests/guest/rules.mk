@@ -27,3 +27,27 @@ $(GUEST_PROGRAMS): $(BUILD)/%: %.c
 
 $(GUEST_MODULES): $(BUILD)/%.ko: %.c $(GUEST_KERNEL)/vmlinuz
 	@tests/guest/build-module $(GUEST_KERNEL) $< $@
+
+# Suites that need no compiler and no sampling, built for arm64 and run under qemu-user.
+ARM64_SUITES = $(addprefix $(BUILD)/arm64/tests/unit/test_,import report formats placement spe ibs \
+	perfdata_forms hardware_quirks record_plan)
+ARM64_ROOT = $(abspath $(FOREIGN)/arm64)
+
+.PHONY: arm64-programs test-arm64
+
+arm64-programs: $(ARM64_ROOT)/unpacked
+	@$(MAKE) all $(ARM64_SUITES) BUILD=$(BUILD)/arm64 PROGRAM=$(BUILD)/arm64/c2cdb.arm64 \
+		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' AR=aarch64-linux-gnu-ar \
+		CFLAGS='-O1 -Werror' LDFLAGS=
+
+test-arm64: arm64-programs
+	@tests/guest/emulate $(ARM64_ROOT) $(BUILD)/arm64/c2cdb.arm64 $(BUILD)/arm64/c2cdb
+	@$(foreach suite,$(ARM64_SUITES),tests/guest/emulate $(ARM64_ROOT) $(suite) $(suite).emulated;)
+	@tests/run $(ARM64_SUITES:=.emulated)
+
+# Absolute links would lead out of the folder.
+$(ARM64_ROOT)/unpacked:
+	@rm -rf $(@D)
+	@.ci/unpack-packages $(@D) arm64 $(filter %-dev,$(PACKAGES))
+	@find $(@D) -type l -lname '/*' -exec sh -c 'ln -sfn "$$0$$(readlink "$$1")" "$$1"' $(@D) {} \;
+	@touch $@
