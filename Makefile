@@ -16,7 +16,7 @@ PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev lib
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
 	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc golang-go postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
-	curl wget gpg python3 nodejs file jq make openssl bzip2 zstd \
+	curl wget gpg python3 nodejs default-jdk-headless file jq make openssl bzip2 zstd \
 	clickhouse-server clickhouse-client tmux chromium poppler-utils zsh man-db git time xz-utils procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))

@@ -26,6 +26,7 @@ struct tick_resolver {
 	struct map code_by_binary, code_by_mapping;
 	/* By thread and ip: what the end of a loop's body last accessed. */
 	struct map loop_addresses;
+	struct map locked_addresses; /* by thread: of its last locked access */
 };
 
 /* One sample while it is resolved. */
@@ -72,6 +73,7 @@ void tick_resolver_free(struct tick_resolver *resolver)
 	map_free(&resolver->code_by_binary);
 	map_free(&resolver->code_by_mapping);
 	map_free(&resolver->loop_addresses);
+	map_free(&resolver->locked_addresses);
 	free(resolver);
 }
 
@@ -235,6 +237,23 @@ static void loop_access_confirm(const struct moment *moment, struct tick *tick)
 	last->value = seen;
 }
 
+/*
+ * An unlock often ends where jumps that skip it land too. Those take far less time, but would leave
+ * a leftover address, so it counts only if the thread is known to make locked accesses there.
+ */
+static void locked_access_confirm(const struct moment *moment, struct tick *tick)
+{
+	struct map *addresses = &moment->resolver->locked_addresses;
+	if (tick->outcome == TICK_RECOVERED && tick->stalled.locked && !tick->stalled.in_frame &&
+	    tick->stalled.address) {
+		map_entry(addresses, moment->thread->id)->value = tick->stalled.address;
+	} else if (tick->outcome == TICK_NO_ADDRESS && tick->likely_address &&
+	           tick->likely_address == map_get(addresses, moment->thread->id)) {
+		tick->outcome = TICK_RECOVERED;
+		tick->stalled.address = tick->likely_address;
+	}
+}
+
 void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
                   const struct perf_record *record, struct tick *tick)
 {
@@ -245,6 +264,8 @@ void tick_resolve(struct tick_resolver *resolver, const struct thread *thread,
 	tick->wait = WAIT_NONE;
 	if (moment_start_at_sample(&moment) && moment.decoder->resolve_tick(&moment.state, tick))
 		loop_access_confirm(&moment, tick);
+	else
+		locked_access_confirm(&moment, tick);
 }
 
 bool tick_resolve_hit(struct tick_resolver *resolver, const struct thread *thread,

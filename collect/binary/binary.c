@@ -3,7 +3,6 @@
 #include <dwarf.h>
 
 #include "collect/binary/binaries.h"
-#include "collect/binary/go_table.h"
 #include "collect/binary/units.h"
 
 void binary_attach(struct binary *binary, Elf *elf)
@@ -13,6 +12,7 @@ void binary_attach(struct binary *binary, Elf *elf)
 	if (!gelf_getehdr(elf, &header))
 		return;
 	binary->is_fixed = header.e_type == ET_EXEC;
+	binary->go_table = go_table_find(elf);
 	binary->bytes = (const uint8_t *)elf_rawfile(elf, &binary->size);
 	GElf_Phdr segment;
 	for (int i = 0; i < header.e_phnum && gelf_getphdr(elf, i, &segment); i++)
@@ -94,10 +94,9 @@ static Elf *binary_debug_elf(struct binary *binary)
 /* They take the place of the few that a stripped program exports. */
 static void go_functions_read(struct binary *binary)
 {
-	struct go_table table = go_table_find(binary->elf);
-	if (table.function_count)
+	if (binary->go_table.function_count)
 		binary->symbols.functions.count = 0;
-	go_table_list(&table, &binary->symbols.functions);
+	go_table_list(&binary->go_table, &binary->symbols.functions);
 }
 
 const struct symbols *binary_symbols(struct binary *binary)

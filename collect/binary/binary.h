@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include "c2cdb/type.h"
+#include "collect/binary/go_table.h"
 #include "collect/binary/locator.h"
 #include "collect/binary/symbols.h"
 
@@ -29,6 +30,7 @@ struct binary {
 	Dwarf_CFI *cfi;
 	struct units *units;
 	struct symbols symbols;
+	struct go_table go_table;
 	/* What a reader of types has made of it; they last as long as it does. */
 	void *types, (*types_free)(void *types);
 	bool has_cyclic_type;

@@ -32,12 +32,25 @@ static void frames_from_dwarf(struct units *units, uint64_t address, code_frames
 		                     place.file});
 }
 
+/* The line is the innermost one, also where another function was inlined. */
+static void frame_from_go_table(const struct go_table *table, uint64_t address, code_frames *frames)
+{
+	int line = 0;
+	const char *file = go_table_source(table, address, &line);
+	if (file)
+		vector_push(frames, {.location = source_place_text(
+					     (struct source_place){file, (uint64_t)line}),
+		                     .file = file});
+}
+
 void binaries_frames(struct binaries *binaries, const struct code_place *place, code_frames *frames)
 {
 	uint64_t bias = 0;
 	struct binary *binary = binaries_at(binaries, place, &bias);
 	if (binary && !binaries_options(binaries)->no_source && binary_units(binary))
 		frames_from_dwarf(binary_units(binary), place->ip - bias, frames);
+	else if (binary && !binaries_options(binaries)->no_source)
+		frame_from_go_table(&binary->go_table, place->ip - bias, frames);
 	if (!frames->count)
 		vector_push(frames, {0});
 

@@ -40,6 +40,9 @@ struct tick {
 	size_t awaited_count;
 	uint64_t function_ip; /* the start of the sampled function */
 	struct recovered_access stalled;
+	/* With TICK_NO_ADDRESS: stalled's, if that is locked and no other way here has an access.
+	 */
+	uint64_t likely_address;
 	uint64_t loaded; /* what stalled read, if has_loaded */
 	bool has_loaded;
 	struct recovered_access sightings[SIGHTING_LIMIT];

@@ -6,7 +6,6 @@
 #include "collect/keep/files.h"
 #include "collect/keep/jit_code.h"
 #include "collect/keep/objects.h"
-#include "collect/perfdata/side_file.h"
 
 enum {
 	CALLER_LIMIT = 16 /* of a sample's call chain, whose code is kept for its names */
@@ -49,7 +48,7 @@ struct keeper *keeper_new(const struct keeper_context *context, const char *reco
 
 void keeper_identify_recording(struct keeper *keeper)
 {
-	keeper->writer.fingerprint = recording_fingerprint(keeper->writer.recording);
+	kept_writer_start(&keeper->writer);
 }
 
 static void visit_add(struct keeper *keeper, const struct perf_record *record, uint64_t ip)

@@ -8,7 +8,7 @@ struct keeper;
 /* CONTEXT is copied, all but its writer. RECORDING is the path of the started perf.data. */
 struct keeper *keeper_new(const struct keeper_context *context, const char *recording);
 
-/* Reads the recording's fingerprint now, since the workload may remove its file. */
+/* Call once the recording has its header, and before the workload can remove it. */
 void keeper_identify_recording(struct keeper *keeper);
 
 /* Takes any record, in the order of the rings. */

@@ -227,14 +227,14 @@ static void bytes_append(struct kept_writer *writer, const void *bytes, size_t s
 	writer->size += size;
 }
 
-static void file_create(struct kept_writer *writer)
+void kept_writer_start(struct kept_writer *writer)
 {
 	AUTO_FREE char *path = kept_file_path(writer->recording);
 	unlink(path);
 	writer->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (writer->descriptor < 0)
 		writer->error = error_new("%m");
-	struct head head = {MAGIC, writer->fingerprint ?: recording_fingerprint(writer->recording)};
+	struct head head = {MAGIC, recording_fingerprint(writer->recording)};
 	bytes_append(writer, &head, sizeof(head));
 }
 
@@ -242,7 +242,7 @@ static void file_create(struct kept_writer *writer)
 static void entry_append(struct kept_writer *writer, struct entry entry, const char *const *texts)
 {
 	if (!writer->size)
-		file_create(writer);
+		kept_writer_start(writer);
 	for (size_t i = 0; texts && texts[i]; i++)
 		entry.text_size += strlen(texts[i]) + 1;
 	size_t size = sizeof(entry) + entry.text_size + padding_after(entry.text_size);
@@ -316,5 +316,7 @@ struct error *kept_writer_close(struct kept_writer *writer)
 	if (writer->size)
 		close_at_exit(&writer->descriptor);
 	AUTO_FREE char *path = kept_file_path(writer->recording);
+	if (writer->size == sizeof(struct head))
+		unlink(path);
 	return error_wrap(TAKE(writer->error), "cannot write %s", path);
 }

@@ -69,15 +69,17 @@ MUST_CHECK struct error *kept_file_parse(const uint8_t *entries, size_t size,
                                          struct kept_file *kept);
 void kept_file_free(struct kept_file *kept);
 
-/* Set recording; the rest starts as zeroes. The file is created with its first entry. */
+/* Set recording; the rest starts as zeroes. */
 struct kept_writer {
 	const char *recording;
-	uint64_t fingerprint; /* of the recording; if 0, it is read with the first entry */
 	int descriptor;
 	uint64_t size;
 	uint32_t class_count;
 	struct error *error; /* the first; nothing is written after it */
 };
+
+/* Creates the file, once the recording has its header; else the first entry does. */
+void kept_writer_start(struct kept_writer *writer);
 
 void kept_write_binary(struct kept_writer *writer, const struct kept_binary *binary);
 void kept_write_code(struct kept_writer *writer, const struct kept_code *code);
@@ -87,4 +89,5 @@ void kept_write_collection(struct kept_writer *writer, const struct kept_collect
 /* Returns its index. */
 uint32_t kept_write_class(struct kept_writer *writer, const struct jvm_class *class);
 
+/* A file without entries is removed. */
 MUST_CHECK struct error *kept_writer_close(struct kept_writer *writer);

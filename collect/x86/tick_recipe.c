@@ -278,6 +278,8 @@ static bool find_stalled(struct tick_recipe *recipe, const struct x86_state *sta
 		tick->outcome = TICK_RECOVERED;
 	else if (poll.unfused)
 		tick->outcome = TICK_NO_ADDRESS;
+	if (poll.voters == 1 && tick->stalled.locked)
+		tick->likely_address = tick->stalled.address;
 	if (poll.disputed)
 		tick->stalled.address = 0;
 	else if (poll.voters == 1)
@@ -304,6 +306,7 @@ bool tick_recipe_apply(struct tick_recipe *recipe, const struct x86_state *sampl
 	x86_formula_restart(&recipe->formula);
 	tick->outcome = TICK_NO_ACCESS;
 	tick->has_loaded = false;
+	tick->likely_address = 0;
 	tick->sighting_count = 0;
 	bool presumed = false;
 	if (recipe->repeating.instruction &&

@@ -21,7 +21,12 @@ final class Fields {
         }
     }
 
-    static class Inbound {
+    /* Calls and casts read the object's header, so that too needs a line without writers. */
+    static class Head {
+        long h0, h1, h2, h3, h4, h5, h6, h7;
+    }
+
+    static class Inbound extends Head {
         volatile long received, receivedBytes;
     }
 

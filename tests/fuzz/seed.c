@@ -164,13 +164,12 @@ static void kept_file_seed(void)
 	unlink("seed.kept");
 }
 
-/* Each request, of a JVM whose every byte is one small number. */
+/* The target's own JVM unharmed, in each of its forms. */
 static void hotspot_seed(void)
 {
-	for (uint8_t number = 0; number < 10; number++) {
-		AUTO_FREE char *name = string_format("request%u", number);
-		seed_write("hotspot", name, (uint8_t[]){number, 16 | number, number / 5}, 3);
-	}
+	seed_write("hotspot", "new", (uint8_t[1282]){0}, 1282);
+	seed_write("hotspot", "old", (uint8_t[1282]){0, 1}, 1282);
+	seed_write("hotspot", "tables", (uint8_t[1282]){0, 2}, 1282);
 }
 
 /* One function, f, whose 16 bytes are all of line 1 of the file f. */

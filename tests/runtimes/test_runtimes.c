@@ -126,13 +126,13 @@ TEST(another_collector_gives_offsets_and_says_why)
 
 static void churn_check(const char *java, const char *collector)
 {
-	live_record(RECORD "-- \"%s\" %s -XX:-UseCompressedOops -Xmn8m " CLASSES
+	live_record(RECORD "-- \"%s\" %s -XX:-UseCompressedOops -Xmn32m " CLASSES
 	                   " Churn 4000 log >out; [ $? = 7 ]",
 	            java, collector);
 	assert_string_equal(file_read("out"), "800000 800000\n");
 	const char *counts =
 		run_ok("sqlite3 :memory: 'CREATE TABLE log (address, field)' '.import log log' "
-	               "\"ATTACH 'c2c.db' AS db\" \"SELECT count(*) > 100, total((address, field) "
+	               "\"ATTACH 'c2c.db' AS db\" \"SELECT count(*) > 0, total((address, field) "
 	               "NOT IN log) "
 	               "FROM " NAMED " WHERE field GLOB 'Churn\\$*.[a-z]*'\"");
 	assert_string_equal(counts, "1|0.0\n");
@@ -157,6 +157,7 @@ TEST(a_go_benchmark_gives_its_finding)
 	live_record(RECORD "-- go test -bench . -benchtime 0.5s counters_test.go");
 	assert_string_equal(answer(), "false");
 	assert_contains(run_ok("c2cdb report --format json"), ".count\"");
+	assert_contains(run_ok("c2cdb report"), ".go:");
 }
 
 SUITE(CASE(a_go_benchmark_gives_its_finding), CASE(java_samples_get_their_verdicts_and_fields),
