@@ -31,7 +31,7 @@ static const char facts_sql[] =
 	"SELECT source, source_reason, label, command, hostname, kernel, architecture, cpu_model,"
 	" events, line_size, reports_transfers, samples_stores, start_ns, end_ns, cpu_time_ns,"
 	" rate_hz, lost, throttled, parallel_windows, ticks_at_access, ticks_recovered,"
-	" ticks_unreadable, rules_version, kernel_sampling, gap_reason,"
+	" ticks_unreadable, rules_version, kernel_sampling, gap_reason, windowed_cpu_ns,"
 	" (SELECT total(count) FROM census_rows WHERE kind <= 1)"
 	" FROM recording_row LIMIT 1";
 _Static_assert(KIND_HARDWARE == 0 && KIND_TICK == 1, "facts_sql counts these two kinds");
@@ -69,6 +69,7 @@ static void facts_read(struct recording *recording, sqlite3_stmt *row)
 	if (kernel_sampling < KERNEL_SAMPLING_COUNT)
 		recording->kernel_sampling = (enum kernel_sampling)kernel_sampling;
 	recording->gap_reason = text_at(row, column++);
+	recording->windowed_cpu_ns = db_u64(row, column++);
 	recording->samples = db_u64(row, column++);
 	recording->end_ns = MAXIMUM(recording->end_ns, recording->start_ns);
 }

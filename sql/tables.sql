@@ -29,7 +29,8 @@ CREATE TABLE recording_row (
   rules_version     INTEGER NOT NULL DEFAULT 1,  -- JUDGE_RULES_VERSION when it was imported
   kernel_sampling   INTEGER NOT NULL DEFAULT 0,
   call_chains       INTEGER NOT NULL DEFAULT 1,  -- 0 if no event asked for them
-  gap_reason        TEXT                         -- why the command's real work may be missing
+  gap_reason        TEXT,                        -- why the command's real work may be missing
+  windowed_cpu_ns   INTEGER NOT NULL DEFAULT 0   -- what the ticks of a duty cycle stand for
 );
 
 -- Caveats that only the recorder or the importer could know.

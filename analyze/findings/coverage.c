@@ -46,7 +46,9 @@ static struct coverage census_cover(const struct census *census)
 
 static double unsampled_percent(const struct recording *recording)
 {
-	double due = recording->rate_hz * (double)recording->cpu_time_ns / 1e9;
+	double cpu_ns = recording->windowed_cpu_ns ? (double)recording->windowed_cpu_ns
+	                                           : (double)recording->cpu_time_ns;
+	double due = recording->rate_hz * cpu_ns / 1e9;
 	return due > 0 ? fmax(0, 100 * (1 - (double)(recording->samples + recording->lost) / due))
 	               : 0;
 }

@@ -2,6 +2,7 @@
  */
 #include "analyze/passes/cells.h"
 #include "c2cdb/dictionary.h"
+#include "c2cdb/text.h"
 
 enum {
 	/* From this share of the CPU time on, the default report has both tables. */
@@ -148,6 +149,23 @@ static void row_add(struct table *table, const struct analysis *analysis,
 		          at, function);
 }
 
+/* A thread's timer is started again with interrupts off, and ticks for that time come just after.
+ */
+static void switch_time_explain(struct table *table, const struct analysis *analysis,
+                                const struct kernel_times *functions)
+{
+	vector_for_each(time, &functions->rows)
+		if (text_starts_with(recording_code(functions->recording, time->code)->name,
+		                     "finish_task_switch") &&
+		    totals_cost_percent(&analysis->totals, time->cost) >= NOTABLE_PERCENT)
+			string_append(
+				&table->caption,
+				"%sThe timer itself slows context switches, above all in a virtual "
+				"machine, so finish_task_switch takes less when it is not "
+				"recorded.",
+				table->caption ? " " : "");
+}
+
 static struct error *times_tabulate(struct analysis *analysis, enum grouping grouping,
                                     struct table **table)
 {
@@ -164,6 +182,8 @@ static struct error *times_tabulate(struct analysis *analysis, enum grouping gro
 	vector_for_each(sum, &sums.rows)
 		row_add(*table, analysis, sum, grouping);
 	table_keep_top(*table, analysis, "samples", USUAL_LINES);
+	if (grouping == BY_FUNCTION)
+		switch_time_explain(*table, analysis, &sums);
 	return NULL;
 }
 

@@ -20,7 +20,8 @@ void events_learn(struct recorded_events *events, const struct perf_header *head
 		events->samples_memory |= traits.role == ROLE_MEMORY &&
 		                          traits.source != SOURCE_OTHER &&
 		                          traits.source != SOURCE_TIMER;
-		if (traits.role == ROLE_TICK)
+		if (traits.role == ROLE_TICK &&
+		    !window_clock_factor(&header->events.items[i]->attr))
 			events->tick_rate_hz += tick_rate(&header->events.items[i]->attr);
 	}
 }

@@ -12,6 +12,17 @@ struct recorded_events {
 	struct spe_sources_seen spe_sources; /* by whoever reads the samples */
 };
 
+/*
+ * Our clock for a duty cycle stands in for the others, at this many times their rate and for that
+ * part of the time; 0 for any other event. The kernel ignores a clock's config1, which so tells it.
+ */
+static inline uint64_t window_clock_factor(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_CPU_CLOCK
+	               ? attr->config1
+	               : 0;
+}
+
 /* Brings EVENTS up to date with the header, which in a pipe grows as it is read. */
 void events_learn(struct recorded_events *events, const struct perf_header *header);
 

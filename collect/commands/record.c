@@ -266,6 +266,7 @@ static struct error *options_check(struct record_options *options)
 	bool has_tasks = request->pids.count || request->command;
 	sampling->cpu_wide =
 		options->all_cpus || options->cgroup || (sampling->cpus.count && !has_tasks);
+	sampling->in_cgroup = options->cgroup;
 	if (!has_tasks && !sampling->cpu_wide)
 		return error_usage("give a command after --, or -p, --cgroup or -a");
 	if (request->pids.count && sampling->cpu_wide)

@@ -65,7 +65,7 @@ static struct error *recording_store(const struct import_input *input,
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare_insert(db, "recording_row", &insert));
 	return db_run(
-		insert, "tttttttttuuuiindiiniiiuuut", source_names[rules.source],
+		insert, "tttttttttuuuiindiiniiiuuuti", source_names[rules.source],
 		side->source_reason, side->label, command, header->hostname, header->os_release,
 		header->architecture, header->cpu_description, events, rules.recorded_line_size,
 		rules.reports_transfers, samples_stores, tally->start_ns, tally->end_ns,
@@ -74,7 +74,7 @@ static struct error *recording_store(const struct import_input *input,
 		tally->throttled, tally->end_ns ? (int64_t)tally->parallel_windows : -1,
 		tally->ticks_at_access, tally->ticks_recovered, tally->ticks_unreadable,
 		(uint32_t)JUDGE_RULES_VERSION, (uint32_t)kernel_sampling_of(input), call_chains,
-		side->gap_reason);
+		side->gap_reason, side->windowed_cpu_ns);
 }
 
 static struct error *notes_store(const string_list *notes, sqlite3 *db)
@@ -84,6 +84,15 @@ static struct error *notes_store(const string_list *notes, sqlite3 *db)
 	vector_for_each(note, notes)
 		TRY(db_run(insert, "t", *note));
 	return NULL;
+}
+
+static struct error *unfinished_note_store(const struct import_input *input, sqlite3 *db)
+{
+	char *note =
+		"The recorder did not finish, so what its trials and its reads of pointers had "
+		"shown is lost: costs are rougher, and fewer ticks have an address.";
+	bool matters = input->side.unfinished && input->events.tick_rate_hz > 0;
+	return notes_store(&(string_list){.items = &note, .count = matters}, db);
 }
 
 static struct error *topology_store(const struct perf_header *header, sqlite3 *db)
@@ -154,6 +163,7 @@ struct error *facts_store(const struct import_input *input, const struct spooled
 	TRY(db_begin(db));
 	TRY(recording_store(input, &spooled->tally, db));
 	TRY(notes_store(&input->side.notes, db));
+	TRY(unfinished_note_store(input, db));
 	TRY(notes_store(notes, db));
 	TRY(topology_store(input->header, db));
 	TRY(threads_store(input->tasks, &spooled->sleeps, db));

@@ -8,6 +8,7 @@
 
 enum {
 	RECORDS_PER_PROGRESS = 1 << 19,
+	SLOWEST_TRAP_NS = 20000, /* for which a hit holds its thread up, in a virtual machine */
 	MISC_LOST_BY_FILTER = 1 << 15,
 };
 
@@ -18,6 +19,7 @@ struct reading {
 	uint64_t ring_lost, ring_lost_at_exit, driver_lost;
 	size_t next_burst;
 	struct access_path path;
+	struct map last_hits_ns; /* by event and thread */
 	struct lock_callers lock_callers;
 	bool sampled; /* whether a sample has been seen */
 	struct concurrency concurrency;
@@ -35,6 +37,7 @@ struct moment {
 
 static void reading_free(struct reading *reading)
 {
+	map_free(&reading->last_hits_ns);
 	access_path_free(&reading->path);
 	lock_callers_free(&reading->lock_callers);
 }
@@ -158,9 +161,15 @@ static void kernel_entry_note(struct catalog *catalog, struct moment *moment)
 {
 	const struct process *process = moment->thread->process;
 	size_t own = catalog_own_caller(catalog, process, moment->callers, moment->caller_count);
-	if (!moment->common.stack)
-		moment->common.stack = catalog_stack(catalog, process, moment->callers,
-		                                     MINIMUM(own + 1, moment->caller_count));
+	size_t count = moment->common.stack ? moment->caller_count
+	                                    : MINIMUM(own + 1, moment->caller_count);
+	AUTO_FREE uint64_t *callers = memory_zeroed(count + 1, sizeof(*callers));
+	for (size_t i = 0; i < count; i++)
+		callers[i] = moment->callers[i];
+	/* Where a fault or an interrupt came is no return address, but the instruction itself. */
+	if (own < count && (!own || callers[own - 1] >> 63))
+		callers[own]++;
+	moment->common.stack = catalog_stack(catalog, process, callers, count);
 }
 
 /* An access inside a library's lock goes by the name of the user's call. */
@@ -188,6 +197,27 @@ static void lock_caller_note(struct reading *reading, struct moment *moment,
 			catalog_stack(catalog, process, chain.items + named, chain.count - named);
 }
 
+/*
+ * The period of a hit is the time between its thread's writes. The recorder's own watchpoints,
+ * which have no address in the header, give that. One of --event counts writes, and sees all of
+ * them.
+ */
+static void hit_interval_find(struct reading *reading, const struct perf_record *record,
+                              struct sample_access *hit)
+{
+	const struct perf_event_attr *attr =
+		&reading->input->header->events.items[record->event_index]->attr;
+	if (!attr->bp_addr)
+		return;
+	struct map_entry *last_ns =
+		map_entry(&reading->last_hits_ns,
+	                  (uint64_t)record->event_index << 32 | (uint32_t)record->tid);
+	uint64_t since_ns = (last_ns->value ?: reading->spooled->tally.start_ns) + SLOWEST_TRAP_NS;
+	uint64_t gap_ns = record->time_ns - MINIMUM(record->time_ns, since_ns);
+	hit->period = MAXIMUM(gap_ns / MAXIMUM(hit->period, 1), 1);
+	last_ns->value = record->time_ns;
+}
+
 static struct error *sample_read(struct reading *reading, const struct perf_record *record)
 {
 	if (!reading->sampled || record->event_index >= reading->input->events.traits.count)
@@ -207,6 +237,8 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 	reading->spooled->tally.samples += own->kind != KIND_WATCH;
 	own->flags |= concurrency_add(&reading->concurrency, &reading->input->side, &moment.common,
 	                              reading->input->events.tick_rate_hz);
+	if (own->kind == KIND_WATCH)
+		hit_interval_find(reading, record, own);
 	if (own->kind == KIND_TICK) {
 		tick_count(&reading->spooled->tally, accesses.tick.outcome);
 		own->flags |= tick_flags(reading, record, own);

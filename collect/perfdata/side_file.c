@@ -117,6 +117,8 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 		return text_replace(&side->label, entry);
 	if (!strcmp(key, "cpu-time"))
 		return numbers_parse(entry, &side->cpu_time_ns, 1);
+	if (!strcmp(key, "windowed-cpu-time"))
+		return numbers_parse(entry, &side->windowed_cpu_ns, 1);
 	if (!strcmp(key, "burst"))
 		return span_parse(&side->bursts, entry);
 	if (!strcmp(key, "starved"))
@@ -129,6 +131,7 @@ static bool entry_parse(struct side_file *side, char *entry, uint64_t *fingerpri
 		return word_parse(side, entry);
 	if (!strcmp(key, "discount"))
 		return discount_parse(side, entry);
+	side->unfinished |= !strcmp(key, "state") && !strcmp(entry, "unfinished");
 	side->kernel_refused |= !strcmp(key, "refused") && !strcmp(entry, "kernel");
 	if (!strcmp(key, "note"))
 		vector_push(&side->notes, string_copy(entry));
@@ -142,7 +145,8 @@ static struct error *entries_parse(FILE *file, struct side_file *side, uint64_t 
 	if (getdelim(&entry, &capacity, '\0', file) < 0 || strcmp(entry, FIRST_ENTRY) != 0)
 		return error_new("not a side file of this version of c2cdb");
 	for (size_t number = 2; getdelim(&entry, &capacity, '\0', file) >= 0; number++)
-		if (!entry_parse(side, entry, fingerprint))
+		/* An append may have been cut short. */
+		if (!(side->unfinished && feof(file)) && !entry_parse(side, entry, fingerprint))
 			return error_new("entry %zu is damaged", number);
 	return ferror(file) ? error_errno("reading") : NULL;
 }
@@ -174,11 +178,11 @@ static void text_print(FILE *file, const char *key, const char *value)
 		fprintf(file, "%s %s%c", key, value, '\0');
 }
 
-static void spans_print(FILE *file, const char *key, const time_spans *spans)
+static void spans_print(FILE *file, const char *key, const time_spans *spans, size_t first)
 {
-	vector_for_each(span, spans)
-		fprintf(file, "%s %" PRIu64 " %" PRIu64 "%c", key, span->start_ns, span->end_ns,
-		        '\0');
+	for (size_t i = first; i < spans->count; i++)
+		fprintf(file, "%s %" PRIu64 " %" PRIu64 "%c", key, spans->items[i].start_ns,
+		        spans->items[i].end_ns, '\0');
 }
 
 static void entries_print(FILE *file, const struct side_file *side, uint64_t fingerprint)
@@ -189,11 +193,13 @@ static void entries_print(FILE *file, const struct side_file *side, uint64_t fin
 	text_print(file, "label", side->label);
 	text_print(file, "gap", side->gap_reason);
 	fprintf(file, "cpu-time %" PRIu64 "%c", side->cpu_time_ns, '\0');
+	fprintf(file, "windowed-cpu-time %" PRIu64 "%c", side->windowed_cpu_ns, '\0');
+	text_print(file, "state", side->unfinished ? "unfinished" : NULL);
 	text_print(file, "refused", side->kernel_refused ? "kernel" : NULL);
 	vector_for_each(note, &side->notes)
 		text_print(file, "note", *note);
-	spans_print(file, "burst", &side->bursts);
-	spans_print(file, "starved", &side->starved);
+	spans_print(file, "burst", &side->bursts, 0);
+	spans_print(file, "starved", &side->starved, 0);
 	vector_for_each(home, &side->page_nodes)
 		fprintf(file, "home %d %u %" PRIu64 "%c", home->pid, home->node, home->address,
 		        '\0');
@@ -221,6 +227,25 @@ struct error *side_file_write(const char *recording, const struct side_file *sid
 	struct error *error = error_errno("%s", path);
 	unlink(temporary);
 	return error;
+}
+
+void side_file_append(const char *recording, const struct side_file *side,
+                      struct side_file_progress *progress)
+{
+	uint64_t starved_ns =
+		side->starved.count ? side->starved.items[side->starved.count - 1].end_ns : 0;
+	if (progress->bursts == side->bursts.count && progress->starved_until_ns == starved_ns)
+		return;
+	AUTO_FREE char *path = side_file_path(recording);
+	int descriptor = open(path, O_WRONLY | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	if (descriptor < 0)
+		return;
+	AUTO_FILE FILE *file = memory_checked(fdopen(descriptor, "a"));
+	spans_print(file, "burst", &side->bursts, progress->bursts);
+	/* A starved span is written again each time that it has grown. */
+	if (progress->starved_until_ns != starved_ns)
+		spans_print(file, "starved", &side->starved, side->starved.count - 1);
+	*progress = (struct side_file_progress){side->bursts.count, starved_ns};
 }
 
 void side_file_free(struct side_file *side)

@@ -51,9 +51,11 @@ typedef VECTOR(struct discount) discount_list;
 /* All zeroes is what a recording without a side file has. */
 struct side_file {
 	char *command, *source_reason, *label;
-	char *gap_reason;     /* why the command's real work may be missing, with the remedy */
-	uint64_t cpu_time_ns; /* 0 if not measured */
-	bool kernel_refused;  /* kernel code was to be sampled, and the system did not allow it */
+	char *gap_reason;         /* why the command's real work may be missing, with the remedy */
+	uint64_t cpu_time_ns;     /* 0 if not measured */
+	uint64_t windowed_cpu_ns; /* what the ticks stand for, if the timer had a duty cycle */
+	bool unfinished;          /* the recorder was killed, or still runs */
+	bool kernel_refused; /* kernel code was to be sampled, and the system did not allow it */
 	string_list notes;
 	time_spans bursts;  /* while watchpoints or breakpoints were armed */
 	time_spans starved; /* while ready threads did not get two CPUs */
@@ -73,4 +75,18 @@ MUST_CHECK struct error *side_file_read(const char *recording, struct side_file 
 
 /* Replaces the side file in one step. */
 MUST_CHECK struct error *side_file_write(const char *recording, const struct side_file *side);
+
+/* What has been appended. */
+struct side_file_progress {
+	size_t bursts;
+	uint64_t starved_until_ns;
+};
+
+/*
+ * Adds the new spans to the file, without which the ticks of a killed recorder would be misread.
+ * A failure is left for the final side_file_write to report.
+ */
+void side_file_append(const char *recording, const struct side_file *side,
+                      struct side_file_progress *progress);
+
 void side_file_free(struct side_file *side);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "c2cdb/message.h"
 #include "collect/record/output/existing.h"
 
 enum {
@@ -15,6 +16,8 @@ struct attachment {
 	string_list *notes;
 	struct map family;   /* the processes that were named, and their descendants */
 	struct map followed; /* threads */
+	size_t thread_count;
+	struct map attached; /* the processes of those that we may follow */
 };
 
 /* 0 if TEXT is NULL or no number. */
@@ -81,6 +84,8 @@ static struct error *process_follow(struct attachment *attachment, int32_t pid)
 		                   START_NOW));
 		TRY(sampler_drain(attachment->sampler));
 		is_new = true;
+		attachment->thread_count++;
+		map_entry(&attachment->attached, (uint32_t)pid)->value = true;
 	}
 	if (is_new)
 		existing_process_describe(output, pid);
@@ -106,6 +111,7 @@ static void attachment_free(struct attachment *attachment)
 {
 	map_free(&attachment->family);
 	map_free(&attachment->followed);
+	map_free(&attachment->attached);
 }
 
 struct error *attach_processes(struct sampler *sampler, struct output *output, const pid_list *pids,
@@ -124,6 +130,10 @@ struct error *attach_processes(struct sampler *sampler, struct output *output, c
 		family_extend(&attachment);
 		family_follow(&attachment);
 	}
+	size_t processes = attachment.attached.count;
+	message_info("attached to %zu process%s with %zu thread%s, and to any that they start",
+	             processes, processes == 1 ? "" : "es", attachment.thread_count,
+	             text_plural(attachment.thread_count));
 	return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "collect/record/live_analysis.h"
 
 #include "collect/keep/keeper.h"
+#include "collect/record/live/memory_refusal.h"
 #include "collect/record/page_query.h"
 #include "collect/record/trial/trial.h"
 #include "collect/record/watch/thread.h"
@@ -14,6 +15,7 @@ struct live_analysis {
 	struct page_query *pages; /* NULL if not needed */
 	struct watcher *watcher;  /* NULL without breakpoints, and then there are no trials */
 	struct trials trials;
+	struct memory_refusal memory_refusal;
 	struct watch_timing timing;
 };
 
@@ -55,6 +57,7 @@ struct live_analysis *live_analysis_new(struct output *output, struct side_file 
 	live_resolver_start(resolver, output->host, &output->header);
 	keeper_start(analysis);
 	vector_push(&output->observers, {record_observe, analysis});
+	memory_refusal_start(&analysis->memory_refusal, output->host, resolver, &side->notes);
 	analysis->pages = page_query_new(resolver, side);
 	if (watches) {
 		analysis->watcher =
@@ -107,5 +110,6 @@ void live_analysis_finish(struct live_analysis *analysis)
 	keeper_end_round(analysis->keeper);
 	keeper_close(analysis->keeper);
 	live_resolver_finish(&analysis->resolver, &analysis->side->words);
+	memory_refusal_free(&analysis->memory_refusal);
 	free(analysis);
 }

@@ -94,7 +94,8 @@ static bool event_is_heavy(const struct plan *plan, const struct perf_event_attr
 	if (plan->source == SOURCE_OTHER || attr->sample_type & PERF_SAMPLE_CALLCHAIN)
 		return true;
 	if (plan->source == SOURCE_TIMER)
-		return attr->sample_regs_user && attr->sample_period < SECOND_NS / HIGH_RATE_HZ;
+		return attr->sample_regs_user && !window_clock_factor(attr) &&
+		       attr->sample_period < SECOND_NS / HIGH_RATE_HZ;
 	return attr->freq && attr->sample_freq > HIGH_RATE_HZ;
 }
 
@@ -197,7 +198,8 @@ static struct error *cpu_follow(struct sampler *sampler, struct cpu_ring *ring,
 		if (!cpu_list_has(&event->cpus, ring->cpu))
 			continue;
 		struct perf_event_attr attr = event->attr;
-		attr.enable_on_exec = attr.disabled && start == START_AT_EXEC;
+		attr.enable_on_exec =
+			attr.disabled && start == START_AT_EXEC && !window_clock_factor(&attr);
 		previous = sampler->host->event_open(&attr, place, event->member ? previous : -1);
 		/* The thread has exited, or the CPU has gone offline. */
 		if (previous < 0 && (errno == ESRCH || errno == ENODEV))
@@ -215,6 +217,11 @@ static void event_switch(const struct sampler *sampler, const struct open_event 
 	                             on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static uint64_t window_factor_of(const struct sampler *sampler, const struct open_event *event)
+{
+	return window_clock_factor(&sampler->plan->events.items[event->index].attr);
+}
+
 struct error *sampler_follow(struct sampler *sampler, struct event_place place,
                              enum sampler_start start)
 {
@@ -226,9 +233,22 @@ struct error *sampler_follow(struct sampler *sampler, struct event_place place,
 		size_t first = sampler->events.count;
 		TRY(cpu_follow(sampler, ring, place, start));
 		for (size_t i = first; start == START_NOW && i < sampler->events.count; i++)
-			event_switch(sampler, &sampler->events.items[i], true);
+			if (!window_factor_of(sampler, &sampler->events.items[i]))
+				event_switch(sampler, &sampler->events.items[i], true);
 	}
 	return NULL;
+}
+
+bool sampler_holds_all_events(const struct sampler *sampler)
+{
+	return !sampler->holders.pids.count;
+}
+
+void sampler_switch(const struct sampler *sampler, uint32_t index, bool on)
+{
+	vector_for_each(event, &sampler->events)
+		if (event->index == index)
+			event_switch(sampler, event, on);
 }
 
 void sampler_wait(struct sampler *sampler, int descriptor, uint64_t timeout_ns)
@@ -311,14 +331,17 @@ struct error *sampler_stop(struct sampler *sampler, uint64_t *counted)
 		event_switch(sampler, event, false);
 		if (sampler->host->event_read(event->descriptor, values, sizeof(values)) <= 0)
 			continue;
-		count += event->index ? 0 : values[0];
+		count += values[0] * (event->index ? window_factor_of(sampler, event) : 1);
 		if (timed)
 			running_times_add(&sampler->running, event->index, event->cpu, values[1]);
-		/* POWER's driver also counts the samples that it drops for being no access. */
-		if (sampler->plan->source != SOURCE_POWER)
+		/*
+		 * POWER's driver also counts the samples that it drops for being no access, and a
+		 * fast clock has losses here that are not for want of room in the ring.
+		 */
+		if (sampler->plan->source != SOURCE_POWER && !window_factor_of(sampler, event))
 			lost += values[1 + timed];
 	}
-	*counted = sampler->holders.pids.count ? 0 : count;
+	*counted = sampler_holds_all_events(sampler) ? count : 0;
 	events_close(sampler);
 	descriptor_holders_release(&sampler->holders);
 	TRY(sampler_drain(sampler));

@@ -20,6 +20,12 @@ enum sampler_start {
 MUST_CHECK struct error *sampler_follow(struct sampler *sampler, struct event_place place,
                                         enum sampler_start start);
 
+/* False if there were more than we may have open. Those that others hold cannot be switched. */
+bool sampler_holds_all_events(const struct sampler *sampler);
+
+/* Starts or stops the plan's event at INDEX, with its group, in every thread. */
+void sampler_switch(const struct sampler *sampler, uint32_t index, bool on);
+
 /* Returns when a ring is half full, DESCRIPTOR is readable or the time is up. */
 void sampler_wait(struct sampler *sampler, int descriptor, uint64_t timeout_ns);
 
@@ -27,8 +33,8 @@ void sampler_wait(struct sampler *sampler, int descriptor, uint64_t timeout_ns);
 MUST_CHECK struct error *sampler_drain(struct sampler *sampler);
 
 /*
- * Closes the events and drains what is left. *counted is the sum of the first event's counts, or
- * 0 if some could not be read.
+ * Closes the events and drains what is left. *counted is the sum of the first event's counts and of
+ * what the windows of a duty cycle stand for, or 0 if some could not be read.
  */
 MUST_CHECK struct error *sampler_stop(struct sampler *sampler, uint64_t *counted);
 

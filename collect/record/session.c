@@ -6,6 +6,7 @@
 #include "c2cdb/message.h"
 #include "collect/perfdata/side_file.h"
 #include "collect/record/command_gap.h"
+#include "collect/record/duty_cycle.h"
 #include "collect/record/heap_preload.h"
 #include "collect/record/live_analysis.h"
 #include "collect/record/output/existing.h"
@@ -29,8 +30,10 @@ struct session {
 	const char *path;
 	struct output output;
 	struct side_file side;
+	struct side_file_progress appended;
 	struct sampler *sampler;
 	struct live_analysis *live;
+	struct duty_cycle duty_cycle;
 	struct run_queue run_queue;
 	struct map descendants;
 	struct workload workload;
@@ -92,6 +95,7 @@ static struct error *files_start(struct session *session, const struct host *hos
 	else
 		session->side.kernel_refused =
 			session->request->sampling.privilege == PRIVILEGE_PERMITTED;
+	session->side.unfinished = true;
 	session->side.command = target_describe(session->request);
 	session->side.source_reason = string_copy(session->plan->reason);
 	vector_for_each(note, &session->plan->notes)
@@ -150,6 +154,7 @@ static struct error *session_start(struct session *session, const struct host *h
 	setpriority(PRIO_PROCESS, 0, PRIO_MIN);
 	TRY(sampler_open(session->plan, &session->output, &session->sampler));
 	TRY(target_follow(session));
+	duty_cycle_start(&session->duty_cycle, session->plan, session->sampler, &session->output);
 	session->start_ns = session->output.host->now_ns();
 	time_mark(session);
 	return session->workload.pid ? workload_release(&session->workload) : NULL;
@@ -194,6 +199,16 @@ static void suspension_check(struct session *session)
 	signals_suspend(&session->signals, &session->workload);
 }
 
+/* Ticks in a burst have no cost, so a window of the duty cycle waits for its end. */
+static void round_await(struct session *session, uint64_t limit_ns)
+{
+	bool in_burst = live_analysis_is_in_burst(session->live);
+	uint64_t window_ns = in_burst ? UINT64_MAX : duty_cycle_wait_ns(&session->duty_cycle);
+	sampler_wait(session->sampler, session->signals.descriptor, MINIMUM(limit_ns, window_ns));
+	if (!in_burst)
+		duty_cycle_step(&session->duty_cycle);
+}
+
 static struct error *session_loop(struct session *session)
 {
 	uint64_t duration = session->request->duration_ns;
@@ -203,11 +218,11 @@ static struct error *session_loop(struct session *session)
 	     now < deadline && !session->signals.interruption && !target_has_ended(session);
 	     now = session->output.host->now_ns()) {
 		progress_update(session, now);
-		sampler_wait(session->sampler, session->signals.descriptor,
-		             MINIMUM(deadline - now, round_ns));
+		round_await(session, MINIMUM(deadline - now, round_ns));
 		TRY(sampler_drain(session->sampler));
 		round_ns = live_analysis_step(session->live);
 		run_queue_poll(&session->run_queue);
+		side_file_append(session->path, &session->side, &session->appended);
 		TRY(output_end_round(&session->output));
 		raw_hold_take(&session->hold, session->path);
 		signals_read(&session->signals, &session->workload);
@@ -217,13 +232,13 @@ static struct error *session_loop(struct session *session)
 }
 
 /* Costs are shares of the ticks, which may stand for only a part of the CPU time. */
-static void coverage_note(struct session *session)
+static void coverage_note(struct session *session, uint64_t counted_ns)
 {
 	double due = 0;
 	vector_for_each(event, &session->plan->events)
-		if (event->attr.config == PERF_COUNT_SW_CPU_CLOCK)
-			due += (double)session->side.cpu_time_ns /
-			       (double)event->attr.sample_period;
+		if (event->attr.config == PERF_COUNT_SW_CPU_CLOCK &&
+		    !window_clock_factor(&event->attr))
+			due += (double)counted_ns / (double)event->attr.sample_period;
 	double percent = 100 * (double)(session->output.ticks + session->output.lost) / due;
 	if (due >= FEWEST_TICKS_TO_COMPARE && percent < LOW_COVERAGE_PERCENT &&
 	    session->request->sampling.privilege != PRIVILEGE_KERNEL)
@@ -237,11 +252,26 @@ static void coverage_note(struct session *session)
 static void gap_note(struct session *session)
 {
 	struct side_file *side = &session->side;
-	bool escaped = command_escaped(&session->workload, side->cpu_time_ns);
-	if (escaped)
+	bool escaped =
+		command_escaped(&session->workload, side->windowed_cpu_ns ?: side->cpu_time_ns);
+	if (escaped) {
 		side->cpu_time_ns = session->workload.cpu_time_ns;
+		side->windowed_cpu_ns = 0;
+	}
 	side->gap_reason = command_gap_explain(session->output.host, &session->workload,
 	                                       &session->descendants, escaped);
+}
+
+/* Clocks that ran only in windows give an estimate, which is too high for a thread that sleeps. */
+static void cpu_time_note(struct session *session, uint64_t counted_ns)
+{
+	struct side_file *side = &session->side;
+	if (request_follows_command(session->request))
+		side->cpu_time_ns = session->workload.cpu_time_ns;
+	if (session->plan->source != SOURCE_TIMER || session->request->sampling.cpu_wide)
+		return;
+	*(session->duty_cycle.windows ? &side->windowed_cpu_ns : &side->cpu_time_ns) = counted_ns;
+	coverage_note(session, counted_ns);
 }
 
 static struct error *session_stop(struct session *session)
@@ -251,12 +281,9 @@ static struct error *session_stop(struct session *session)
 	TRY(sampler_stop(session->sampler, &counted));
 	sampler_note_gaps(session->sampler, &session->side.notes);
 	live_analysis_finish(TAKE(session->live));
-	if (session->plan->source == SOURCE_TIMER && !session->request->sampling.cpu_wide) {
-		session->side.cpu_time_ns = counted;
-		coverage_note(session);
-	} else if (request_follows_command(session->request)) {
-		session->side.cpu_time_ns = session->workload.cpu_time_ns;
-	}
+	cpu_time_note(session, counted);
+	duty_cycle_note(&session->duty_cycle, &session->side.notes);
+	session->side.unfinished = false;
 	if (request_follows_command(session->request))
 		gap_note(session);
 	return output_finish(&session->output);
@@ -280,6 +307,7 @@ static void session_close(struct session *session)
 		live_analysis_finish(session->live);
 	run_queue_free(&session->run_queue);
 	map_free(&session->descendants);
+	duty_cycle_free(&session->duty_cycle);
 	output_free(&session->output);
 	side_file_free(&session->side);
 	raw_hold_release(&session->hold);

@@ -47,7 +47,8 @@ struct recording {
 	uint64_t samples; /* hardware samples and ticks, whatever the filter */
 	uint64_t start_ns, end_ns, lost, throttled;
 	int64_t cpu_time_ns, parallel_windows; /* negative if unknown */
-	double rate_hz;                        /* 0 if unknown */
+	uint64_t windowed_cpu_ns; /* what the ticks stand for under a duty cycle; else 0 */
+	double rate_hz;           /* 0 if unknown */
 	uint64_t ticks_at_access, ticks_recovered, ticks_unreadable;
 	string_list notes;
 	VECTOR(struct recorded_node) nodes; /* by rising id */

@@ -1,5 +1,5 @@
 # README.md here has the figures. PARTS narrows bench-import, as import.sh explains.
-BENCH_PARTS = bench-import bench-timer bench-heap bench-recovery
+BENCH_PARTS = bench-import bench-timer bench-servers bench-heap bench-recovery
 
 .PHONY: bench $(BENCH_PARTS)
 
@@ -12,5 +12,11 @@ bench-import: all samples $(BUILD)/tests/bench/generate
 
 bench-timer: $(BUILD)/tests/record/subject
 
-bench-timer bench-heap bench-recovery: bench-%: all samples
+$(BUILD)/tests/bench/echo: tests/bench/echo.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -g -o $@ $<
+
+bench-servers: $(BUILD)/tests/bench/echo
+
+bench-timer bench-servers bench-heap bench-recovery: bench-%: all samples
 	@BUILD=$(BUILD) tests/bench/$*.sh

@@ -169,6 +169,28 @@ TEST(cpus_modes_and_periods_choose_the_samples)
 			sql("c2c.db", "SELECT DISTINCT ip LIKE '0xffff%%' FROM samples"), "1");
 }
 
+/* The kernel does not promise that a member of a group reports while its leader is off. */
+TEST(mappings_are_reported_between_the_windows_of_a_duty_cycle)
+{
+	need_live_sampling();
+	run_ok(RECORD "--raw raw -- " SUBJECT "bounces 30000");
+	run_ok("c2cdb dump raw | grep -c 'SAMPLE.* period=50000'");
+	assert_int_equal(number("SELECT count(*) FROM mappings WHERE path LIKE '/dev/zero%'"), 30);
+}
+
+TEST(kernel_time_is_put_down_to_the_users_code_without_call_chains)
+{
+	need_live_sampling();
+	run_ok(RECORD "-- " SUBJECT "bounces 10000");
+	const char *report = run_ok("c2cdb report --format json --section recording,kernel_calls");
+	if (strcmp(json(report, "$.recording.kernel_sampling"), "sampled") != 0)
+		skip_because("the kernel may not be sampled");
+	assert_contains(json(report, "$.kernel_calls[0].function"), "bounce");
+	assert_contains(json(report, "$.kernel_calls[0].location"), "subject.c:");
+	assert_string_not_equal(json(report, "$.kernel_calls[0].call"), "NULL");
+	assert_contains(run_ok("c2cdb report --section callchains"), "record with -g");
+}
+
 TEST(a_killed_recorder_leaves_its_samples_and_a_running_workload)
 {
 	need_live_sampling();
@@ -397,6 +419,8 @@ SUITE(CASE(the_raw_file_stays_unless_the_database_is_on_the_disk),
       TERMINAL_CASE(progress_while_attached_until_ctrl_c),
       CASE(cpus_modes_and_periods_choose_the_samples),
       CASE(perfs_timer_recording_without_data_mappings_says_so),
+      CASE(mappings_are_reported_between_the_windows_of_a_duty_cycle),
+      CASE(kernel_time_is_put_down_to_the_users_code_without_call_chains),
       CASE(a_killed_recorder_leaves_its_samples_and_a_running_workload),
       CASE(a_failed_write_says_how_to_get_the_samples), CASE(samples_that_did_not_fit_are_counted),
       CASE(hundreds_of_threads_with_few_descriptors_and_no_lockable_memory),

@@ -5,6 +5,7 @@
  *   periodic MS  spends 30% of each millisecond in short_part and the rest in long_part
  *   crowd N      starts N threads and creates "ready"; once "go" exists, each computes for 5 ms
  *   faults N     touches N fresh pages
+ *   bounces N    two threads pass a byte to and fro N times, and map memory at every 1000th
  *   writes N     writes "watched" N times
  */
 #include <err.h>
@@ -13,6 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -90,6 +92,30 @@ OWN_FRAME static void faults(long count)
 		pages[offset] = 1;
 }
 
+OWN_FRAME static void *bounce_back(void *descriptor)
+{
+	for (char byte; read(*(int *)descriptor, &byte, 1) == 1;)
+		if (write(*(int *)descriptor, &byte, 1) != 1)
+			err(1, "write");
+	return NULL;
+}
+
+OWN_FRAME static void bounces(long count)
+{
+	static int ends[2];
+	pthread_t thread;
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    pthread_create(&thread, NULL, bounce_back, &ends[1]))
+		err(1, "starting the other end");
+	for (char byte = 0; count--;) {
+		if (write(ends[0], &byte, 1) != 1 || read(ends[0], &byte, 1) != 1)
+			err(1, "bouncing");
+		if (count % 1000 == 0 &&
+		    mmap(NULL, 1, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0) == MAP_FAILED)
+			err(1, "mmap");
+	}
+}
+
 OWN_FRAME static void writes(long count)
 {
 	while (count--)
@@ -101,11 +127,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(long number);
-	} modes[] = {{"compute", compute},
-	             {"periodic", periodic},
-	             {"crowd", crowd},
-	             {"faults", faults},
-	             {"writes", writes}};
+	} modes[] = {{"compute", compute}, {"periodic", periodic}, {"crowd", crowd},
+	             {"faults", faults},   {"bounces", bounces},   {"writes", writes}};
 	for (size_t i = 0; argc == 3 && i < sizeof(modes) / sizeof(modes[0]); i++)
 		if (!strcmp(argv[1], modes[i].name)) {
 			modes[i].run(strtol(argv[2], NULL, 10));

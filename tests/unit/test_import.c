@@ -218,7 +218,23 @@ TEST(a_thread_that_execs_joins_once_with_each_sample)
 		"before\nafter");
 }
 
-SUITE(CASE(ticks_beside_memory_samples_do_not_dilute_their_cost),
+TEST(a_hit_of_the_users_watchpoint_has_the_time_since_the_last_one)
+{
+	struct builder *builder = builder_new("perf.data");
+	struct perf_event_attr attr = {.type = PERF_TYPE_BREAKPOINT, .bp_addr = 0x1000};
+	uint32_t event = builder_event(builder, attr, "mem:0x1000:w");
+	static const uint64_t times_us[] = {0, 5, 1025};
+	for (size_t i = 0; i < ARRAY_COUNT(times_us); i++)
+		builder_sample(builder, .time_ns = 5000000000 + 1000 * times_us[i], .event = event,
+		               .address = 0x1000, .period = 1);
+	builder_finish(builder);
+	run_ok("c2cdb import");
+	assert_string_equal(sql("c2c.db", "SELECT period FROM samples ORDER BY time_ns"),
+	                    "1\n1\n1000000");
+}
+
+SUITE(CASE(a_hit_of_the_users_watchpoint_has_the_time_since_the_last_one),
+      CASE(ticks_beside_memory_samples_do_not_dilute_their_cost),
       CASE(a_thread_that_execs_joins_once_with_each_sample), CASE(a_sample_comes_back_whole),
       CASE(samples_that_outgrow_memory_all_come_back),
       CASE(very_hot_lines_of_one_page_keep_each_sample_whole_and_in_order),

@@ -105,7 +105,8 @@ TEST(other_machines)
 	assert_string_equal(planned_by_default(FAKE_POWER10),
 	                    "power 4:35340401e0:0:0@0-3 4:353c0401e0:0:0@0-3 1:9:0:0:u:maps@0-3");
 	assert_string_equal(planned_by_default(FAKE_GUEST),
-	                    "timer 1:0:0:0:maps@0-3 1:0:0:0@0-3; this virtual machine has no PEBS; "
+	                    "timer 1:0:0:0@0-3 +1:0:0:0:maps@0-3 1:0:14:0@0-3; this virtual "
+	                    "machine has no PEBS; "
 	                    "a bare-metal instance would");
 }
 
@@ -208,7 +209,7 @@ TEST(an_ordinary_user_goes_without_physical_addresses_and_the_kernel)
 	assert_contains(planned(host, (struct sampling){0}), "ibs 11:0:0:1:u:maps@0-3");
 	fake_host(FAKE_ZEN4);
 	fake_set_paranoid(2);
-	assert_contains(planned(host, (struct sampling){0}), "timer 1:0:0:0:u:maps@0-3");
+	assert_contains(planned(host, (struct sampling){0}), "timer 1:0:0:0:u@0-3");
 	assert_contains(planned(host, (struct sampling){0}), "cannot tell user code from its own");
 }
 
@@ -241,7 +242,7 @@ TEST(each_refusal_falls_back_to_the_timer_and_says_why)
 		for (size_t i = 0; i < ARRAY_COUNT(refusals); i++) {
 			hardware_errno = refusals[i].cause;
 			const char *plan = planned(host, (struct sampling){0});
-			assert_contains(plan, "timer 1:0:0:0:maps@0-3");
+			assert_contains(plan, "timer 1:0:0:0@0-3");
 			assert_contains(plan, ibs && hardware_errno == EINVAL ? "before Linux 6.2"
 			                                                      : refusals[i].words);
 		}
@@ -322,14 +323,27 @@ TEST(the_two_clocks_add_up_to_the_rate)
 	}
 }
 
+TEST(the_clock_for_windows_stays_under_the_kernels_limit)
+{
+	const struct host *host = fake_host(FAKE_GUEST);
+	assert_contains(planned(host, (struct sampling){.frequency = 5000}), " 1:0:4:0@0-3;");
+	assert_contains(planned(host, (struct sampling){.frequency = 15000}), "maps@0-3;");
+	assert_contains(planned(host, (struct sampling){.cpu_wide = true}), "maps@0-3;");
+	assert_contains(planned(host, (struct sampling){.cpu_wide = true, .in_cgroup = true}),
+	                " 1:0:14:0@0-3;");
+	fake_file("/proc/sys/kernel/perf_event_max_sample_rate", "6000");
+	assert_contains(planned(host, (struct sampling){0}), " 1:0:3:0@0-3;");
+}
+
 TEST(wall_has_sleep_samples_only_where_permitted)
 {
 	const struct host *host = fake_host(FAKE_GUEST);
 	struct sampling wall = {.source = SOURCE_TIMER, .wall = true};
-	assert_string_equal(planned(host, wall), "timer 1:0:0:0:maps@0-3 1:0:0:0@0-3 1:3:0:0@0-3");
+	assert_string_equal(planned(host, wall),
+	                    "timer 1:0:0:0@0-3 +1:0:0:0:maps@0-3 1:0:14:0@0-3 1:3:0:0@0-3");
 	fake_set_paranoid(2);
 	assert_contains(planned(host, wall),
-	                "1:0:0:0:u@0-3; Sleep has its times, but no call chains");
+	                "1:0:14:0:u@0-3; Sleep has its times, but no call chains");
 	assert_contains(planned(host, wall), "perf_event_paranoid=1");
 }
 
@@ -399,5 +413,7 @@ SUITE(CASE(intel_machines), CASE(intel_events_fit_the_counters_at_the_same_time)
       CASE(an_ordinary_user_goes_without_physical_addresses_and_the_kernel),
       CASE(each_refusal_falls_back_to_the_timer_and_says_why),
       CASE(an_old_kernel_gets_plain_weights_and_the_precision_it_has), CASE(partial_refusals),
-      CASE(the_two_clocks_add_up_to_the_rate), CASE(wall_has_sleep_samples_only_where_permitted),
-      CASE(triggers), CASE(bad_triggers), CASE(cpu_lists))
+      CASE(the_two_clocks_add_up_to_the_rate),
+      CASE(the_clock_for_windows_stays_under_the_kernels_limit),
+      CASE(wall_has_sleep_samples_only_where_permitted), CASE(triggers), CASE(bad_triggers),
+      CASE(cpu_lists))

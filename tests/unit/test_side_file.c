@@ -71,5 +71,14 @@ TEST(a_damaged_one_is_refused)
 	assert_fails(side_file_read("raw", &side), "not a regular file");
 }
 
-SUITE(CASE(all_of_it_comes_back), CASE(one_that_is_missing_or_of_another_recording_is_empty),
-      CASE(a_damaged_one_is_refused))
+TEST(a_killed_recorders_last_entry_may_be_cut)
+{
+	AUTO_SIDE struct side_file side = {0};
+	static const char cut[] = "c2cdb-side-file 1\0state unfinished\0burst 1 2\0burst 30 4";
+	file_write("raw.c2cdb", cut, sizeof(cut) - 1);
+	assert_ok(side_file_read("raw", &side));
+	assert_int_equal(side.bursts.count, 1);
+}
+
+SUITE(CASE(a_killed_recorders_last_entry_may_be_cut), CASE(all_of_it_comes_back),
+      CASE(one_that_is_missing_or_of_another_recording_is_empty), CASE(a_damaged_one_is_refused))

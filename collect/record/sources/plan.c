@@ -147,7 +147,8 @@ static void sleep_event_add(struct plan *plan, const struct sampling *sampling)
  */
 static void tracking_add(struct plan *plan, const struct sampling *sampling, const cpu_list *online)
 {
-	struct planned_event *event = &plan->events.items[0];
+	/* A member of a group reports them also while its leader is off, and then costs nothing. */
+	struct planned_event *event = &plan->events.items[plan->source == SOURCE_TIMER];
 	bool uses_aux = event->uses_aux;
 	bool uses_counters = plan->source == SOURCE_PEBS || plan->source == SOURCE_POWER;
 	if (uses_aux || uses_counters || event->cpus.count < online->count) {

@@ -1,6 +1,7 @@
 /* From what the user asked for to the events that this kernel accepts. */
 #pragma once
 
+#include "collect/access/events.h"
 #include "collect/host/host.h"
 
 enum privilege {
@@ -16,8 +17,9 @@ struct sampling {
 	uint64_t frequency, period;    /* at most one of them */
 	uint64_t load_latency;         /* cycles */
 	enum privilege privilege;
-	cpu_list cpus; /* empty for all */
-	bool cpu_wide; /* events follow CPUs, not tasks */
+	cpu_list cpus;  /* empty for all */
+	bool cpu_wide;  /* events follow CPUs, not tasks */
+	bool in_cgroup; /* but only while they run the tasks of one */
 	bool call_chains, wall;
 };
 

@@ -186,7 +186,9 @@ static bool solo_measure(struct trials *trials)
 
 static bool trial_start(struct trials *trials, struct side_file *side)
 {
-	if (trials->measured == trials->group.count)
+	/* No thread is held for a trial whose counters we may not read. */
+	if (trials->measured == trials->group.count ||
+	    !group_read(trials, NULL, &trials->readings.solo_start))
 		return false;
 	uint64_t start_ns = trials->host->now_ns();
 	bool measured = solo_measure(trials);
