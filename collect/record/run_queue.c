@@ -64,14 +64,16 @@ static struct thread_times times_renew(struct run_queue *queue)
 	return added;
 }
 
-static void starved_span_add(struct side_file *side, uint64_t start_ns, uint64_t end_ns)
+/* A span lasts until a poll ends it, so the last poll speaks for the rest of the recording. */
+static void starvation_note(struct side_file *side, bool starved, uint64_t since_ns)
 {
 	struct time_span *last =
 		side->starved.count ? &side->starved.items[side->starved.count - 1] : NULL;
-	if (last && last->end_ns == start_ns)
-		last->end_ns = end_ns;
-	else
-		vector_push(&side->starved, {start_ns, end_ns});
+	bool open = last && last->end_ns == UINT64_MAX;
+	if (starved && !open)
+		vector_push(&side->starved, {since_ns, UINT64_MAX});
+	else if (!starved && open)
+		last->end_ns = since_ns;
 }
 
 void run_queue_poll(struct run_queue *queue)
@@ -85,8 +87,13 @@ void run_queue_poll(struct run_queue *queue)
 	struct thread_times added = times_renew(queue);
 	double running = (double)added.running_ns / interval_ns;
 	double demand = running + (double)added.ready_ns / interval_ns;
-	if (demand > parallel_demand && running < starved_part * MINIMUM(demand, 2))
-		starved_span_add(queue->side, queue->polled_ns, now_ns);
+	/* An interval whose threads were all new goes with the next. */
+	if (demand > 0) {
+		bool starved =
+			demand > parallel_demand && running < starved_part * MINIMUM(demand, 2);
+		starvation_note(queue->side, starved, queue->judged_ns);
+		queue->judged_ns = now_ns;
+	}
 	queue->polled_ns = now_ns;
 }
 

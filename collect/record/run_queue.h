@@ -12,11 +12,11 @@ struct run_queue {
 	struct side_file *side;
 	struct map sampled; /* the pid by tid, since the last poll */
 	struct map times;   /* by tid: its struct thread_times at that poll */
-	uint64_t polled_ns, due_ns;
+	uint64_t polled_ns, judged_ns, due_ns;
 };
 
 /* An output's observer. */
-void run_queue_observe(void *queue, const struct perf_record *record);
+void run_queue_observe(void *context, const struct perf_record *record);
 
 /* When it is due, asks the scheduler, and adds the time since the last poll to SIDE if starved. */
 void run_queue_poll(struct run_queue *queue);

@@ -13,7 +13,7 @@ static const char *starved_report(uint64_t starved_ms, const char *options)
 	}
 	builder_finish(builder);
 	struct time_span span = {SECOND_NS, SECOND_NS + starved_ms * MILLISECOND_NS};
-	assert_ok(side_file_write("perf.data", &(struct side_file){.starved = {&span, 1}}));
+	assert_ok(side_file_write("perf.data", &(struct side_file){.starved = {&span, 1, 1}}));
 	run_ok("c2cdb import perf.data");
 	return report_json(options);
 }
@@ -101,35 +101,38 @@ TEST(a_line_whose_writer_is_in_the_paired_line_names_that_writer)
 	}
 }
 
-/* The milliseconds that count as starved, if in each 50 each of THREADS runs and waits so long. */
-static uint64_t starved_ms(int threads, uint64_t running_ms, uint64_t ready_ms)
+/* The starved spans, if in each 50 ms each of THREADS runs and waits so long, but for a last 50
+ * with no wait. */
+static const char *starved_ms(int threads, uint64_t running_ms, uint64_t ready_ms)
 {
 	CLEANUP(side_file_free) struct side_file side = {0};
 	CLEANUP(run_queue_free) struct run_queue queue = {fake_host(FAKE_GUEST), .side = &side};
-	for (uint64_t poll = 0; poll <= 4; poll++, fake_kernel.now_ns += 50 * MILLISECOND_NS) {
+	fake_kernel.now_ns = SECOND_NS;
+	for (uint64_t poll = 0; poll <= 5; poll++, fake_kernel.now_ns += 50 * MILLISECOND_NS) {
 		for (int tid = 1; tid <= threads; tid++) {
 			fake_file(text("/proc/1/task/%d/schedstat", tid),
 			          text("%lu %lu 9", poll * running_ms * MILLISECOND_NS,
-			               poll * ready_ms * MILLISECOND_NS));
+			               MINIMUM(poll, 4) * ready_ms * MILLISECOND_NS));
 			run_queue_observe(&queue, &(struct perf_record){.type = PERF_RECORD_SAMPLE,
 			                                                .pid = 1,
 			                                                .tid = tid});
 		}
 		run_queue_poll(&queue);
 	}
-	uint64_t total_ns = 0;
+	const char *spans = "";
 	vector_for_each(span, &side.starved)
-		total_ns += span->end_ns - span->start_ns;
-	return total_ns / MILLISECOND_NS;
+		spans = text("%s%lu to %lu", spans, span->start_ns / MILLISECOND_NS,
+		             span->end_ns / MILLISECOND_NS);
+	return spans;
 }
 
 TEST(only_threads_that_wanted_two_cpus_and_got_less_are_starved)
 {
-	assert_int_equal(starved_ms(2, 25, 25), 200);
-	assert_int_equal(starved_ms(2, 48, 2), 0);
-	assert_int_equal(starved_ms(2, 20, 0), 0);
-	assert_int_equal(starved_ms(1, 25, 25), 0);
-	assert_int_equal(starved_ms(5, 20, 30), 0);
+	assert_string_equal(starved_ms(2, 25, 25), "0 to 1200");
+	assert_string_equal(starved_ms(2, 48, 2), "");
+	assert_string_equal(starved_ms(2, 20, 0), "");
+	assert_string_equal(starved_ms(1, 25, 25), "");
+	assert_string_equal(starved_ms(5, 20, 30), "");
 }
 
 SUITE(CASE(threads_that_waited_for_cpus_prove_nothing),
