@@ -16,7 +16,7 @@ enum {
 /* The accesses to some lines. Processes that run one binary have each instruction in common. */
 struct annotation {
 	struct analysis *analysis;
-	struct dictionary places; /* an object's number and an offset in it */
+	struct dictionary places; /* an object, an offset in it, and the name of a lock's caller */
 	VECTOR(struct annotated_access) accesses;
 	size_t shown; /* after annotation_choose, the first ones */
 };
@@ -41,7 +41,7 @@ static void annotation_add(struct annotation *annotation, const struct line *lin
 	vector_for_each(group, &line->detail->groups) {
 		const struct recorded_code *code =
 			recording_code(&annotation->analysis->recording, group->code);
-		uint64_t key[] = {code->object_number, code->object_offset};
+		uint64_t key[] = {code->object_number, code->object_offset, code->name_number};
 		uint32_t number = dictionary_number(&annotation->places, key, sizeof(key), NULL);
 		if (number == annotation->accesses.count)
 			vector_add(&annotation->accesses)->code = group->code;

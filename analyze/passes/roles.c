@@ -66,6 +66,18 @@ static void function_split(role_list *roles, const struct field_usage *part,
 		writers->op = "load+store";
 }
 
+/* Whether a function that was only sighted adds nothing to another's row for the same field. */
+static bool role_is_implied(const role_list *roles, const struct role *role)
+{
+	const id_set *threads = &role->use.threads;
+	vector_for_each(other, roles)
+		if (!role->use.samples && other->use.samples && other->first == role->first &&
+		    (other->use.busiest->op & OP_STORE) >= (role->use.busiest->op & OP_STORE) &&
+		    id_set_common(&other->use.threads, threads) == threads->count)
+			return true;
+	return false;
+}
+
 /* Whether one function does the same to two elements of an array, or to like unnamed bytes. */
 static bool roles_are_alike(const struct recording *recording, const struct role *first,
                             const struct role *second)
@@ -174,6 +186,8 @@ struct table *roles_table(const struct analysis *analysis, const struct finding 
 		vector_for_each(use, &uses)
 			function_split(&roles, part, use);
 	}
+	vector_for_each(role, &roles)
+		role->slots = !role_is_implied(&roles, role);
 	runs_collapse(&analysis->recording, &roles);
 
 	struct table *table = table_new(columns);

@@ -50,7 +50,7 @@ static void cell_write(FILE *stream, const char *tag, const struct cell *cell,
 	bool numeric = cell_is_number(cell);
 	fprintf(stream, "<%s", tag);
 	if (cell->tone || cell->type == CELL_NULL)
-		fprintf(stream, " class=%s", cell->tone ? tones[cell->tone] : "null");
+		fprintf(stream, " class=%s", cell->type == CELL_NULL ? "null" : tones[cell->tone]);
 	if (numeric) {
 		fputs(" data-value=", stream);
 		json_write_number(stream, cell);

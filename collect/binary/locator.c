@@ -143,7 +143,8 @@ Elf *binary_locator_file(struct binary_locator *search)
 	/* The file under --symfs may be the same build with more symbols. */
 	Elf *kept = elf && search->problem == BINARY_FINE ? NULL : search_kept(search, false);
 	if (kept) {
-		elf_end(elf);
+		/* The copy has no owner or date, by which source files are judged. */
+		elf_end(elf || search->path[0] != '/' ? elf : search_under(search, ""));
 		search->problem = BINARY_FINE;
 		return kept;
 	}

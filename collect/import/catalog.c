@@ -105,6 +105,7 @@ uint32_t catalog_lock_code(struct catalog *catalog, const struct process *proces
 		instruction.text = text_copy(instruction.text);
 		vector_push(&catalog->instructions, instruction);
 	}
+	code.caller = ids[1];
 	code.in_lock = true;
 	code.is_library = false;
 	vector_push(&catalog->codes, code);

@@ -16,6 +16,7 @@ struct instruction {
 struct code {
 	struct code_place place; /* where it was first seen */
 	uint32_t instruction;    /* index into instructions */
+	uint32_t caller;         /* the id of the code that it is named after; 0 for itself */
 	bool kernel;
 	/* What the instruction says of its access. */
 	bool in_lock;

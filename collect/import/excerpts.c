@@ -86,13 +86,15 @@ static void site_want_source(struct excerpt_store *store, struct access_site *si
 	const char *colon = name->file && name->location ? strrchr(name->location, ':') : NULL;
 	if (!colon)
 		return;
-	AUTO_FREE char *path =
-		source_file_path(store->catalog->binaries, &site->code->place, name->file);
+	uint32_t caller = site->code->caller;
+	const struct code_place *place =
+		caller ? &store->catalog->codes.items[caller - 1].place : &site->code->place;
+	AUTO_FREE char *path = source_file_path(store->catalog->binaries, place, name->file);
 	site->file = dictionary_number(&store->paths, path, strlen(path) + 1, NULL) + 1;
 	site->line = (uint32_t)strtoul(colon + 1, NULL, 10);
 	vector_extend(&store->files, site->file);
 	struct wanted_file *file = &store->files.items[site->file - 1];
-	file->place = &site->code->place;
+	file->place = place;
 	file->last_access_line = MAXIMUM(file->last_access_line, site->line);
 	for (uint64_t line = site->line - MINIMUM(site->line, EXCERPT_SOURCE_LINES);
 	     line <= (uint64_t)site->line + EXCERPT_SOURCE_LINES; line++)

@@ -86,4 +86,45 @@ TEST(types_are_called_as_in_source)
 	assert_false(is_go_library_name("syncer.Run"));
 }
 
-SUITE(CASE(fields_locks_and_lines_are_the_users), CASE(types_are_called_as_in_source))
+/* ANSWER is the first finding's verdict, or else the outcome. FIELDS are in its line. */
+static void recording_check(const char *go, const char *name, const char *twin, const char *answer,
+                            const char *fields)
+{
+	program_build(go, text("$(printf \"$SOURCE/samples/go/%%s.go \" %s workload twin_%s)", name,
+	                       twin));
+	live_record("c2cdb record --source timer -- ./program 0.6");
+	const char *report = run_ok("c2cdb report --format json");
+	const char *outcome = json(report, "$.outcome");
+	if (strcmp(strcmp(outcome, "contended") ? outcome : json(report, "$.findings[0].verdict"),
+	           answer) != 0)
+		fail_msg("%s, %s, by %s is not %s:\n%s", name, twin, go, answer,
+		         run_ok("c2cdb report"));
+	if (!fields)
+		return;
+	const char *named = sql("c2c.db",
+	                        "SELECT DISTINCT field FROM samples WHERE line_id = %s AND "
+	                        "location GLOB '%s.go:*' ORDER BY 1",
+	                        json(report, "$.lines[0].line_id"), name);
+	assert_contains(named, fields);
+	assert_lacks(named, "NULL");
+}
+
+TEST(samples_get_their_verdicts_and_fields)
+{
+	static const char *const samples[][3] = {
+		{"fields", "false", "main.Stats.hits\nmain.Stats.misses"},
+		{"counters", "false", "main.Shard[].requests"},
+		{"lock", "true", "main.accounts[0].lock"},
+		{"read_only", "clean", NULL},
+	};
+	need_live_sampling();
+	for (const char *const *go = compilers(); *go; go++) {
+		for (size_t i = 0; i < ARRAY_COUNT(samples); i++) {
+			recording_check(*go, samples[i][0], "plain", samples[i][1], samples[i][2]);
+			recording_check(*go, samples[i][0], "fixed", "clean", NULL);
+		}
+	}
+}
+
+SUITE(CASE(samples_get_their_verdicts_and_fields), CASE(fields_locks_and_lines_are_the_users),
+      CASE(types_are_called_as_in_source))

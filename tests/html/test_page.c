@@ -146,7 +146,7 @@ TEST(a_recorded_call_chain_opens_in_full_and_terms_are_explained)
 	assert_contains(json(seen, "$.folded[0]"), "accumulate < level_1 < level_2 < level_3 and ");
 	assert_contains(json(seen, "$.callers"), "\"level_8\",\"level_9\"");
 	assert_string_equal(json(seen, "$.verdicts"), "[\"false sharing\"]");
-	assert_contains(json(seen, "$.legends"), "sightings: Accesses seen");
+	assert_contains(json(seen, "$.legends"), "false sharing: The wait would end");
 	assert_lacks(json(seen, "$.headings"), "#");
 	assert_contains(json(seen, "$.menu"), "\"Findings\",\"Shared cachelines\"");
 	assert_lacks(json(seen, "$.menu"), "_");
@@ -157,6 +157,7 @@ TEST(missing_call_chains_and_watch_hits_are_explained)
 	replay_import("rare_writer");
 	const char *seen = page_visit("line");
 	assert_contains(json(seen, "$.chains"), "none were recorded; record with -g.");
+	assert_contains(json(seen, "$.legends"), "sightings: Accesses seen");
 	assert_contains(json(seen, "$.legends"), "watch hits: Writes that a watchpoint caught.");
 }
 
