@@ -224,7 +224,6 @@ static struct error *session_loop(struct session *session)
 		run_queue_poll(&session->run_queue);
 		side_file_append(session->path, &session->side, &session->appended);
 		TRY(output_end_round(&session->output));
-		raw_hold_take(&session->hold, session->path);
 		signals_read(&session->signals, &session->workload);
 		suspension_check(session);
 	}
