@@ -1,4 +1,7 @@
 /* Who is selected for a trial, and what its saving makes of the cost. */
+#include <math.h>
+
+#include "collect/record/trial/profile.h"
 #include "collect/record/trial/savings.h"
 #include "collect/record/trial/selection.h"
 #include "tests/support/harness.h"
@@ -31,6 +34,9 @@ static void stall_add(struct stage *stage, uint16_t number, uint64_t address, in
 	*thread = (struct thread){.id = number + 1U, .tid = 100 + number};
 	stage->log.tick_ns = TICK_NS;
 	stall_log_count_tick(&stage->log, thread->tid);
+	uint8_t op = stage->loads_stall ? OP_LOAD : OP_RMW;
+	stall_log_count_user_tick(&stage->log, thread->tid, CODE + number);
+	stall_log_note_use(&stage->log, thread, (struct memory_place){.position = address}, op);
 	stall_log_add(&stage->log, &(struct stall){thread,
 	                                           &program,
 	                                           {.position = address},
@@ -38,7 +44,7 @@ static void stall_add(struct stage *stage, uint16_t number, uint64_t address, in
 	                                           stage->now_ns + number,
 	                                           CODE + number,
 	                                           number,
-	                                           stage->loads_stall ? OP_LOAD : OP_RMW});
+	                                           op, .tick_ip = CODE + number});
 }
 
 /* For TICKS ticks each of COUNT threads updates a word, STRIDE bytes after the one before it. */
@@ -74,13 +80,14 @@ static size_t group_size(uint16_t threads, uint64_t stride, int64_t step, uint64
 	return stage.group.count;
 }
 
-TEST(only_a_few_threads_that_wait_much_at_shared_counters_are_selected)
+TEST(only_a_few_threads_that_wait_much_at_counters_or_own_words_are_selected)
 {
 	assert_int_equal(group_size(2, 8, 1, SPAN_NS), 2);
 	assert_int_equal(group_size(TRIAL_THREAD_LIMIT, 0, 1, SPAN_NS), TRIAL_THREAD_LIMIT);
 	assert_int_equal(group_size(TRIAL_THREAD_LIMIT + 1, 0, 1, SPAN_NS), 0);
 	assert_int_equal(group_size(2, 64, 1, SPAN_NS), 0);
-	assert_int_equal(group_size(2, 8, 0, SPAN_NS), 0);
+	assert_int_equal(group_size(2, 8, 0, SPAN_NS), 2);
+	assert_int_equal(group_size(2, 0, 0, SPAN_NS), 0);
 	assert_int_equal(group_size(2, 8, 1, 20ULL * SPAN_NS), 0);
 }
 
@@ -119,9 +126,35 @@ TEST(a_rival_that_does_not_count_is_held_and_a_bystander_is_not)
 	assert_int_equal(members[0].counter_count, 1);
 	assert_int_equal(members[0].counters[0].address, LINE);
 	assert_int_equal(members[0].counters[0].step, 4);
-	assert_false(members[1].is_candidate);
+	assert_true(members[1].by_profile && !members[0].by_profile);
 	assert_int_equal(members[1].ip, CODE + 1);
 	assert_string_equal(discounts_of(&stage), "");
+}
+
+/* Thread 0 waits for 100 ticks and works for 25; alone, it works for WORKING of 200. */
+static double profiled_saving(int working)
+{
+	struct stage stage = {0};
+	slots_update(&stage, SPAN_TICKS, 2, 8, 0);
+	for (int tick = 0; tick < 25; tick++) {
+		stall_log_count_tick(&stage.log, 100);
+		stall_log_count_user_tick(&stage.log, 100, CODE + 99);
+	}
+	assert_true(trial_group_select(&stage.turns, &stage.log, SPAN_NS, &stage.group));
+	CLEANUP(solo_profile_free) struct solo_profile profile = {0};
+	for (int tick = 0; tick < 200; tick++)
+		vector_push(&profile.ips, tick < working ? CODE + 99 : CODE);
+	double saving = solo_profile_saving(&profile, &stage.log, stage.group.members);
+	assert_string_equal(discounts_of(&stage), "");
+	return saving;
+}
+
+TEST(without_a_counter_the_share_of_other_work_shows_the_pace)
+{
+	assert_float_equal(profiled_saving(200), 0.8, 1e-6);
+	assert_float_equal(profiled_saving(100), 0.6, 1e-6);
+	assert_float_equal(profiled_saving(40), 0.4, 1e-6);
+	assert_true(isnan(profiled_saving(10)));
 }
 
 static void trial_pass(struct stage *stage, double saving)
@@ -216,12 +249,4 @@ TEST(so_does_a_measured_thread_that_hardly_ran)
 	assert_string_equal(discounts_of(&stage), "");
 }
 
-SUITE(CASE(only_a_few_threads_that_wait_much_at_shared_counters_are_selected),
-      CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer),
-      CASE(groups_of_rivals_take_turns_whatever_their_size),
-      CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
-      CASE(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code),
-      CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out),
-      CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock),
-      CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial),
-      CASE(so_does_a_measured_thread_that_hardly_ran))
+SUITE(CASE(only_a_few_threads_that_wait_much_at_counters_or_own_words_are_selected), CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer), CASE(groups_of_rivals_take_turns_whatever_their_size), CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not), CASE(without_a_counter_the_share_of_other_work_shows_the_pace), CASE(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code), CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out), CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock), CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial), CASE(so_does_a_measured_thread_that_hardly_ran))

@@ -58,7 +58,7 @@ static struct solo solo_of(const struct trial_group *group, size_t index,
 	                     end->cpu_ns - start->cpu_ns, end->hits - start->hits};
 }
 
-static bool solo_is_undisturbed(const struct trial_group *group, size_t measured,
+bool trial_group_solo_holds(const struct trial_group *group, size_t measured,
                                 const struct trial_readings *readings)
 {
 	uint64_t hits = 0;
@@ -69,8 +69,7 @@ static bool solo_is_undisturbed(const struct trial_group *group, size_t measured
 		hits += rival.hits;
 	}
 	struct solo own = solo_of(group, measured, readings);
-	return own.cpu_ns >= MAXIMUM(LEAST_SOLO_NS, hits * QUIET_GAP_NS) &&
-	       own.updates >= LEAST_SOLO_UPDATES;
+	return own.cpu_ns >= MAXIMUM(LEAST_SOLO_NS, hits * QUIET_GAP_NS);
 }
 
 struct stretch {
@@ -126,9 +125,9 @@ bool trial_group_keeps_rate(const struct trial_group *group, size_t measured,
 double trial_group_saving(const struct trial_group *group, size_t measured,
                           const struct trial_readings *readings)
 {
-	if (!solo_is_undisturbed(group, measured, readings))
-		return NAN;
 	struct solo solo = solo_of(group, measured, readings);
+	if (!trial_group_solo_holds(group, measured, readings) || solo.updates < LEAST_SOLO_UPDATES)
+		return NAN;
 	struct stretch span = stretch_between(group, measured, readings, &readings->span_start,
 	                                      &readings->span_end);
 	double saving = 1 - span.updates * (double)solo.cpu_ns / solo.updates / span.cpu_ns;

@@ -20,7 +20,8 @@ struct trial_thread {
 	uint64_t site; /* the same instruction, wherever it is mapped */
 	struct counter counters[COUNTER_LIMIT];
 	size_t counter_count;
-	bool is_candidate; /* it waits mostly at counters, and all its rivals are in the group */
+	bool is_candidate; /* its waits allow a trial, and all its rivals are in the group */
+	bool by_profile; /* it has no counter to show its pace */
 	bool seldom_stops; /* so it will have a CPU for a solo */
 };
 
@@ -53,6 +54,10 @@ size_t trial_group_find(const struct trial_group *group, const struct thread *th
 bool trial_group_keeps_rate(const struct trial_group *group, size_t measured,
                             const struct trial_readings *readings,
                             const struct trial_group_reading *latest);
+
+/* Whether the others were held back while the MEASURED thread ran for long enough. */
+bool trial_group_solo_holds(const struct trial_group *group, size_t measured,
+                            const struct trial_readings *readings);
 
 /* The part of the span's CPU time that the MEASURED thread would save at its solo's rate; NAN if
  * unclear. */

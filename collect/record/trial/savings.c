@@ -55,7 +55,7 @@ static void results_count_stalls(struct trial_savings *savings, const struct sta
 
 static bool result_holds(const struct trial_result *result)
 {
-	return waits_are_at_counters(result->waits) &&
+	return waits_allow_trial(result->waits) &&
 	       100ULL * result->stray_stalls <= (uint64_t)STRAY_PERCENT * result->line_stalls;
 }
 
@@ -112,7 +112,7 @@ void trial_savings_add(struct trial_savings *savings, struct stall_log *log,
 
 void trial_savings_end_span(struct trial_savings *savings, struct stall_log *log)
 {
-	map_free(&log->ticks);
+	stall_log_clear_counts(log);
 	if (!savings->unsettled.count)
 		log->stalls.count = 0;
 	log->span_first = log->stalls.count;

@@ -10,7 +10,7 @@ typedef VECTOR(struct waits) waits_list;
 
 static bool waits_deserve_trial(struct waits waits, uint64_t tick_ns, uint64_t span_ns)
 {
-	return waits_are_at_counters(waits) &&
+	return waits_allow_trial(waits) &&
 	       100 * tick_ns * waits.stalls >= LEAST_WAITING_PERCENT * span_ns;
 }
 
@@ -89,7 +89,7 @@ bool trial_group_select(struct trial_turns *turns, struct stall_log *log, uint64
                         struct trial_group *group)
 {
 	struct stall_run span = stall_log_span(log);
-	stalls_judge(span, log->tick_ns);
+	stall_log_judge_span(log);
 	AUTO_VECTOR waits_list threads = {0};
 	vector_for_each(logged, &span) {
 		vector_extend(&threads, logged->stall.thread->id + 1);
@@ -101,6 +101,7 @@ bool trial_group_select(struct trial_turns *turns, struct stall_log *log, uint64
 		member_describe(member, span);
 		uint64_t ticks = map_get(&log->ticks, (uint32_t)member->thread->tid);
 		member->seldom_stops = 100 * ticks * log->tick_ns >= RUNNING_PERCENT * span_ns;
+		member->by_profile = !member->counter_count;
 		struct trial_group wider = *group;
 		member->is_candidate = waits_deserve_trial(threads.items[member->thread->id],
 		                                           log->tick_ns, span_ns) &&

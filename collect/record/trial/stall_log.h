@@ -17,6 +17,8 @@ struct stall {
 	uint64_t time_ns, ip;
 	uint16_t cpu;
 	uint8_t op; /* enum access_op */
+	bool awaits_rival; /* it spins, or is in a futex call */
+	uint64_t tick_ip;  /* where the tick landed */
 };
 
 /* A thread's part in a trial. */
@@ -32,6 +34,8 @@ struct logged_stall {
 	uint32_t trial; /* from 1, if its span had one */
 	uint8_t role;   /* enum trial_role */
 	bool contended;
+	bool is_own;    /* its thread writes the word, and no other uses it */
+	bool is_common; /* another uses it, or is waited for */
 };
 
 struct stall_run {
@@ -45,12 +49,28 @@ struct stall_log {
 	VECTOR(struct logged_stall) stalls;
 	size_t span_first;
 	struct map ticks; /* in this span, by tid */
+	struct map user_ticks; /* likewise, by tid and ip */
+	struct map word_users; /* likewise, by place */
 };
 
 void stall_log_add(struct stall_log *log, const struct stall *stall);
 
 /* Takes every tick, with or without an address. */
 void stall_log_count_tick(struct stall_log *log, int32_t tid);
+
+/* Takes every tick in user code, and every access that one shows. */
+void stall_log_count_user_tick(struct stall_log *log, int32_t tid, uint64_t ip);
+void stall_log_note_use(struct stall_log *log, const struct thread *thread, struct memory_place place,
+                        enum access_op op);
+
+/* The thread's in this span at IP, or anywhere if that is 0. */
+uint64_t stall_log_user_ticks(const struct stall_log *log, int32_t tid, uint64_t ip);
+
+/* Sets all the marks of the span's stalls, which it sorts. */
+void stall_log_judge_span(struct stall_log *log);
+
+/* Forgets the span's counts. */
+void stall_log_clear_counts(struct stall_log *log);
 
 struct stall_run stall_log_span(const struct stall_log *log);
 void stall_log_free(struct stall_log *log);
@@ -64,8 +84,11 @@ void stalls_judge(struct stall_run run, uint64_t tick_ns);
 
 /* A count of contended stalls. */
 struct waits {
-	uint32_t stalls, at_counters;
+	uint32_t stalls, at_counters, at_own_words, at_common_words;
 };
 
 void waits_add(struct waits *waits, const struct logged_stall *logged);
 bool waits_are_at_counters(struct waits waits);
+
+/* Whether their thread goes on alone as it does among its rivals, and its pace can be seen. */
+bool waits_allow_trial(struct waits waits);

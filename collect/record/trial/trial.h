@@ -1,11 +1,12 @@
 /*
- * Measures what contention for counters costs. A counter tells how fast its thread works: first
+ * Measures what contention costs. A counter, or else a profile, tells how fast a thread works: first
  * alone (a solo run), while breakpoints hold its rivals back for a moment, then over a span among
  * them.
  */
 #pragma once
 
 #include "collect/record/live/live_resolver.h"
+#include "collect/record/trial/profile.h"
 #include "collect/record/trial/savings.h"
 #include "collect/record/trial/selection.h"
 #include "collect/record/watch/hit_interval.h"
@@ -24,6 +25,7 @@ struct trials {
 	unsigned looks_left; /* for a measured thread that is on a CPU; 0 once the solo is over */
 	size_t measured;
 	struct trial_readings readings;
+	struct solo_profile profile;
 	bool rate_changed;           /* so the readings of the span are final */
 	struct map last_measured_ns; /* by thread id */
 	uint64_t due_ns;

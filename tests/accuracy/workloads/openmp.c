@@ -63,15 +63,23 @@ static void dynamic_array_run(struct shift *shifts, UNUSED size_t count)
 	}
 }
 
-/* The threads meet at the runtime's counter of iterations, unless each takes many at a time. */
+static void steps_take(long terms)
+{
+#pragma omp for schedule(dynamic, 1)
+	for (long term = 0; term < terms; term++)
+		compute((uint64_t)term, 20);
+}
+
+/* The threads meet at the runtime's counter of iterations, unless each is a team by itself. */
 static void dynamic_steps_run(struct shift *shifts, UNUSED size_t count)
 {
 #pragma omp parallel num_threads(2)
 	{
 		team_join();
-#pragma omp for schedule(dynamic, 1 IF_FIXED(*10000))
-		for (long term = 0; term < shifts->rounds; term++)
-			compute((uint64_t)term, 20);
+#ifdef FIXED
+#pragma omp parallel num_threads(1)
+#endif
+		steps_take(shifts->rounds / SHARDS);
 	}
 }
 
