@@ -81,7 +81,8 @@ static struct cell cell_trials(const struct analysis *analysis, const struct fin
 	if (!recording_is_timer(&analysis->recording) || isnan(finding->cost_percent))
 		return cell_null();
 	if (!cost_is_discounted(finding->cost_percent, finding->access_percent))
-		return cell_text("This is the time at the accesses and in waits for them; no trial measured the saving.");
+		return cell_text("This is the time at the accesses and in waits for them; no trial "
+		                 "measured the saving.");
 	return cell_format(
 		"These accesses take %.0f%% of CPU time. Brief trials of a thread without "
 		"its rivals suggest that a fix saves about %.*f%%.",

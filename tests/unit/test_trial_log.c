@@ -44,7 +44,8 @@ static void stall_add(struct stage *stage, uint16_t number, uint64_t address, in
 	                                           stage->now_ns + number,
 	                                           CODE + number,
 	                                           number,
-	                                           op, .tick_ip = CODE + number});
+	                                           op,
+	                                           .tick_ip = CODE + number});
 }
 
 /* For TICKS ticks each of COUNT threads updates a word, STRIDE bytes after the one before it. */
@@ -249,4 +250,13 @@ TEST(so_does_a_measured_thread_that_hardly_ran)
 	assert_string_equal(discounts_of(&stage), "");
 }
 
-SUITE(CASE(only_a_few_threads_that_wait_much_at_counters_or_own_words_are_selected), CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer), CASE(groups_of_rivals_take_turns_whatever_their_size), CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not), CASE(without_a_counter_the_share_of_other_work_shows_the_pace), CASE(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code), CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out), CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock), CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial), CASE(so_does_a_measured_thread_that_hardly_ran))
+SUITE(CASE(only_a_few_threads_that_wait_much_at_counters_or_own_words_are_selected),
+      CASE(a_thread_that_stalls_only_at_its_counters_load_is_a_writer),
+      CASE(groups_of_rivals_take_turns_whatever_their_size),
+      CASE(a_rival_that_does_not_count_is_held_and_a_bystander_is_not),
+      CASE(without_a_counter_the_share_of_other_work_shows_the_pace),
+      CASE(a_saving_discounts_its_span_for_the_measured_thread_and_those_in_its_code),
+      CASE(a_long_log_settles_on_the_way), CASE(time_without_a_rival_does_not_thin_the_saving_out),
+      CASE(a_trial_never_raises_a_cost_nor_lowers_that_of_a_lock),
+      CASE(a_rival_that_was_not_held_or_that_garbles_the_counter_voids_a_trial),
+      CASE(so_does_a_measured_thread_that_hardly_ran))

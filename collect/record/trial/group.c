@@ -59,7 +59,7 @@ static struct solo solo_of(const struct trial_group *group, size_t index,
 }
 
 bool trial_group_solo_holds(const struct trial_group *group, size_t measured,
-                                const struct trial_readings *readings)
+                            const struct trial_readings *readings)
 {
 	uint64_t hits = 0;
 	for (size_t index = 0; index < group->count; index++) {

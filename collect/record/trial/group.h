@@ -21,7 +21,7 @@ struct trial_thread {
 	struct counter counters[COUNTER_LIMIT];
 	size_t counter_count;
 	bool is_candidate; /* its waits allow a trial, and all its rivals are in the group */
-	bool by_profile; /* it has no counter to show its pace */
+	bool by_profile;   /* it has no counter to show its pace */
 	bool seldom_stops; /* so it will have a CPU for a solo */
 };
 

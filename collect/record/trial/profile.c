@@ -14,7 +14,8 @@ static const double pool_memory = 0.8;
 
 /*
  * A few ticks of a wait land on other instructions, and pass for work. They swamp work that is less
- * of a solo than this; and since they make a saving look small, that much of the waits always stays.
+ * of a solo than this; and since they make a saving look small, that much of the waits always
+ * stays.
  */
 static const double least_other_share = 0.08, least_kept_share = 0.5;
 
@@ -33,7 +34,8 @@ bool solo_profile_start(struct solo_profile *profile, const struct host *host, i
 	                               .exclude_hv = true};
 	profile->ips.count = 0;
 	profile->event = host->event_open(&attr, (struct event_place){tid, -1, false}, -1);
-	return profile->event >= 0 && ring_map(&profile->ring, host, profile->event, (size_t)getpagesize());
+	return profile->event >= 0 &&
+	       ring_map(&profile->ring, host, profile->event, (size_t)getpagesize());
 }
 
 static struct error *tick_keep(void *context, struct perf_event_header *record)
@@ -73,13 +75,15 @@ double solo_profile_saving(struct solo_profile *profile, const struct stall_log 
 	vector_for_each(logged, &span)
 		if (logged->contended && logged->stall.thread == member->thread &&
 		    !map_entry(&waiting, logged->stall.tick_ip)->value++)
-			other_ticks -= (double)stall_log_user_ticks(log, tid, logged->stall.tick_ip);
+			other_ticks -=
+				(double)stall_log_user_ticks(log, tid, logged->stall.tick_ip);
 	struct solo_pool *pool = pool_of(profile, member->site);
 	pool->ticks = pool_memory * pool->ticks + (double)profile->ips.count;
 	pool->other_ticks *= pool_memory;
 	vector_for_each(ip, &profile->ips)
 		pool->other_ticks += !map_get(&waiting, *ip);
-	if (!waiting.count || pool->other_ticks < fmax(LEAST_OTHER_TICKS, least_other_share * pool->ticks))
+	if (!waiting.count ||
+	    pool->other_ticks < fmax(LEAST_OTHER_TICKS, least_other_share * pool->ticks))
 		return NAN;
 	double saved_ticks = user_ticks - other_ticks * pool->ticks / pool->other_ticks;
 	return fmax(saved_ticks, least_kept_share * (user_ticks - other_ticks)) / ticks;

@@ -40,13 +40,14 @@ uint64_t stall_log_user_ticks(const struct stall_log *log, int32_t tid, uint64_t
 	return map_get(&log->user_ticks, tick_key(tid, ip));
 }
 
-void stall_log_note_use(struct stall_log *log, const struct thread *thread, struct memory_place place,
-                        enum access_op op)
+void stall_log_note_use(struct stall_log *log, const struct thread *thread,
+                        struct memory_place place, enum access_op op)
 {
 	uint64_t *user = &map_entry(&log->word_users, memory_place_key(place, 1))->value;
 	if (!*user)
 		*user = 4ULL * thread->id;
-	*user |= (*user / 4 == thread->id ? 0U : USER_IS_NOT_ALONE) | (op & OP_STORE ? USER_WRITES : 0U);
+	*user |= (*user / 4 == thread->id ? 0U : USER_IS_NOT_ALONE) |
+	         (op & OP_STORE ? USER_WRITES : 0U);
 }
 
 uint64_t stall_key(const struct logged_stall *logged, uint64_t unit)
@@ -107,8 +108,8 @@ void stall_log_judge_span(struct stall_log *log)
 	vector_for_each(logged, &span) {
 		uint64_t user = map_get(&log->word_users, stall_key(logged, 1));
 		logged->is_own = user % 4 == USER_WRITES;
-		logged->is_common = logged->stall.awaits_rival ||
-		                    user % 4 == (USER_WRITES | USER_IS_NOT_ALONE);
+		logged->is_common =
+			logged->stall.awaits_rival || user % 4 == (USER_WRITES | USER_IS_NOT_ALONE);
 	}
 }
 

@@ -16,7 +16,7 @@ struct stall {
 	struct counter word; /* its step is 0 if it is no counter */
 	uint64_t time_ns, ip;
 	uint16_t cpu;
-	uint8_t op; /* enum access_op */
+	uint8_t op;        /* enum access_op */
 	bool awaits_rival; /* it spins, or is in a futex call */
 	uint64_t tick_ip;  /* where the tick landed */
 };
@@ -48,7 +48,7 @@ struct stall_log {
 	uint64_t tick_ns; /* the CPU time that a tick stands for */
 	VECTOR(struct logged_stall) stalls;
 	size_t span_first;
-	struct map ticks; /* in this span, by tid */
+	struct map ticks;      /* in this span, by tid */
 	struct map user_ticks; /* likewise, by tid and ip */
 	struct map word_users; /* likewise, by place */
 };
@@ -60,8 +60,8 @@ void stall_log_count_tick(struct stall_log *log, int32_t tid);
 
 /* Takes every tick in user code, and every access that one shows. */
 void stall_log_count_user_tick(struct stall_log *log, int32_t tid, uint64_t ip);
-void stall_log_note_use(struct stall_log *log, const struct thread *thread, struct memory_place place,
-                        enum access_op op);
+void stall_log_note_use(struct stall_log *log, const struct thread *thread,
+                        struct memory_place place, enum access_op op);
 
 /* The thread's in this span at IP, or anywhere if that is 0. */
 uint64_t stall_log_user_ticks(const struct stall_log *log, int32_t tid, uint64_t ip);

@@ -8,6 +8,7 @@
 
 enum {
 	SOLO_NS = 700000,
+	PROFILED_SOLO_NS = 2000000,
 	/* The kernel ends a hold after about this much of a thread's time, even if we are stopped.
 	 */
 	HOLD_LIMIT_NS = 4000000,
@@ -35,13 +36,29 @@ struct holds {
 static const struct perf_event_attr user_event = {
 	.size = sizeof(user_event), .exclude_kernel = true, .exclude_hv = true};
 
+static void tick_count(struct trials *trials, const struct live_sample *sample)
+{
+	const struct thread *thread = sample->thread;
+	stall_log_count_tick(&trials->log, thread->tid);
+	if (!(sample->record->sample.ip >> 63))
+		stall_log_count_user_tick(&trials->log, thread->tid, sample->record->sample.ip);
+	for (size_t index = 0; sample->accesses && index < sample->accesses->count; index++) {
+		const struct sample_access *access = &sample->accesses->items[index];
+		if (access->address)
+			stall_log_note_use(&trials->log, thread,
+			                   tasks_place(trials->resolver->live.tasks,
+			                               thread->process, access->address),
+			                   access->op);
+	}
+}
+
 static void sample_observe(void *context, const struct live_sample *sample)
 {
 	struct trials *trials = context;
 	const struct live_tasks *live = &trials->resolver->live;
 	struct stall stall = {.thread = sample->thread};
 	if (sample->is_tick)
-		stall_log_count_tick(&trials->log, sample->thread->tid);
+		tick_count(trials, sample);
 	if (!live_resolver_stall(trials->resolver, sample, &stall.place))
 		return;
 	const struct sample_access *access = &sample->accesses->items[0];
@@ -53,6 +70,8 @@ static void sample_observe(void *context, const struct live_sample *sample)
 			tick_resolve_counter_step(live->resolver, stall.thread, access->ip);
 	stall.time_ns = sample->record->time_ns;
 	stall.ip = access->ip;
+	stall.tick_ip = sample->record->sample.ip;
+	stall.awaits_rival = access->flags & (FLAG_SPINNING | FLAG_IN_FUTEX);
 	stall.cpu = (uint16_t)sample->record->cpu;
 	stall.op = (uint8_t)access->op;
 	if (stall.code)
@@ -167,6 +186,20 @@ static bool holds_start(const struct trials *trials, size_t measured, uint64_t h
 	return true;
 }
 
+static bool solo_wait(struct trials *trials)
+{
+	const struct trial_thread *member = &trials->group.members[trials->measured];
+	if (!member->by_profile) {
+		trials->host->wait(NULL, 0, SOLO_NS);
+		return true;
+	}
+	bool started = solo_profile_start(&trials->profile, trials->host, member->thread->tid);
+	if (started)
+		trials->host->wait(NULL, 0, PROFILED_SOLO_NS);
+	solo_profile_stop(&trials->profile);
+	return started;
+}
+
 static bool solo_measure(struct trials *trials)
 {
 	struct trial_readings *readings = &trials->readings;
@@ -175,8 +208,7 @@ static bool solo_measure(struct trials *trials)
 	if (!holds_start(trials, trials->measured, hit_limit, &holds) ||
 	    !group_read(trials, &holds, &readings->solo_start))
 		return false;
-	trials->host->wait(NULL, 0, SOLO_NS);
-	if (!group_read(trials, &holds, &readings->solo_end))
+	if (!solo_wait(trials) || !group_read(trials, &holds, &readings->solo_end))
 		return false;
 	for (size_t index = 0; index < holds.count; index++)
 		if (readings->solo_end.members[index].hits >= hit_limit)
@@ -225,7 +257,13 @@ static void trial_end(struct trials *trials)
 {
 	if (!trial_is_under_way(trials))
 		return;
-	double saving = trial_group_saving(&trials->group, trials->measured, &trials->readings);
+	const struct trial_thread *member = &trials->group.members[trials->measured];
+	double saving = NAN;
+	stall_log_judge_span(&trials->log);
+	if (!member->by_profile)
+		saving = trial_group_saving(&trials->group, trials->measured, &trials->readings);
+	else if (trial_group_solo_holds(&trials->group, trials->measured, &trials->readings))
+		saving = solo_profile_saving(&trials->profile, &trials->log, member);
 	if (!isnan(saving))
 		trial_savings_add(&trials->savings, &trials->log, &trials->group, trials->measured,
 		                  saving);
@@ -286,6 +324,7 @@ void trials_finish(struct trials *trials, struct side_file *side)
 {
 	trial_end(trials);
 	group_close(trials);
+	solo_profile_free(&trials->profile);
 	map_free(&trials->last_measured_ns);
 	map_free(&trials->turns.latest);
 	trial_savings_finish(&trials->savings, &trials->log, &side->discounts);

@@ -1,7 +1,7 @@
 /*
- * Measures what contention costs. A counter, or else a profile, tells how fast a thread works: first
- * alone (a solo run), while breakpoints hold its rivals back for a moment, then over a span among
- * them.
+ * Measures what contention costs. A counter, or else a profile, tells how fast a thread works:
+ * first alone (a solo run), while breakpoints hold its rivals back for a moment, then over a span
+ * among them.
  */
 #pragma once
 
