@@ -300,8 +300,9 @@ static struct error *section_put(struct table *report, struct analysis *analysis
 	/* Nobody needs to be told of an empty table that they did not ask for. */
 	bool dropped = !table->row_count && pass->is_default == pass_is_always_default &&
 	               !report_plan_names(plan, pass);
-	table_put(report, pass->name, pass->title,
-	          dropped && plan->depth == LINES_FLAT ? COLUMN_DATA : 0, cell_table(table));
+	bool hidden = (dropped && plan->depth == LINES_FLAT) ||
+	              (pass == &placement_pass && analysis->recording.nodes.count < 2);
+	table_put(report, pass->name, pass->title, hidden ? COLUMN_DATA : 0, cell_table(table));
 	if (pass == &findings_pass && plan->depth == LINES_FLAT)
 		findings_abridge(report, table, analysis);
 	return NULL;
