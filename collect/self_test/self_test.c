@@ -1,5 +1,6 @@
 #include "collect/self_test/self_test.h"
 
+#include <glob.h>
 #include <signal.h>
 #include <sys/stat.h>
 
@@ -30,15 +31,30 @@ struct self_test {
 	bool timer_passed;
 };
 
+/* What an earlier self-test left at PATH, and beside it. */
+static void recording_remove(const char *path)
+{
+	AUTO_FREE char *pattern = string_format("%s*", path);
+	glob_t found;
+	if (glob(pattern, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		unlink(found.gl_pathv[i]);
+	globfree(&found);
+}
+
 static struct error *subject_record(const struct self_test *test, const struct plan *plan,
                                     struct subject *subject, const char *path)
 {
+	recording_remove(path);
 	TRY(subject_start(subject));
 	struct record_request request = {.pids = {&subject->pid, 1, 1},
 	                                 .duration_ns = RECORDING_NS};
 	struct session_result result = {0};
 	uint64_t start_ns = test->host->now_ns();
-	TRY(session_record(test->host, &request, plan, path, &result));
+	struct error *error = session_record(test->host, &request, plan, path, &result);
+	free(result.moved_to);
+	TRY(error);
 	/* The session takes Ctrl-C as the end of one recording; here it must end them all. */
 	if (test->host->now_ns() - start_ns < RECORDING_NS)
 		raise(SIGINT);

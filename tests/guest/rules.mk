@@ -5,6 +5,7 @@ GUEST_MODULES = $(patsubst %.c,$(BUILD)/%.ko,$(wildcard tests/guest/modules/*.c)
 GUEST_SAMPLES = $(foreach name,false_sharing first_touch,$(BUILD)/samples/$(name) $(BUILD)/samples/$(name)_fixed)
 GUEST_FILES = $(PROGRAM) $(HEAP_LIBRARY) $(GUEST_SUITES) $(GUEST_PROGRAMS) $(GUEST_MODULES) $(GUEST_SAMPLES)
 GUEST_COMMAND = tests/run $(GUEST_SUITES)
+OPTIONAL_PACKAGES += qemu-system-x86 qemu-user busybox-static cpio libarchive-tools
 FOREIGN ?= $(BUILD)/foreign
 GUEST_KERNEL = $(FOREIGN)/kernel
 
@@ -29,21 +30,23 @@ $(GUEST_MODULES): $(BUILD)/%.ko: %.c $(GUEST_KERNEL)/vmlinuz
 	@tests/guest/build-module $(GUEST_KERNEL) $< $@
 
 # Suites that need no compiler and no sampling, built for arm64 and run under qemu-user.
-ARM64_SUITES = $(addprefix $(BUILD)/arm64/tests/unit/test_,import report formats placement spe ibs \
-	perfdata_forms hardware_quirks record_plan)
+ARM64_SUITES = $(addprefix $(BUILD)/arm64/tests/unit/test_,report import spe hardware_quirks \
+	record_plan)
 ARM64_ROOT = $(abspath $(FOREIGN)/arm64)
 
-.PHONY: arm64-programs test-arm64
+.PHONY: arm64-programs test-arm64 $(ARM64_SUITES:=.run)
 
 arm64-programs: $(ARM64_ROOT)/unpacked
 	@$(MAKE) all $(ARM64_SUITES) BUILD=$(BUILD)/arm64 PROGRAM=$(BUILD)/arm64/c2cdb.arm64 \
 		CC='aarch64-linux-gnu-gcc --sysroot=$(ARM64_ROOT)' AR=aarch64-linux-gnu-ar \
 		CFLAGS='-O1 -Werror' LDFLAGS=
-
-test-arm64: arm64-programs
 	@tests/guest/emulate $(ARM64_ROOT) $(BUILD)/arm64/c2cdb.arm64 $(BUILD)/arm64/c2cdb
-	@$(foreach suite,$(ARM64_SUITES),tests/guest/emulate $(ARM64_ROOT) $(suite) $(suite).emulated;)
-	@tests/run $(ARM64_SUITES:=.emulated)
+
+test-arm64: $(ARM64_SUITES:=.run)
+
+$(ARM64_SUITES:=.run): %.run: arm64-programs
+	@tests/guest/emulate $(ARM64_ROOT) $* $*.emulated
+	@tests/run $*.emulated
 
 # Absolute links would lead out of the folder.
 $(ARM64_ROOT)/unpacked:

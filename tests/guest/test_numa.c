@@ -5,13 +5,14 @@
 #define RECORD "c2cdb record --no-watch -u -F 100 "
 
 /*
- * Runs a build of the first_touch sample, stepwise once it has filled its array. The recorder is
- * slow meanwhile, so the sample lives on until that has asked about its pages.
+ * Runs a sample, stepwise once it has a thread of that name. The recorder is slow meanwhile, so the
+ * sample lives on until that has asked about its pages.
  */
-#define FIRST_TOUCH(name)                                                                          \
+#define STEPWISE(name, thread, seconds)                                                            \
 	"sh -c '" SAMPLES name " 99 & "                                                            \
-	"until grep -qs worker /proc/$!/task/*/comm; do sleep 0.1; done; "                         \
-	"stepwise sleep 8; sleep 1; kill $!'"
+	"until grep -qs " thread " /proc/$!/task/*/comm; do sleep 0.1; done; "                     \
+	"stepwise sleep " seconds "; sleep 1; kill $!'"
+#define FIRST_TOUCH(name) STEPWISE(name, "worker", "8")
 
 static const char *placement(const char *path)
 {
@@ -47,6 +48,15 @@ TEST(an_array_filled_on_one_node_is_named_and_its_twin_is_not)
 	                    "fixed");
 }
 
+TEST(remote_memory_that_stays_in_a_cache_is_no_problem)
+{
+	run_ok(RECORD "-- " PROGRAMS
+	              "bind_memory 2 " STEPWISE("false_sharing_fixed", "consumer", "4"));
+	assert_string_equal(sql("c2c.db", "SELECT count(*) > 20 FROM samples WHERE home_node = 2"),
+	                    "1");
+	assert_string_equal(placement(""), "[]");
+}
+
 TEST(where_numa_calls_are_refused_the_nodes_stay_and_the_gap_is_named)
 {
 	run_ok(PROGRAMS "without_numa_calls " RECORD "-- " SAMPLES "false_sharing 1");
@@ -59,4 +69,5 @@ TEST(where_numa_calls_are_refused_the_nodes_stay_and_the_gap_is_named)
 
 SUITE(GUEST_CASE(a_node_without_cpus_is_listed_and_its_pages_are_found),
       GUEST_CASE(an_array_filled_on_one_node_is_named_and_its_twin_is_not),
+      GUEST_CASE(remote_memory_that_stays_in_a_cache_is_no_problem),
       GUEST_CASE(where_numa_calls_are_refused_the_nodes_stay_and_the_gap_is_named))

@@ -6,7 +6,9 @@
 
 TEST(it_passes_and_leaves_recordings_that_can_be_read)
 {
-	live_record("c2cdb doctor --self-test >output; echo status $? >>output");
+	run_ok("mkdir c2cdb-self-test && echo stale >c2cdb-self-test/timer-true.data.kept");
+	live_record("c2cdb doctor --self-test >output 2>&1; echo status $? >>output");
+	assert_lacks(file_read("output"), "warning");
 	assert_contains(file_read("output"), "status 0");
 	assert_contains(file_read("output"), "false sharing   pass");
 	const char *report =
@@ -19,6 +21,10 @@ static int blind_cpu;
 static int open_blind_on_one_cpu(const struct perf_event_attr *attr, struct event_place place,
                                  int leader)
 {
+	/* Watchpoints would find the other side all the same. */
+	errno = ENOENT;
+	if (attr->type == PERF_TYPE_BREAKPOINT)
+		return -1;
 	struct perf_event_attr changed = *attr;
 	changed.exclude_user |= place.task > 0 && place.cpu == blind_cpu;
 	return this_host.event_open(&changed, place, leader);
