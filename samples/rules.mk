@@ -32,8 +32,10 @@ endef
 $(eval $(call sample_rules))
 $(eval $(call sample_rules,_fixed,-DFIXED,--cfg fixed))
 
-demo: all $(BUILD)/samples/false_sharing $(BUILD)/samples/false_sharing_fixed $(BUILD)/tests/bench/generate
-	@samples/demo $(BUILD)
+PACKAGES += patch
+
+demo: all $(BUILD)/tests/bench/generate
+	@CC='$(CC)' samples/demo $(BUILD)
 
 # Records the database that the demo falls back on. Run it when the format changes.
 prerecorded: all

@@ -13,7 +13,7 @@ struct array_census {
 	struct map written; /* elements, by address */
 	id_set writers;
 	size_t owned, common;
-	struct map elements_read; /* by the reading code, of those that another party writes */
+	struct map elements_read, foreign_readers; /* by function and thread */
 	uint32_t scanning_code;
 };
 
@@ -22,24 +22,28 @@ static void array_census_free(struct array_census *census)
 	map_free(&census->written);
 	vector_free(&census->writers);
 	map_free(&census->elements_read);
+	map_free(&census->foreign_readers);
 }
 
-/* Another thread's load is a scan if it spans elements, or if its function reads a second one. */
+/* A function scans if it reads an element that another thread writes, and a second one. */
 static void readers_count(struct array_census *census, const struct recording *recording,
                           const struct field_usage *field, uint64_t element, uint64_t element_size)
 {
 	vector_for_each(each, &field->groups) {
 		const struct access_group *group = *each;
-		if (group->op & OP_STORE ||
-		    id_set_common(&group->threads, &field->writes.threads) == group->threads.count)
-			continue;
+		uint64_t function = recording_code(recording, group->code)->name_number;
 		vector_for_each(thread, &group->threads) {
-			uint64_t function = recording_code(recording, group->code)->name_number;
-			struct map_entry *first =
-				map_entry(&census->elements_read, function << 32 | *thread);
-			if (group->size > element_size || (first->value && first->value != element))
+			if (group->op & OP_STORE)
+				break;
+			uint64_t reader = function << 32 | *thread;
+			if (field->writes.busiest && !id_set_has(&field->writes.threads, *thread))
+				map_entry(&census->foreign_readers, reader)->value = group->code;
+			struct map_entry *last = map_entry(&census->elements_read, reader);
+			bool reads_many = group->size > element_size ||
+			                  (last->value && last->value != element);
+			last->value = element;
+			if (reads_many && map_get(&census->foreign_readers, reader))
 				census->scanning_code = group->code;
-			first->value = element;
 		}
 	}
 }
@@ -52,19 +56,21 @@ static struct array_census array_census_take(const struct remedy *remedy, const 
 			const type_route *route =
 				field->member ? &field->member->route : &(type_route){0};
 			for (size_t step = 0; step < route->count; step++) {
-				if (route->items[step].type != array || !field->writes.busiest)
+				if (route->items[step].type != array)
 					continue;
 				const struct stored_line *stored = &line->line->stored;
 				uint64_t element = stored->address +
 				                   (uint64_t)route_start(field->member, step + 1);
+				readers_count(&census, &remedy->analysis->recording, field, element,
+				              array->element->size);
+				if (!field->writes.busiest)
+					continue;
 				map_entry(&census.written, element)->value = 1;
 				id_set_merge(&census.writers,
 				             use_parties(&field->writes, stored->kernel));
 				*(field->role == RANGE_OWNED && !field->is_lock ? &census.owned
 				                                                : &census.common) +=
 					1;
-				readers_count(&census, &remedy->analysis->recording, field, element,
-				              array->element->size);
 			}
 		}
 	return census;

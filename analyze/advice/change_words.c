@@ -106,8 +106,7 @@ static void groups_say(struct wording *wording)
 {
 	const struct change *change = wording->change;
 	say(wording, "Group the members by their users, and start each group on a line");
-	phrase_say(wording, " ",
-	           wording->remedy->options.pads ? "with padding" : wording->idiom->means,
+	phrase_say(wording, " ", wording->change->pads ? "with padding" : wording->idiom->means,
 	           (struct phrase_values){0});
 	AUTO_VECTOR id_set said = {0};
 	vector_for_each(placed, &change->arrangement.members) {
@@ -136,9 +135,10 @@ static void members_say(struct wording *wording)
 	}
 	AUTO_FREE char *list = names_in_words(&names, SIZE_MAX, "`");
 	AUTO_FREE char *each = string_format("%s%s", names.count > 1 ? "each of " : "", list);
-	if (wording->remedy->options.pads) {
+	if (wording->change->pads) {
 		say(wording, "Put up to %" PRIu64 " bytes of padding before %s", padding, each);
-	} else if (has_bitfield && remedy_separation(wording->remedy) == SEPARATE_BY_ALIGNING) {
+	} else if (has_bitfield &&
+	           change_separation(wording->remedy, change) == SEPARATE_BY_ALIGNING) {
 		/* A bitfield takes no alignment. */
 		say(wording, "Move %s into a struct", each);
 		phrase_say(wording, " ", wording->idiom->means, (struct phrase_values){0});
@@ -214,7 +214,7 @@ static void allocation_say(struct wording *wording)
 	}
 	AUTO_FREE char *places = names_in_words(&sites, NAME_LIMIT, "");
 	AUTO_FREE char *at = string_format("%s%s", sites.count ? " at " : "", places);
-	if (is_allocated && !wording->remedy->options.pads)
+	if (is_allocated && !wording->change->pads)
 		phrase_say(wording, " ", wording->idiom->allocation,
 		           (struct phrase_values){.names = at});
 }
@@ -223,8 +223,8 @@ static void instances_say(struct wording *wording)
 {
 	const struct change *change = wording->change;
 	const struct arrangement *arrangement = &change->arrangement;
-	const char *how = wording->remedy->options.pads ? "with padding at its end"
-	                                                : wording->idiom->struct_lines;
+	const char *how =
+		wording->change->pads ? "with padding at its end" : wording->idiom->struct_lines;
 	if (change->array.type && !wording->idiom->hides_layout) {
 		uint64_t padded = round_up(change->array.element_size, wording->line_size);
 		padding_say(wording, arrangement->is_exact ? arrangement->shape.size : padded, how,
@@ -368,6 +368,12 @@ static void allocations_say(struct wording *wording)
 
 static void library_say(struct wording *wording)
 {
+	if (!wording->change->type) {
+		say(wording,
+		    "These are the Go runtime's own variables, which no change to your types "
+		    "moves. Allocate less, or hand work between goroutines in larger batches.");
+		return;
+	}
 	const struct layout_member *member = wording->change->fields.items[0].usage->member;
 	size_t step = 0;
 	while (step < member->route.count &&

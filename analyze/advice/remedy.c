@@ -103,12 +103,13 @@ static bool step_is_into_array(const type_route *route, size_t step,
 static bool field_is_isolated(const struct remedy *remedy, struct located_field field, size_t step)
 {
 	const struct layout_member *member = field.usage->member;
-	if (!member || remedy_separation(remedy) == SEPARATE_BY_PADDING)
+	if (!member || remedy->idiom->separation == SEPARATE_BY_PADDING)
 		return false;
 	for (; step < member->route.count; step++)
 		vector_for_each(change, &remedy->changes)
 			if (change->kind == CHANGE_STRUCT
-			            ? change->type == member->route.items[step].type
+			            ? change->type == member->route.items[step].type &&
+			                      !change->pads
 			            : change->kind == CHANGE_ELEMENTS &&
 			                      step_is_into_array(&member->route, step,
 			                                         &change->array))
@@ -134,7 +135,14 @@ static struct change *change_for(struct remedy *remedy, const struct conflict *c
 			found = change;
 	if (!found) {
 		found = vector_add(&remedy->changes);
-		*found = (struct change){.kind = kind, .type = type};
+		*found = (struct change){.kind = kind,
+		                         .type = type,
+		                         .keeps_order = remedy->options.keeps_order ||
+		                                        remedy->idiom->hides_layout};
+		vector_for_each(restriction, &remedy->options.restrictions)
+			if (restriction->type == type)
+				*(restriction->kind == RESTRICT_ORDER ? &found->keeps_order
+				                                      : &found->pads) = true;
 	}
 	change_add_field(found, conflict->sides[0]);
 	change_add_field(found, conflict->sides[1]);
@@ -196,8 +204,18 @@ static void values_part(struct remedy *remedy, const struct conflict *conflict)
 		change_for(remedy, conflict, are_two ? CHANGE_ALLOCATIONS : CHANGE_OFFSETS, NULL);
 }
 
+static bool field_is_go_runtimes(struct located_field field)
+{
+	const struct layout_object *object = field_object(field);
+	return object && object->name && text_starts_with(object->name, "runtime.");
+}
+
 static void conflict_end(struct remedy *remedy, const struct conflict *conflict)
 {
+	if (field_is_go_runtimes(conflict->sides[0]) && field_is_go_runtimes(conflict->sides[1])) {
+		change_for(remedy, conflict, CHANGE_LIBRARY, NULL);
+		return;
+	}
 	size_t inside = conflict->fork == ROUTE_APART ? 0 : conflict->fork + 1;
 	if (field_is_isolated(remedy, conflict->sides[0], inside) ||
 	    field_is_isolated(remedy, conflict->sides[1], inside))
@@ -299,9 +317,8 @@ static struct arrangement struct_arrange(struct reshaping *reshaping, const stru
 		             group && !change->separates_members ? GROUP_READ_MOSTLY : group});
 	}
 	return arrangement_make(&(struct arrangement_request){
-		type, needs.items, remedy->analysis->line_size, remedy_separation(remedy),
-		remedy->options.keeps_order || remedy->idiom->hides_layout,
-		change && change->isolates_instances});
+		type, needs.items, remedy->analysis->line_size, change_separation(remedy, change),
+		!change || change->keeps_order, change && change->isolates_instances});
 }
 
 static struct shape type_reshape(struct reshaping *reshaping, const struct type *type)

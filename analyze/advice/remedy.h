@@ -38,18 +38,32 @@ struct shared_array {
 
 struct change {
 	enum change_kind kind;
-	const struct type *type;             /* the struct, or the library's type */
+	const struct type *type;             /* the struct, or the library's type; else NULL */
 	VECTOR(struct located_field) fields; /* on both sides of the conflicts that it ends */
 	struct shared_array array;
 	/* The rest is for a struct. */
 	bool separates_members, isolates_instances;
+	bool pads; /* though its language can align: an allocator would not honour that */
+	bool keeps_order;
 	struct struct_usage usage;
 	struct arrangement arrangement;
 };
 
+/* What the source does not allow for one struct. */
+struct restriction {
+	const struct type *type;
+	enum {
+		RESTRICT_ORDER,
+		RESTRICT_ALIGNMENT
+	} kind;
+	char *reason;
+};
+
+typedef VECTOR(struct restriction) restriction_list;
+
 struct remedy_options {
 	bool keeps_order;
-	bool pads; /* even where the language can align: the allocator would not honour that */
+	restriction_list restrictions; /* not owned */
 };
 
 struct remedy {
@@ -66,9 +80,11 @@ MUST_CHECK struct error *remedy_make(struct analysis *analysis,
                                      struct remedy_options options, struct remedy *remedy);
 void remedy_free(struct remedy *remedy);
 
-static inline enum separation remedy_separation(const struct remedy *remedy)
+/* CHANGE may be NULL. */
+static inline enum separation change_separation(const struct remedy *remedy,
+                                                const struct change *change)
 {
-	return remedy->options.pads ? SEPARATE_BY_PADDING : remedy->idiom->separation;
+	return change && change->pads ? SEPARATE_BY_PADDING : remedy->idiom->separation;
 }
 
 static inline const struct layout *field_layout(struct located_field field)

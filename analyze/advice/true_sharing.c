@@ -34,6 +34,11 @@ static char *part_in_words(const struct field_usage *part)
 	return string_format("`%s`", path);
 }
 
+static bool part_is_one_of_many(const struct field_usage *part)
+{
+	return part->member && part->member->element_size && part->member->element_count != 1;
+}
+
 static bool part_counts_references(const struct field_usage *part)
 {
 	return part->member && part->member->path &&
@@ -50,7 +55,12 @@ char *true_sharing_in_words(const struct idiom *idiom, const struct finding *fin
 	char *text =
 		string_format("Padding will not help%s: ",
 	                      finding->summary.verdict == VERDICT_MIXED ? " with the rest" : "");
-	if (part && part->is_lock)
+	if (part && part->is_lock && part_is_one_of_many(part))
+		string_append(&text,
+		              "the %s meet at %s, which is one of an array of locks. Use more of "
+		              "them, spread the busy keys over them, or hold them for less time.",
+		              parties, name);
+	else if (part && part->is_lock)
 		string_append(
 			&text,
 			"the %s all take %s. Take it less often, or shard the data under several "

@@ -217,22 +217,30 @@ static struct allocation_need allocation_need_of(const struct remedy *remedy,
 struct error *c_holders_align(struct editing *editing, const struct change *change,
                               const struct c_uses *uses)
 {
-	if (editing->remedy->options.pads || editing->remedy->idiom->is_kernel)
+	if (change->pads || editing->remedy->idiom->is_kernel)
 		return NULL;
 	struct error *error =
 		c_allocations_align(uses, allocation_need_of(editing->remedy, change));
-	editing->wants_padding = error && change->kind == CHANGE_STRUCT;
+	if (error && change->kind == CHANGE_STRUCT)
+		editing->wanted = (struct restriction){change->type, RESTRICT_ALIGNMENT, NULL};
 	return error;
 }
 
 static struct error *order_check(const struct struct_edit *edit, const struct c_uses *uses,
                                  struct moved_members moved)
 {
-	TRY(run_check(edit, moved));
-	TRY(c_initializers_check(uses, true));
-	return edit->editing->remedy->idiom->language == LANGUAGE_CXX
-	               ? construction_check(edit, uses, moved)
-	               : NULL;
+	struct error *error = run_check(edit, moved);
+	if (error) {
+		string_append(&error->message, "; --keep-order moves no member");
+		return error;
+	}
+	error = c_initializers_check(uses, true);
+	if (!error && edit->editing->remedy->idiom->language == LANGUAGE_CXX)
+		error = construction_check(edit, uses, moved);
+	if (error)
+		edit->editing->wanted =
+			(struct restriction){edit->change->type, RESTRICT_ORDER, NULL};
+	return error;
 }
 
 struct error *c_struct_edit(struct editing *editing, const struct change *change)
@@ -251,10 +259,8 @@ struct error *c_struct_edit(struct editing *editing, const struct change *change
 	struct moved_members moved = arrangement_moved(arrangement);
 	if (moved.end) {
 		moved = run_widen(&edit, moved);
-		struct error *error = order_check(&edit, &uses, moved);
-		editing->wants_order = error;
-		TRY(error);
-	} else if (editing->remedy->options.pads && arrangement_separated_count(arrangement)) {
+		TRY(order_check(&edit, &uses, moved));
+	} else if (change->pads && arrangement_separated_count(arrangement)) {
 		TRY(c_initializers_check(&uses, false));
 	}
 	TRY(members_edit(&edit, moved));

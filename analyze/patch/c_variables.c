@@ -238,8 +238,6 @@ static struct error *member_array_edit(struct editing *editing, const struct cha
 struct error *c_elements_edit(struct editing *editing, const struct change *change)
 {
 	const struct shared_array *array = &change->array;
-	if (editing->remedy->options.pads)
-		return error_new("the elements of `%s` cannot be aligned either", array->pattern);
 	if (array->holder && !array->holder->is_library)
 		return member_array_edit(editing, change);
 	if (array->holder || !array->object || array->object->kind != OBJECT_GLOBAL)

@@ -7,8 +7,9 @@
 struct editing {
 	struct source_tree *tree;
 	const struct remedy *remedy;
-	bool wants_padding; /* set with an error that padding, in place of alignment, would avoid */
-	bool wants_order;   /* likewise for one that keeping the order would */
+	/* Set with an error that this would avoid. Its reason is left NULL. */
+	struct restriction wanted;
+	const struct type *failed; /* of the last change that was tried */
 };
 
 typedef struct error *change_editor(struct editing *editing, const struct change *change);

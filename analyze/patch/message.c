@@ -102,9 +102,12 @@ static char *cautions(const struct patch *patch)
 		has_globals |= change->kind == CHANGE_GLOBALS;
 	}
 	char *text = NULL;
-	if (patch->padding_reason)
-		string_append(&text, "This pads and does not align, because of %s. ",
-		              patch->padding_reason);
+	vector_for_each(restriction, &patch->restrictions)
+		string_append(&text,
+		              restriction->kind == RESTRICT_ORDER
+		                      ? "Grouping its members would make %s smaller, but see %s. "
+		                      : "Padding takes the place of alignment in %s; see %s. ",
+		              restriction->type->name, restriction->reason);
 	if (reorders)
 		string_append(&text, "A new order of members affects positional initializers, "
 		                     "constructors and the ABI. ");

@@ -36,7 +36,8 @@ static struct error *change_edit(struct editing *editing, const struct change *c
 	if (change->kind == CHANGE_PARTITION)
 		return error_new("the fix changes how work is divided, and not a declaration");
 	if (change->kind == CHANGE_LIBRARY)
-		return error_new("%s is a library's type", change->type->name);
+		return change->type ? error_new("%s is a library's type", change->type->name)
+		                    : error_new("these are the runtime's own variables");
 	if (editing->remedy->idiom->hides_layout)
 		return error_new("only C, C++, Go and Rust are patched");
 	if (change->kind == CHANGE_OFFSETS || language == LANGUAGE_UNKNOWN)
@@ -49,31 +50,42 @@ static struct error *remedy_edit(struct editing *editing)
 	source_tree_forget_edits(editing->tree);
 	if (!editing->remedy->changes.count)
 		return error_new("the recording does not show which bytes to part");
-	vector_for_each(change, &editing->remedy->changes)
+	vector_for_each(change, &editing->remedy->changes) {
+		editing->failed = change->type;
 		TRY(change_edit(editing, change));
+	}
 	return NULL;
+}
+
+static struct error *error_explain(struct error *error, const restriction_list *restrictions,
+                                   const struct type *type)
+{
+	vector_for_each(restriction, restrictions)
+		if (restriction->type == type && restriction->kind == RESTRICT_ALIGNMENT)
+			return error_wrap(error, "%s, and padding is not safe either",
+			                  restriction->reason);
+	return error;
 }
 
 struct error *patch_make(struct analysis *analysis, struct source_tree *tree,
                          const struct finding *const *findings, size_t count, bool keeps_order,
                          struct patch *patch)
 {
-	struct remedy_options options = {.keeps_order = keeps_order};
-	TRY(remedy_make(analysis, findings, count, options, &patch->remedy));
-	struct editing editing = {.tree = tree, .remedy = &patch->remedy};
-	struct error *error = remedy_edit(&editing);
-	if (error && editing.wants_padding) {
-		patch->padding_reason = TAKE(error->message);
+	for (;;) {
+		struct remedy_options options = {keeps_order, patch->restrictions};
+		TRY(remedy_make(analysis, findings, count, options, &patch->remedy));
+		struct editing editing = {.tree = tree, .remedy = &patch->remedy};
+		struct error *error = remedy_edit(&editing);
+		if (!error)
+			break;
+		if (!editing.wanted.type)
+			return error_explain(error, &patch->restrictions, editing.failed);
+		/* It ends, since a restriction rules out what asked for it. */
+		editing.wanted.reason = TAKE(error->message);
+		vector_push(&patch->restrictions, editing.wanted);
 		error_free(error);
 		remedy_free(&patch->remedy);
-		options.pads = true;
-		TRY(remedy_make(analysis, findings, count, options, &patch->remedy));
-		error = error_wrap(remedy_edit(&editing), "%s, and padding is not safe either",
-		                   patch->padding_reason);
 	}
-	if (error && editing.wants_order)
-		string_append(&error->message, "; --keep-order moves no member");
-	TRY(error);
 	TRY(source_tree_diff(tree, &patch->diff));
 	return *patch->diff ? NULL
 	                    : error_new("the source already has the layout that would be proposed");
@@ -83,5 +95,7 @@ void patch_free(struct patch *patch)
 {
 	remedy_free(&patch->remedy);
 	free(patch->diff);
-	free(patch->padding_reason);
+	vector_for_each(restriction, &patch->restrictions)
+		free(restriction->reason);
+	vector_free(&patch->restrictions);
 }

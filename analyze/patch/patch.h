@@ -8,7 +8,7 @@
 struct patch {
 	struct remedy remedy;
 	char *diff;
-	char *padding_reason; /* why it pads where the report said to align; else NULL */
+	restriction_list restrictions; /* why it differs from what the report proposes */
 };
 
 /*

@@ -5,7 +5,7 @@ ACCURACY_PROGRAMS := $(foreach family,$(basename $(ACCURACY_FAMILIES)),$(foreach
 	$(addprefix $(ACCURACY)/$(family).$(level),.shared .split .unshared)))
 ACCURACY_HEADERS = tests/accuracy/workloads.h samples/workload.h
 
-.PHONY: accuracy accuracy-programs
+.PHONY: test-patches patch-programs accuracy accuracy-programs
 
 $(ACCURACY)/main.o: tests/accuracy/main.c $(ACCURACY_HEADERS)
 	@mkdir -p $(@D)
@@ -22,4 +22,12 @@ $(foreach family,$(ACCURACY_FAMILIES),$(eval $(call accuracy_rules,$(family))))
 accuracy-programs: $(ACCURACY_PROGRAMS)
 
 accuracy: all accuracy-programs
-	@tests/accuracy/run $(BUILD) $(ONLY)
+	@ONLY='$(ONLY)' tests/accuracy/patches $(BUILD) prepare record check measure; status=$$?; \
+		tests/accuracy/run $(BUILD) $(ONLY) && exit $$status
+
+# The families with no false sharing have nothing to patch.
+patch-programs: all $(foreach family,$(filter-out negatives queues,$(basename $(ACCURACY_FAMILIES))), \
+	$(ACCURACY)/$(family).O2.shared)
+
+test-patches: patch-programs
+	@tests/accuracy/patches $(BUILD) prepare record check

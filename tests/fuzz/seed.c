@@ -207,6 +207,25 @@ static void texts_seed(void)
 	vector_free(&sysfs);
 }
 
+static void sources_seed(void)
+{
+	static const char *const sources[][2] = {
+		{"c",
+	         "#include <a.h>\ntypedef struct S { long a[2], b; /* b */ long c; } T;\n#if X\nT "
+	         "t = {.a = {0}};\n#endif\n"
+	         "void f(void) { T *p = (T *)calloc(2, sizeof *p); p = malloc(sizeof(T) + 1); }\n"},
+		{"cpp", "class S : B {\nlong a[4]{}; long b = 1; long c; S() : b(1) {} };\nlong "
+	                "f(S *s) { long *p = &s->a[1]; new S; return *p + R\"(x)\"[0]; }\n"},
+		{"go", "package a\ntype S struct { a, b int64 // b\nc []int `c` }\nvar v = []S{{a: "
+	               "1}}\n"},
+		{"rs",
+	         "#[derive(Debug)]\npub struct S<'a> { a: u8, pub b: Vec<u8>, c: &'a str }\nimpl S "
+	         "{ fn f(b: u8) -> Self { x.b; Self { a: 1, b, c: r#\"c\"# } } }\n"},
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(sources); i++)
+		seed_write("source", sources[i][0], sources[i][1], strlen(sources[i][1]));
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2 || (mkdir(argv[1], 0777) && errno != EEXIST) || chdir(argv[1])) {
@@ -221,5 +240,6 @@ int main(int argc, char **argv)
 	hotspot_seed();
 	go_table_seed();
 	texts_seed();
+	sources_seed();
 	return STATUS_DONE;
 }

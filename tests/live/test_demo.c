@@ -7,17 +7,21 @@
 
 #include "tests/support/harness.h"
 
-#define DEMO "mkdir b && ln -s $BUILD/c2cdb $BUILD/samples $BUILD/tests b && $SOURCE/samples/demo b"
+#define DEMO "mkdir b && ln -s $BUILD/c2cdb $BUILD/tests b && $SOURCE/samples/demo b"
 
-TEST(the_demo_finds_false_sharing_and_its_last_hint_works)
+TEST(the_demo_goes_from_finding_to_proof_and_its_last_hint_works)
 {
 	need_live_sampling();
 	const char *shown = run_ok(DEMO " | tee shown");
 	assert_contains(shown, "FALSE SHARING");
 	assert_contains(shown, "stats.consumed");
 	assert_lacks(shown, "pre-recorded");
-	assert_contains(sql("b/demo.db", "SELECT source_file FROM samples WHERE contended"),
-	                "samples/false_sharing.c");
+	assert_contains(sql("b/demo/c2c.db.old", "SELECT source_file FROM samples WHERE contended"),
+	                "demo/counters.c");
+	assert_contains(shown, "+\talignas(64) atomic_long consumed;");
+	assert_string_equal(
+		json(run_ok("cd b/demo && c2cdb diff --format json"), "$.lines[0].change"),
+		"fixed");
 	const char *example = run_ok("tail -2 shown | sh -e");
 	assert_contains(example, "[synthetic]");
 	assert_contains(example, "settings.reloads");
@@ -63,5 +67,5 @@ TEST(a_refused_demo_says_why_and_shows_an_earlier_recording)
 }
 
 SUITE(CASE(a_help_option_after_the_command_is_the_commands),
-      CASE(the_demo_finds_false_sharing_and_its_last_hint_works),
+      CASE(the_demo_goes_from_finding_to_proof_and_its_last_hint_works),
       CASE(a_refused_demo_says_why_and_shows_an_earlier_recording))

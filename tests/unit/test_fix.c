@@ -114,7 +114,7 @@ TEST(padding_serves_where_an_allocator_cannot_align)
 	         "w0 data, w1 data+16");
 	const char *patch = patch_check("", "128");
 	assert_contains(patch, "+\tchar pad_at_end[48];");
-	assert_contains(patch, "a.c:6: realloc");
+	assert_contains(patch, "a.c:6:");
 }
 
 TEST(an_array_of_numbers_is_wrapped_with_all_its_uses)
@@ -178,17 +178,26 @@ TEST(unsafe_edits_are_refused)
 		{"struct s { long a, b, c, d; };\nvoid *f(void) { struct s *p = malloc(32); return "
 	         "p; }",
 	         "would not grow"},
-		{"struct s { long a, b, c, d; };\nstruct t { int n; struct s s; } t = {.s = {1, "
-	         "2}};",
-	         "a.c:5: this initializer"},
-		{"struct s { long a, b, c, d; };\nvoid f(struct s *p) { *p = (struct s){1, 2}; }",
-	         "--keep-order"},
 	};
 	for (size_t i = 0; i < ARRAY_COUNT(cases); i++) {
 		c_record(text("%s\n" DATA_OF("struct s") "%s", cases[i][0], SIZE_MAIN), MIXED);
 		refusal_check(cases[i][1]);
 	}
-	patch_check("--keep-order", "256");
+}
+
+TEST(an_initializer_by_position_keeps_the_order)
+{
+	static const char *const uses[] = {
+		"struct t { int n; struct s s; } t = {.s = {1, 2}};",
+		"void f(struct s *p) { *p = (struct s){1, 2}; }",
+		"typedef struct s T; T all[] = {{.a = 1}, {3, 4}};",
+	};
+	for (size_t i = 0; i < ARRAY_COUNT(uses); i++) {
+		c_record(text("struct s { long a, b, c, d; };\n%s\n" DATA_OF("struct s") "%s",
+		              uses[i], SIZE_MAIN),
+		         MIXED);
+		assert_contains(patch_check("", "256"), "a.c:5:");
+	}
 }
 
 TEST(a_changed_or_missing_source_is_refused)
@@ -252,13 +261,12 @@ TEST(a_class_is_reordered_only_where_construction_allows)
 	               uses);
 	patch_check("", "128");
 	program_record("a.cpp", text("%s\tlong a = 1, b = 2, c = b, d = 4;\n%s", start, end), uses);
-	refusal_check("`b` would be constructed in another order");
+	assert_contains(patch_check("", "256"), "a.cpp:7: `b`");
 	program_record(
 		"a.cpp",
 		text("%s\tS() : a(1), b{2}, c(3), d(4) {}\n\tlong a, b, c, d;\n%s", start, end),
 		uses);
-	refusal_check("this constructor lists the members");
-	patch_check("--keep-order", "256");
+	assert_contains(patch_check("", "256"), "a.cpp:7: this");
 }
 
 TEST(a_librarys_type_is_said_to_be_that)
@@ -278,6 +286,23 @@ TEST(true_sharing_and_a_clean_recording_leave_nothing_to_fix)
 	assert_int_equal(run("c2cdb fix --finding 2").status, 2);
 	contest_import("r0 data, r1 data");
 	assert_contains(run("c2cdb fix").err, "nothing to fix");
+}
+
+TEST(a_go_struct_is_padded)
+{
+	static const char source[] =
+		"package main\n\nimport \"unsafe\"\n\ntype S struct {\n\ta, b int64 // both\n\t// "
+		"third\n\tc int64 `json:\"c\"`\n\td int64\n}\n\n"
+		"func main() {\n\tdata.d++\n\tprint(unsafe.Sizeof(data))\n}\n\nvar data = S";
+	const char *uses = "w0 main.data, w1 main.data+8, w0 main.data+16, w1 main.data+24";
+	program_record("a.go", text("%s{1, 2, 3, 4}\n", source), uses);
+	refusal_check("by position");
+	assert_contains(advice(), "cpu.CacheLinePad");
+	assert_lacks(advice(), "align");
+	program_record("a.go", text("%s{b: 2}\n", source), uses);
+	patch_check("", "88");
+	assert_contains(file_read("a.go"), "\ta int64\n\t// third\n\tc int64 `json:\"c\"`\n\t_ "
+	                                   "[56]byte\n\n\tb int64 // both\n");
 }
 
 TEST(a_rust_field_is_wrapped_and_an_element_aligned)
@@ -308,10 +333,11 @@ SUITE(CASE(the_patch_starts_with_a_commit_message), CASE(inner_and_outer_structs
       CASE(an_array_of_numbers_is_wrapped_with_all_its_uses),
       CASE(elements_that_are_dealt_out_are_not_padded),
       CASE(neighbouring_globals_each_start_a_line), CASE(unsafe_edits_are_refused),
+      CASE(an_initializer_by_position_keeps_the_order),
       CASE(a_changed_or_missing_source_is_refused),
       CASE(a_file_keeps_its_line_ends_and_may_have_any_name),
       CASE(a_header_is_patched_with_the_files_that_include_it),
       CASE(a_class_is_reordered_only_where_construction_allows),
       CASE(a_librarys_type_is_said_to_be_that),
-      CASE(true_sharing_and_a_clean_recording_leave_nothing_to_fix),
+      CASE(true_sharing_and_a_clean_recording_leave_nothing_to_fix), CASE(a_go_struct_is_padded),
       CASE(a_rust_field_is_wrapped_and_an_element_aligned))
