@@ -72,6 +72,6 @@ const struct workload workloads[] = {
 	{"boost_stack", "true mixed", UNSHARED_TWIN, 3000000,
          boost_work<boost::lockfree::stack<long, capacity<64>>>},
 	{"moodycamel_queue", "true mixed", UNSHARED_TWIN, 3000000, moodycamel_work<ManyToMany>},
-	{"moodycamel_spsc_queue", "true mixed", UNSHARED_TWIN, 10000000, moodycamel_work<OneToOne>},
+	{"moodycamel_spsc_queue", "true mixed", BOTH_TWINS, 10000000, moodycamel_work<OneToOne>},
 	{},
 };

@@ -83,7 +83,7 @@ static void thread_specific_run(shift *shifts, size_t)
 
 const struct workload workloads[] = {
 	{"tbb_own_spin_mutexes", "false", SPLIT_TWIN, 10000000, own_spin_mutexes, accounts_prepare},
-	{"tbb_hash_map", "true mixed", UNSHARED_TWIN, 3000000, hash_map_lookups},
+	{"tbb_hash_map", "true mixed", BOTH_TWINS, 3000000, hash_map_lookups},
 	{"tbb_parallel_for", "false", SPLIT_TWIN, 30000000, nullptr, tallies_prepare, 0,
          tallies_run},
 	{"tbb_thread_specific", "clean", UNSHARED_TWIN, 100000000, nullptr, nullptr, 0,
