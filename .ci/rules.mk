@@ -2,7 +2,7 @@
 FILES = c2cdb.c $(call find,include collect analyze sql tests samples .ci,*.[ch]) $(call find,tests samples,*.cpp)
 TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
 
-.PHONY: lint lint-layout lint-format lint-aarch64 format $(TIDY_TARGETS)
+.PHONY: lint lint-layout lint-format format $(TIDY_TARGETS)
 
 lint: lint-format $(TIDY_TARGETS)
 
@@ -18,8 +18,3 @@ lint-format:
 $(TIDY_TARGETS): tidy/%:
 	@$(CC) $(PROJECT_FLAGS) -fopenmp -Werror -fsyntax-only $*
 	@clang-tidy --quiet $* -- $(PROJECT_FLAGS) -fno-caret-diagnostics
-
-# The libraries' headers are the same there, so this machine's serve.
-lint-aarch64:
-	@aarch64-linux-gnu-gcc $(PROJECT_FLAGS) -idirafter /usr/include -Werror -fsyntax-only \
-		c2cdb.c $(call find,collect analyze sql,*.c)
