@@ -56,9 +56,11 @@ static void *work(void *second)
 		for (;;)
 			fence_pass();
 	if (!strcmp(name, "spin"))
-		for (long wanted = !second;; turn = wanted + 1, wanted += 2)
+		for (long wanted = !second;; wanted += 2) {
 			while (turn != wanted)
 				__builtin_ia32_pause();
+			turn = wanted + 1;
+		}
 	if (second)
 		for (;;)
 			__atomic_fetch_add(&slot->busy, 1, __ATOMIC_RELAXED);
@@ -74,6 +76,7 @@ static void *work(void *second)
 			value = stir(value + (step == 1 ? hidden->limit : (uintptr_t)slot));
 		__asm__ volatile("" : "+r"(slot) : "r"(value));
 	}
+	return NULL;
 }
 
 int main(int argc, char **argv)

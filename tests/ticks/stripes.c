@@ -30,8 +30,9 @@ int main(void)
 {
 	stripes = calloc(2, sizeof(*stripes));
 	pthread_t threads[2];
+	char seeds[2] = {0};
 	for (size_t index = 0; index < 2; index++)
-		pthread_create(&threads[index], NULL, work, &threads[index]);
+		pthread_create(&threads[index], NULL, work, &seeds[index]);
 	usleep(600000);
 	return 0;
 }
