@@ -66,11 +66,14 @@ bench_both() {
 	compare "PostgreSQL with its client recorded" "$start; $client; $stop" "$@"
 }
 
+# Both ends are pinned, since sharing a CPU or not changes the rate more than recording does.
 bench_echo() {
-	"$build/tests/bench/echo" serve echo.socket &
+	taskset -c 0 "$build/tests/bench/echo" serve echo.socket &
 	server=$!
 	timeout 20 sh -c 'until [ -S echo.socket ]; do sleep 0.02; done'
-	compare "The echo server" "'$build/tests/bench/echo' ask echo.socket 1000" "$@"
+	ask="'$build/tests/bench/echo' ask echo.socket 500"
+	compare "The echo server on its client's CPU" "taskset -c 0 $ask" "$@"
+	compare "The echo server on a CPU of its own" "taskset -c 1 $ask" "$@"
 	kill "$server"
 	server=
 }
