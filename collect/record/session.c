@@ -205,8 +205,14 @@ static void round_await(struct session *session, uint64_t limit_ns)
 	bool in_burst = live_analysis_is_in_burst(session->live);
 	uint64_t window_ns = in_burst ? UINT64_MAX : duty_cycle_wait_ns(&session->duty_cycle);
 	sampler_wait(session->sampler, session->signals.descriptor, MINIMUM(limit_ns, window_ns));
-	if (!in_burst)
-		duty_cycle_step(&session->duty_cycle);
+	if (in_burst)
+		return;
+	bool was_in_windows = session->duty_cycle.in_windows;
+	duty_cycle_step(&session->duty_cycle);
+	/* Beside threads that wake each other, our high priority alone costs them throughput. */
+	if (session->duty_cycle.in_windows != was_in_windows)
+		setpriority(PRIO_PROCESS, 0,
+		            was_in_windows ? PRIO_MIN : session->original_niceness);
 }
 
 static struct error *session_loop(struct session *session)
