@@ -43,7 +43,7 @@ static void annotation_add(struct annotation *annotation, const struct line *lin
 			recording_code(&annotation->analysis->recording, group->code);
 		uint64_t key[] = {code->object_number, code->object_offset, code->name_number};
 		uint32_t number = dictionary_number(&annotation->places, key, sizeof(key), NULL);
-		if (number == annotation->accesses.count)
+		if (number >= annotation->accesses.count)
 			vector_add(&annotation->accesses)->code = group->code;
 		struct annotated_access *access = &annotation->accesses.items[number];
 		access->op |= group->op;

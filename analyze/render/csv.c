@@ -163,9 +163,9 @@ static void field_write(FILE *stream, const struct place *place, size_t row, con
 static void rows_write(struct sheet *sheet, const struct place *place)
 {
 	size_t rows = place->table->absence ? 1 : place->table->row_count;
-	AUTO_VECTOR VECTOR(size_t) columns = {0};
-	vector_for_each(key, &sheet->keys)
-		vector_push(&columns, table_find(place->table, *key));
+	AUTO_FREE size_t *columns = memory_zeroed(sheet->keys.count, sizeof(*columns));
+	for (size_t i = 0; i < sheet->keys.count; i++)
+		columns[i] = table_find(place->table, sheet->keys.items[i]);
 	for (size_t row = 0; row < rows; row++) {
 		if (!sheet->only) {
 			fprintf(sheet->stream, "%s,", place->path ? place->path : "document");
@@ -174,8 +174,7 @@ static void rows_write(struct sheet *sheet, const struct place *place)
 		for (size_t i = 0; i < sheet->keys.count; i++) {
 			if (i || !sheet->only)
 				putc(',', sheet->stream);
-			field_write(sheet->stream, place, row, sheet->keys.items[i],
-			            columns.items[i]);
+			field_write(sheet->stream, place, row, sheet->keys.items[i], columns[i]);
 		}
 		putc('\n', sheet->stream);
 	}
