@@ -6,13 +6,13 @@ CFLAGS ?= -O2 -g
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow
 PROJECT_FLAGS = -std=gnu11 -pthread -D_GNU_SOURCE -DC2CDB_VERSION='"$(VERSION)"' \
 	-DBUILD_DIRECTORY='"$(BUILD)"' -I. -Iinclude -I$(BUILD) $(WARNINGS)
-LIBRARIES = -lsqlite3 -ldw -lelf -lnuma -lZydis -lz -lzstd -liberty -lncursesw -lm -pthread
+LIBRARIES = -lsqlite3 -ldw -lelf -lnuma -lZydis -lbpf -lz -lzstd -liberty -lncursesw -lm -pthread
 SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBRARIES)
 
 # Debian's. The optional ones are for the lint, the benchmark and tests that skip without them.
 PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev libzydis-dev \
-	zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
+	libbpf-dev zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
 	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc golang-go postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \

@@ -1,6 +1,6 @@
 # The lint. FILES="a.c b.h" checks only those.
 FILES = c2cdb.c $(call find,include collect analyze sql tests samples .ci,*.[ch]) $(call find,tests samples,*.cpp)
-TIDY_TARGETS = $(addprefix tidy/,$(filter %.c,$(FILES)))
+TIDY_TARGETS = $(addprefix tidy/,$(filter-out tests/guest/modules/%,$(filter %.c,$(FILES))))
 
 .PHONY: lint lint-layout lint-format format $(TIDY_TARGETS)
 

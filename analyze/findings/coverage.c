@@ -27,7 +27,7 @@ static struct coverage census_cover(const struct census *census)
 		starved += class->flags & FLAG_STARVED ? row->count : 0;
 		if (class->has_address)
 			continue;
-		if (class->flags & FLAG_IN_KERNEL)
+		if (class->flags & FLAG_IN_KERNEL && class->flags & FLAG_UNREADABLE)
 			kernel += row->count;
 		else if (class->flags & FLAG_UNREADABLE)
 			unreadable += row->count;

@@ -1,18 +1,13 @@
 /* Where the timer's ticks in the kernel fell: by kernel function, and by the call that entered it.
  */
 #include "analyze/passes/cells.h"
+#include "analyze/passes/kernel_entry.h"
 #include "c2cdb/dictionary.h"
 #include "c2cdb/text.h"
 
 enum {
 	/* From this share of the CPU time on, the default report has both tables. */
 	NOTABLE_PERCENT = 10
-};
-
-/* Ids of code; 0 if unknown. */
-struct kernel_entry {
-	uint32_t call;   /* in the library function that the user's code called */
-	uint32_t caller; /* in the user's code */
 };
 
 /* The ticks of one kernel function under one entry. */
@@ -33,23 +28,6 @@ static void kernel_times_free(struct kernel_times *times)
 {
 	dictionary_free(&times->keys);
 	vector_free(&times->rows);
-}
-
-/* If the chain does not reach the user's code, the call is its innermost one outside the kernel. */
-static struct kernel_entry entry_find(const struct recording *recording, uint32_t stack)
-{
-	uint32_t innermost = 0, outermost = 0;
-	for (; stack; stack = recording_frame(recording, stack)->caller) {
-		uint32_t id = recording_frame(recording, stack)->code;
-		const struct recorded_code *code = recording_code(recording, id);
-		if (code->kernel)
-			continue;
-		if (!code->is_library)
-			return (struct kernel_entry){outermost, id};
-		innermost = innermost ?: id;
-		outermost = id;
-	}
-	return (struct kernel_entry){.call = innermost};
 }
 
 enum grouping {
@@ -89,8 +67,9 @@ static void ticks_count(void *context, const struct line_run *run)
 		if (access->flags & FLAG_IN_KERNEL && cost > 0)
 			time_add(times,
 			         &(struct kernel_time){
-					 access->code, entry_find(times->recording, access->stack),
-					 1, cost, access->flags & FLAG_LOCK_WAIT ? cost : 0},
+					 access->code,
+					 kernel_entry_find(times->recording, access->stack), 1,
+					 cost, access->flags & FLAG_LOCK_WAIT ? cost : 0},
 			         BY_FUNCTION | BY_ENTRY);
 	}
 }

@@ -13,6 +13,7 @@ const struct pass *const passes[] = {
 	&stalls_pass,
 	&kernel_pass,
 	&kernel_calls_pass,
+	&kernel_sharing_pass,
 	&events_pass,
 	&wall_pass,
 	&sleep_pass,

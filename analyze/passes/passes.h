@@ -36,7 +36,7 @@ extern const struct pass findings_pass, placement_pass, lines_pass, summary_pass
 	remote_mappings_pass, remote_pages_pass, totals_pass, recording_pass, folded_pass;
 
 extern const struct pass types_pass, wall_pass, sleep_pass, locks_pass, kernel_pass,
-	kernel_calls_pass;
+	kernel_calls_pass, kernel_sharing_pass;
 
 enum {
 	PASS_LIMIT = 64

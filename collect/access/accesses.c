@@ -105,7 +105,7 @@ static uint32_t tick_charge_wait(struct access_path *path, const struct thread *
 {
 	struct futex_call call;
 	uint64_t user_ip = 0;
-	if (tick->outcome == TICK_NO_ACCESS &&
+	if ((tick->outcome == TICK_NO_ACCESS || record->sample.ip >> 63) &&
 	    tick_resolve_futex_call(path->resolver, thread, &record->sample, &call, &user_ip) &&
 	    waits_futex_is_lock(&path->waits, thread, &call)) {
 		tick_charge(tick, (struct recovered_access){user_ip, call.address, sizeof(uint32_t),
@@ -132,8 +132,12 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 	bool in_kernel = mode == PERF_RECORD_MISC_KERNEL && !is_idle;
 	*tick = (struct tick){.outcome = is_idle || in_kernel ? TICK_NO_ACCESS : TICK_UNREADABLE};
 	/* In the kernel, the user registers are those of the system call, which did not stall. */
-	if (mode == PERF_RECORD_MISC_USER)
+	bool resolves_kernel = in_kernel && record->sample.interrupted_registers;
+	if (mode == PERF_RECORD_MISC_USER || resolves_kernel)
 		tick_resolve(path->resolver, thread, record, tick);
+	bool is_examined = resolves_kernel && tick->outcome != TICK_UNREADABLE;
+	if (in_kernel && !is_examined)
+		tick->outcome = TICK_NO_ACCESS;
 	if (tick->outcome == TICK_NO_ADDRESS)
 		tick->stalled.address = 0;
 	else if (tick->outcome != TICK_RECOVERED)
@@ -142,7 +146,8 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 	uint32_t wait_flags = tick_charge_wait(path, thread, record, tick);
 	struct sample_access own = recovered_access(&tick->stalled, KIND_TICK, record);
 	own.period = period;
-	own.flags |= wait_flags | (in_kernel ? FLAG_IN_KERNEL : 0);
+	own.flags |= wait_flags | (in_kernel ? FLAG_IN_KERNEL : 0) |
+	             (in_kernel && !is_examined ? FLAG_UNREADABLE : 0);
 	access_add_by_line(path, accesses, own);
 	accesses->items[0].flags |= path->events->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
 	for (size_t i = 0; i < tick->sighting_count; i++)

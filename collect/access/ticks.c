@@ -4,6 +4,12 @@
 
 #include "collect/binary/architectures.h"
 
+/*
+ * Where a CPU's own variables are is known only to the kernel's data, which is never read. They
+ * get addresses of their own in this range, which Linux leaves unused.
+ */
+#define CPU_AREAS UINT64_C(0xfffffc0000000000)
+
 /* What has been decoded of one binary. */
 struct binary_code {
 	const struct binary *binary;
@@ -188,10 +194,24 @@ static bool moment_read(void *context, enum memory_kind kind, uint64_t address, 
 	return can_ask && memory->read(memory->context, &question, value);
 }
 
-/* False unless the sample has 64-bit user registers and code that can be read at IP. */
+/* Even the kernel's read-only data is written at boot, so none of its memory is known. */
+static bool moment_read_kernel(void *context, enum memory_kind kind,
+                               uint64_t address __attribute__((unused)),
+                               size_t size __attribute__((unused)), uint64_t *value)
+{
+	uint32_t cpu = (uint32_t)((const struct moment *)context)->record->cpu;
+	*value = CPU_AREAS + ((uint64_t)cpu << CPU_AREA_BITS);
+	return kind == MEMORY_THREAD_POINTER && cpu < CPU_LIMIT;
+}
+
+/* False unless the sample has 64-bit registers and code that can be read at IP. */
 static bool moment_start(struct moment *moment, uint64_t ip)
 {
-	const struct perf_registers *registers = moment->sample->user_registers;
+	bool in_kernel = ip >> 63;
+	if (in_kernel && (!moment->record || ip != moment->sample->ip))
+		return false;
+	const struct perf_registers *registers =
+		in_kernel ? moment->sample->interrupted_registers : moment->sample->user_registers;
 	if (!registers || registers->abi != PERF_SAMPLE_REGS_ABI_64)
 		return false;
 	const struct site *site = site_find(moment->resolver, moment->thread, ip);
@@ -202,16 +222,15 @@ static bool moment_start(struct moment *moment, uint64_t ip)
 	moment->state = (struct thread_state){.site = site->decoded,
 	                                      .bias = ip - site->address,
 	                                      .registers = registers,
-	                                      .read = moment_read,
+	                                      .read = in_kernel ? moment_read_kernel : moment_read,
 	                                      .site_at = moment_site_at,
 	                                      .context = moment};
 	return true;
 }
 
-/* User registers say nothing of a sample in the kernel. */
 static bool moment_start_at_sample(struct moment *moment)
 {
-	return (int64_t)moment->sample->ip > 0 && moment_start(moment, moment->sample->ip);
+	return moment->sample->ip && moment_start(moment, moment->sample->ip);
 }
 
 /* Where the thread left user code, for a sample in the kernel. */

@@ -36,7 +36,7 @@ const struct architecture *architecture_of_registers(const struct perf_registers
 
 const struct architecture *binary_architecture(const struct binary *binary)
 {
-	if (binary && binary->kept)
+	if (binary && !binary->elf)
 		return binary->kept_architecture;
 	GElf_Ehdr header;
 	if (!binary || !gelf_getehdr(binary->elf, &header) ||

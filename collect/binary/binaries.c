@@ -35,6 +35,8 @@ struct error *symbol_options_check(const struct symbol_options *options)
 		return error_new("--symfs %s: not a directory", options->symfs);
 	if (options->kallsyms && access(options->kallsyms, R_OK))
 		return error_errno("--kallsyms %s", options->kallsyms);
+	if (options->kernel)
+		TRY(kernel_folder_check(options->kernel));
 	if (!options->vmlinux)
 		return NULL;
 	if (access(options->vmlinux, R_OK))
@@ -50,8 +52,8 @@ struct binaries *binaries_new(const struct symbol_options *options,
 {
 	static const struct symbol_options defaults;
 	struct binaries *binaries = memory_zeroed(1, sizeof(*binaries));
-	binaries->options = binaries->kernel.options = options ? options : &defaults;
-	binaries->header = binaries->kernel.header = header;
+	binaries->options = binaries->kernel.search.options = options ? options : &defaults;
+	binaries->header = binaries->kernel.search.header = header;
 	return binaries;
 }
 
@@ -72,9 +74,11 @@ void binaries_free(struct binaries *binaries)
 	free(binaries);
 }
 
-void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept)
+void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept,
+                       const char *recording)
 {
-	binaries->kept = kept;
+	binaries->kept = binaries->kernel.search.kept = kept;
+	binaries->kernel.search.recording = recording;
 }
 
 const struct mapping *binaries_map_code(struct binaries *binaries, struct tasks *tasks,
@@ -229,6 +233,8 @@ bool binaries_function_code(struct binaries *binaries, const struct code_place *
 	struct binary *binary = mapping_kept_code(place->mapping)
 	                                ? place->mapping->binary
 	                                : binaries_at(binaries, place, &bias);
+	if (binary && binary->kernel_files)
+		binary = kernel_code(&binaries->kernel, place->mapping, place->ip, &bias);
 	if (!binary_decoder(binary) ||
 	    !binary_function_range(binary, place->ip - bias, &start, &size))
 		return false;
@@ -241,7 +247,7 @@ const string_list *binaries_warnings(struct binaries *binaries, bool can_import_
 {
 	string_list_free(&binaries->warnings);
 	binary_warnings_add(&binaries->all, can_import_again, &binaries->warnings);
-	if (binaries->kernel_needed && binaries->kernel.warning)
-		vector_push(&binaries->warnings, string_copy(binaries->kernel.warning));
+	if (binaries->kernel_needed)
+		kernel_warnings_add(&binaries->kernel, &binaries->warnings);
 	return &binaries->warnings;
 }

@@ -16,8 +16,9 @@ struct binaries *binaries_new(const struct symbol_options *options,
 void binaries_free(struct binaries *binaries);
 DEFINE_CLEANUP(struct binaries, binaries_free)
 
-/* Call before any binary is needed. KEPT must outlive them. */
-void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept);
+/* Call before any binary is needed. KEPT and the RECORDING's path must outlive them. */
+void binaries_use_kept(struct binaries *binaries, const struct kept_file *kept,
+                       const char *recording);
 
 /*
  * From now on CODE, which is copied, is what its addresses hold in TASKS. Without a name of its

@@ -5,6 +5,7 @@
 
 #include "c2cdb/type.h"
 #include "collect/binary/go_table.h"
+#include "collect/binary/kernel_files.h"
 #include "collect/binary/locator.h"
 #include "collect/binary/symbols.h"
 
@@ -23,7 +24,8 @@ struct binary {
 		uses; /* how often it was needed; without any, its absence is not worth a warning */
 	/* In place of an ELF file, code that was copied from memory; else NULL. */
 	struct kept_code *kept;
-	const struct architecture *kept_architecture;
+	const struct architecture *kept_architecture; /* also of code copied from a kernel */
+	const kernel_files *kernel_files;             /* NULL unless it is a kernel */
 
 	Elf *debug_file, *shared_debug_file;
 	Dwarf *dwarf, *shared_dwarf;
@@ -33,7 +35,7 @@ struct binary {
 	struct go_table go_table;
 	/* What a reader of types has made of it; they last as long as it does. */
 	void *types, (*types_free)(void *types);
-	bool has_cyclic_type;
+	bool has_cyclic_type, has_unreadable_btf;
 	struct map slots; /* of the global offset table -> section << 32 | relocation */
 	bool debug_file_sought, dwarf_sought, cfi_sought, symbols_read, slots_indexed;
 };

@@ -96,10 +96,9 @@ struct build_id elf_build_id(Elf *elf)
 	return size > 0 ? build_id_make(bytes, (size_t)size) : (struct build_id){0};
 }
 
-struct build_id running_kernel_build_id(const char *root)
+struct build_id notes_build_id(const char *path)
 {
-	AUTO_FREE char *path = string_format("%s/sys/kernel/notes", root);
-	AUTO_FILE FILE *notes = fopen(path, "re");
+	AUTO_FILE FILE *notes = fdopen(regular_file_open(path), "r");
 	Elf32_Nhdr note;
 	char body[512];
 	while (notes && fread(&note, sizeof(note), 1, notes) == 1) {
@@ -111,6 +110,12 @@ struct build_id running_kernel_build_id(const char *root)
 			return build_id_make(body + name_size, note.n_descsz);
 	}
 	return (struct build_id){0};
+}
+
+struct build_id running_kernel_build_id(const char *root)
+{
+	AUTO_FREE char *path = string_format("%s/sys/kernel/notes", root);
+	return notes_build_id(path);
 }
 
 Elf_Scn *elf_section(Elf *elf, const char *name)

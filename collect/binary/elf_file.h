@@ -35,6 +35,9 @@ DEFINE_CLEANUP(Elf, elf_end)
 
 struct build_id elf_build_id(Elf *elf);
 
+/* From a file of ELF notes; its size is 0 if there is none. */
+struct build_id notes_build_id(const char *path);
+
 /* From the sysfs under ROOT; its size is 0 if unknown. */
 struct build_id running_kernel_build_id(const char *root);
 

@@ -2,19 +2,19 @@
 
 #include <link.h>
 #include <sys/auxv.h>
-#include <sys/utsname.h>
 
-#include "c2cdb/file.h"
 #include "c2cdb/text.h"
+#include "collect/binary/architectures.h"
+#include "collect/binary/binaries.h"
 
-static const char image_name[] = "[kernel.kallsyms]";
+static const char image_name[] = KERNEL_MAPPING_NAME;
 
 void kernel_free(struct kernel *kernel)
 {
 	if (kernel->image != kernel->listing)
 		binary_free(kernel->image);
 	binary_free(kernel->listing);
-	free(kernel->listing_text);
+	kernel_files_free(&kernel->files);
 	free(kernel->warning);
 	free(kernel->vdso);
 }
@@ -29,89 +29,77 @@ static struct build_id recorded_build_id(const struct kernel *kernel, const stru
 {
 	if (mapping_is_kernel_image(mapping) && mapping->announced.build_id.size)
 		return mapping->announced.build_id;
-	vector_for_each(binary, &kernel->header->binaries)
+	vector_for_each(binary, &kernel->search.header->binaries)
 		if (binary->kernel && (text_starts_with(binary->path, image_name) ||
 		                       text_starts_with(path_base_name(binary->path), "vmlinux")))
 			return binary->build_id;
 	return (struct build_id){0};
 }
 
-static bool release_is_running(const struct kernel *kernel)
+/* The listing's addresses are those of the core file. */
+static void listing_attach_code(struct binary *listing, const struct kernel_file *code)
 {
-	struct utsname running;
-	return recorded_on_this_host(kernel->header) && kernel->header->os_release &&
-	       !uname(&running) && !strcmp(kernel->header->os_release, running.release);
+	binary_attach(listing, elf_image_open((const uint8_t *)code->bytes, code->size));
+	listing->kept_architecture = binary_architecture(listing);
+	elf_end(TAKE(listing->elf));
+	/* perf copies only code too, but leaves it marked as writable. */
+	vector_for_each(segment, &listing->segments)
+		segment->p_flags = PF_R | PF_X;
 }
 
-static bool kernel_is_running(const struct kernel *kernel, const struct build_id *recorded)
+static struct binary *kernel_listing(struct kernel *kernel, const struct mapping *mapping)
 {
-	struct build_id running = running_kernel_build_id("");
-	return recorded->size ? build_id_equal(recorded, &running) : release_is_running(kernel);
-}
-
-static char *listing_read(const struct kernel *kernel, const struct build_id *id)
-{
-	if (kernel->options->kallsyms)
-		return file_text(kernel->options->kallsyms);
-	AUTO_FREE char *cache = build_id_cache_directory();
-	AUTO_FREE char *digits = build_id_text(id);
-	AUTO_FREE char *cached = string_format("%s/%s/%s/kallsyms", cache, image_name, digits);
-	AUTO_FREE char *text =
-		kernel_is_running(kernel, id) ? regular_file_text("/proc/kallsyms") : NULL;
-	/* To those who may not see them, the kernel shows every address as 0. */
-	if (text && kallsyms_label_address(text, "_stext"))
-		return TAKE(text);
-	return id->size ? regular_file_text(cached) : NULL;
-}
-
-static struct binary *kernel_listing(struct kernel *kernel, const struct build_id *id)
-{
-	if (!kernel->listing_sought && (kernel->listing_text = listing_read(kernel, id))) {
-		kernel->listing = memory_zeroed(1, sizeof(*kernel->listing));
-		symbols_parse_kallsyms(&kernel->listing->symbols, kernel->listing_text,
-		                       strlen(kernel->listing_text));
-	}
+	if (kernel->listing_sought)
+		return kernel->listing;
 	kernel->listing_sought = true;
-	return kernel->listing;
+	kernel->search.build_id = recorded_build_id(kernel, mapping);
+	kernel->warning = kernel_search_files(&kernel->search, &kernel->files);
+	const struct kernel_file *symbols = kernel_files_find(&kernel->files, KERNEL_SYMBOLS);
+	const struct kernel_file *code = kernel_files_find(&kernel->files, KERNEL_CODE);
+	if (!symbols)
+		return NULL;
+	struct binary *listing = kernel->listing = memory_zeroed(1, sizeof(*listing));
+	listing->kernel_files = &kernel->files;
+	symbols_parse_kallsyms(&listing->symbols, symbols->bytes, symbols->size);
+	if (code)
+		listing_attach_code(listing, code);
+	return listing;
 }
 
-static Elf *vmlinux_search(const struct kernel *kernel, struct binary_locator *search)
+/* A vmlinux that was stripped of its DWARF may still have BTF. */
+static void image_adopt(struct kernel *kernel, struct binary *image)
 {
-	static const char *const around[][2] = {{"/usr/lib/debug/boot/vmlinux-", ""},
-	                                        {"/usr/lib/debug/lib/modules/", "/vmlinux"},
-	                                        {"/lib/modules/", "/build/vmlinux"},
-	                                        {"/boot/vmlinux-", ""}};
-	const char *release = kernel->header->os_release, *root = search->symfs;
-	for (size_t i = 0; release && search->build_id.size && i < ARRAY_COUNT(around); i++) {
-		AUTO_FREE char *path = string_format("%s%s%s%s", root ? root : "", around[i][0],
-		                                     release, around[i][1]);
-		Elf *elf = elf_file_open_identified(path, &search->build_id);
-		if (elf)
-			return elf;
-	}
-	return binary_locator_build_id(search, &search->build_id);
+	Elf_Data *types = elf_rawdata(elf_section(image->elf, ".BTF"), NULL);
+	if (types && !kernel_files_find(&kernel->files, KERNEL_TYPES KERNEL_IMAGE))
+		kernel_files_add(&kernel->files, KERNEL_TYPES KERNEL_IMAGE, types->d_buf,
+		                 types->d_size);
+	image->kernel_files = &kernel->files;
+	/* Its per-CPU variables have small addresses, which a constant is seldom meant as. */
+	image->is_fixed = false;
+	kernel->image = image;
 }
 
 /* Returns the address of LABEL in the vmlinux, or 0 if there is none to use. */
 static uint64_t image_open_vmlinux(struct kernel *kernel, const struct build_id *id,
                                    const char *label)
 {
-	const char *chosen = kernel->options->vmlinux;
+	const char *chosen = kernel->search.options->vmlinux;
 	struct binary *image = memory_zeroed(1, sizeof(*image));
 	image->search = (struct binary_locator){.path = chosen ? chosen : image_name,
 	                                        .build_id = *id,
-	                                        .symfs = kernel->options->symfs,
-	                                        .offline = kernel->options->offline};
+	                                        .symfs = kernel->search.options->symfs,
+	                                        .offline = kernel->search.options->offline};
 	if (chosen)
 		binary_attach(image, elf_file_open_identified(chosen, id));
-	else if (!kernel->options->kallsyms)
-		binary_attach(image, vmlinux_search(kernel, &image->search));
+	else if (!kernel->search.options->kallsyms)
+		binary_attach(image, kernel_search_vmlinux(kernel->search.header->os_release,
+		                                           &image->search));
 	uint64_t address = image->elf ? elf_label_address(image->elf, label) : 0;
 	if (address) {
-		kernel->image = image;
+		image_adopt(kernel, image);
 		return address;
 	}
-	if (chosen)
+	if (chosen && !kernel->warning)
 		kernel->warning =
 			string_format("no names from %s (not the kernel that was recorded); give "
 		                      "the vmlinux with the recording's build id",
@@ -122,12 +110,13 @@ static uint64_t image_open_vmlinux(struct kernel *kernel, const struct build_id 
 
 static char *image_missing_warning(const struct kernel *kernel)
 {
-	if (kernel->options->kallsyms)
+	if (kernel->search.options->kallsyms)
 		return string_format("no kernel names: %s lists no addresses in plain text; copy "
 		                     "/proc/kallsyms as root",
-		                     kernel->options->kallsyms);
+		                     kernel->search.options->kallsyms);
 	return string_copy(
-		"no kernel names; give the recorded kernel's --vmlinux FILE or --kallsyms FILE");
+		"no kernel names; give the recorded kernel's --kernel DIR, --vmlinux FILE or "
+		"--kallsyms FILE");
 }
 
 /* The mapping's name ends in a label, and its file offset is where that label was. */
@@ -139,13 +128,19 @@ static void image_open(struct kernel *kernel, const struct mapping *mapping)
 	recorded = recorded ? recorded : mapping->announced.start;
 	struct build_id id = recorded_build_id(kernel, mapping);
 
+	uint64_t in_listing = 0;
+	if (recorded && kernel_listing(kernel, mapping))
+		in_listing = kallsyms_label_address(
+			kernel_files_find(&kernel->files, KERNEL_SYMBOLS)->bytes, label);
+	kernel->listing_has_image = in_listing;
+	kernel->listing_bias = recorded - in_listing;
 	uint64_t listed = recorded ? image_open_vmlinux(kernel, &id, label) : 0;
-	if (recorded && !listed && kernel_listing(kernel, &id)) {
-		listed = kallsyms_label_address(kernel->listing_text, label);
-		kernel->image = listed ? kernel->listing : NULL;
+	if (!listed && in_listing) {
+		listed = in_listing;
+		kernel->image = kernel->listing;
 	}
 	kernel->bias = recorded - listed;
-	if (!recorded)
+	if (!recorded && !kernel->warning)
 		kernel->warning = string_copy("no kernel names: the recording does not say where "
 		                              "the kernel was loaded; record as root");
 	else if (!listed && !kernel->warning)
@@ -167,8 +162,7 @@ static bool module_is_at(const char *module, const char *path)
 static struct binary *module_listing(struct kernel *kernel, const struct mapping *mapping,
                                      uint64_t address)
 {
-	struct build_id id = recorded_build_id(kernel, mapping);
-	struct binary *listing = kernel_listing(kernel, &id);
+	struct binary *listing = kernel_listing(kernel, mapping);
 	const struct symbol *symbol =
 		listing ? symbols_find(&listing->symbols.functions, address) : NULL;
 	return symbol && symbol->origin && symbol->address >= mapping->announced.start &&
@@ -190,11 +184,35 @@ struct binary *kernel_binary(struct kernel *kernel, const struct mapping *mappin
 	return kernel->image;
 }
 
+struct binary *kernel_code(struct kernel *kernel, const struct mapping *mapping, uint64_t address,
+                           uint64_t *bias)
+{
+	struct binary *binary = kernel_binary(kernel, mapping, address, bias);
+	if (!mapping_is_kernel_image(mapping) || !kernel->listing_has_image ||
+	    !binary_constant_bytes(kernel->listing, address - kernel->listing_bias, 1))
+		return binary;
+	*bias = kernel->listing_bias;
+	return kernel->listing;
+}
+
+void kernel_warnings_add(const struct kernel *kernel, string_list *warnings)
+{
+	if (kernel->warning)
+		vector_push(warnings, string_copy(kernel->warning));
+	if ((kernel->image && kernel->image->has_unreadable_btf) ||
+	    (kernel->listing && kernel->listing->has_unreadable_btf))
+		vector_push(
+			warnings,
+			string_copy(
+				"some kernel fields have no names: their BTF is damaged, or "
+				"newer than libbpf; give the recorded kernel's --vmlinux FILE"));
+}
+
 Elf *kernel_vdso(struct kernel *kernel, const struct build_id *recorded)
 {
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel passes the address as a number. */
 	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
-	if (!own || (!recorded->size && !release_is_running(kernel)))
+	if (!own || (!recorded->size && !kernel_release_is_running(kernel->search.header)))
 		return NULL;
 	size_t size = own->e_shoff + (size_t)own->e_shnum * own->e_shentsize;
 	if (!kernel->vdso)

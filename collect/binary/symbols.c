@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <libiberty/demangle.h>
 
+#include "c2cdb/access.h"
+
 static int symbol_compare(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -149,7 +151,7 @@ void symbols_parse_jit_map(struct symbols *symbols, const char *bytes, size_t si
 static bool kallsyms_parse_line(char *line, struct symbol *symbol)
 {
 	if (!line_take_number(&line, &symbol->address) || !symbol->address || !line[0] ||
-	    !isblank((unsigned char)line[1]) || !strchr("tTwWdDbBrR", line[0]))
+	    !isblank((unsigned char)line[1]) || !strchr("tTwWdDbBrRA", line[0]))
 		return false;
 	unsigned char type = (unsigned char)line[0];
 	line += 1 + strspn(line + 1, " \t");
@@ -159,6 +161,18 @@ static bool kallsyms_parse_line(char *line, struct symbol *symbol)
 	if (line && strsep(&line, "[") && line)
 		symbol->origin = strsep(&line, "]");
 	return *symbol->name;
+}
+
+static bool symbol_is_code(const struct symbol *unsized)
+{
+	return unsized->size == 't' || unsized->size == 'w';
+}
+
+/* NEXT is where the module's data starts, or 0. */
+static uint64_t last_function_end(uint64_t start, uint64_t next)
+{
+	uint64_t page_end = (start | (PAGE_BYTES - 1)) + 1;
+	return next && next < page_end ? next : page_end;
 }
 
 void symbols_parse_kallsyms(struct symbols *symbols, const char *bytes, size_t size)
@@ -171,15 +185,20 @@ void symbols_parse_kallsyms(struct symbols *symbols, const char *bytes, size_t s
 			vector_push(&all, symbol);
 	}
 	list_sort(&all);
-	for (size_t i = 0; i + 1 < all.count; i++) {
+	for (size_t i = 0; i < all.count; i++) {
 		struct symbol symbol = all.items[i];
-		const struct symbol *next = &all.items[i + 1];
+		const struct symbol *next = i + 1 < all.count ? &all.items[i + 1] : NULL;
+		bool code = symbol_is_code(&symbol);
+		if (next && strcmp(symbol.origin ?: "", next->origin ?: "") != 0)
+			next = NULL;
 		/* The last symbol of the kernel or of a module has no known end. */
-		if (strcmp(symbol.origin ? symbol.origin : "", next->origin ? next->origin : "") !=
-		    0)
+		if ((!next && !(code && symbol.origin)) || !strcmp(symbol.name, KALLSYMS_GAP))
 			continue;
-		bool code = symbol.size == 't' || symbol.size == 'w';
-		symbol.size = next->address - symbol.address;
+		uint64_t end = next ? next->address : 0;
+		/* A module's code has pages of its own, which may be far from its data. */
+		if (code && symbol.origin && !(next && symbol_is_code(next)))
+			end = last_function_end(symbol.address, end);
+		symbol.size = end - symbol.address;
 		vector_push(code ? &symbols->functions : &symbols->variables, symbol);
 	}
 }

@@ -31,6 +31,9 @@ void symbols_read_elf(struct symbols *symbols, Elf *elf);
 /* Lines of "START SIZE NAME"; others are skipped. A later line replaces one of the same start. */
 void symbols_parse_jit_map(struct symbols *symbols, const char *bytes, size_t size);
 
+/* In a listing that leaves symbols out, the name of what lies between the others. */
+#define KALLSYMS_GAP "________gap"
+
 /* Lines of "ADDRESS TYPE NAME [MODULE]". A symbol is taken to end where the next one starts. */
 void symbols_parse_kallsyms(struct symbols *symbols, const char *bytes, size_t size);
 

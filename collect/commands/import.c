@@ -5,6 +5,7 @@
 enum {
 	OPTION_SYMFS = 256,
 	OPTION_KALLSYMS,
+	OPTION_KERNEL,
 	OPTION_NO_SOURCE
 };
 
@@ -14,6 +15,7 @@ static const struct option long_options[] = {
 	{"symfs", required_argument, NULL, OPTION_SYMFS},
 	{"vmlinux", required_argument, NULL, 'k'},
 	{"kallsyms", required_argument, NULL, OPTION_KALLSYMS},
+	{"kernel", required_argument, NULL, OPTION_KERNEL},
 	{"no-source", no_argument, NULL, OPTION_NO_SOURCE},
 	{0},
 };
@@ -35,6 +37,8 @@ static struct error *import_run(struct invocation *invocation)
 			symbols.symfs = optarg;
 		else if (option == OPTION_KALLSYMS)
 			symbols.kallsyms = optarg;
+		else if (option == OPTION_KERNEL)
+			symbols.kernel = optarg;
 		else if (option == OPTION_NO_SOURCE)
 			symbols.no_source = true;
 		else
@@ -65,6 +69,7 @@ const struct command import_command = {
 		"  -i, --input FILE     the recording, as perf spells it\n"
 		"      --symfs DIR      look for the recorded binaries under DIR\n"
 		"  -k, --vmlinux FILE   the recorded kernel, for its names\n"
+		"      --kernel DIR     or what 'c2cdb doctor --save-kernel' saved of it\n"
 		"      --kallsyms FILE  or a copy of its /proc/kallsyms\n"
 		"      --no-source      skip source lines\n\n"
 		"Examples:\n"

@@ -58,7 +58,8 @@ static struct error *recording_store(const struct import_input *input,
 		samples_stores |= event->samples_stores;
 	bool call_chains = false;
 	vector_for_each(event, &header->events)
-		call_chains |= !!((*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
+		call_chains |= (*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+		               !(*event)->attr.exclude_callchain_user;
 	AUTO_FREE char *command = command_of(input);
 	AUTO_FREE char *events = event_names_of(input);
 

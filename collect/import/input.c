@@ -14,7 +14,7 @@ struct error *import_input_open(const char *path, const struct symbol_options *s
 	input->header = perf_reader_header(input->reader);
 	input->tasks = tasks_new();
 	input->binaries = binaries_new(symbols, input->header);
-	binaries_use_kept(input->binaries, &input->kept);
+	binaries_use_kept(input->binaries, &input->kept, path);
 	input->resolver = tick_resolver_new(input->binaries, input->tasks);
 	tick_resolver_use_memory(input->resolver, tick_memory_from(&input->side.words));
 	input->unwinder = unwinder_new(input->binaries, input->tasks);

@@ -51,9 +51,23 @@ static uint64_t tail_call_find(struct lock_callers *cache, struct catalog *catal
 	return known->value == UINT64_MAX ? 0 : known->value;
 }
 
+static size_t kernel_lock_caller_find(struct catalog *catalog, const struct process *process,
+                                      uint64_t ip, const struct call_chain *chain)
+{
+	if (!is_lock_function(frame_at(catalog, process, ip).function, true))
+		return chain->count;
+	for (size_t own = 0; own < chain->count && chain->items[own] >> 63; own++)
+		if (!is_lock_function(frame_at(catalog, process, chain->items[own] - 1).function,
+		                      true))
+			return own;
+	return chain->count;
+}
+
 size_t lock_caller_find(struct lock_callers *cache, struct catalog *catalog,
                         const struct process *process, uint64_t ip, struct call_chain *chain)
 {
+	if (ip >> 63)
+		return kernel_lock_caller_find(catalog, process, ip, chain);
 	/* The locks inside malloc or printf are theirs, so it matters how the library was entered.
 	 */
 	struct frame innermost = frame_at(catalog, process, ip), entry = innermost,

@@ -244,7 +244,7 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 		own->flags |= tick_flags(reading, record, own);
 		own->flags |= accesses.tick.outcome == TICK_UNREADABLE ? FLAG_UNREADABLE : 0;
 	}
-	if ((own->address || accesses.count > 1) && moment.caller_count && !(own->ip >> 63))
+	if ((own->address || accesses.count > 1) && moment.caller_count)
 		lock_caller_note(reading, &moment, own);
 	if (own->flags & FLAG_IN_KERNEL && !own->address)
 		kernel_entry_note(&reading->spooled->catalog, &moment);

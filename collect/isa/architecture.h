@@ -8,7 +8,9 @@
 #include "collect/isa/tick.h"
 
 enum {
-	ARGUMENT_REGISTER_LIMIT = 8
+	ARGUMENT_REGISTER_LIMIT = 8,
+	/* In the kernel the thread pointer is the CPU's area. Of an offset in it, so many count. */
+	CPU_AREA_BITS = 27,
 };
 
 /* One register as DWARF and as perf number it; NO_REGISTER for both if there is no such. */

@@ -5,6 +5,7 @@
 #include "c2cdb/text.h"
 #include "collect/keep/files.h"
 #include "collect/keep/jit_code.h"
+#include "collect/keep/kernel.h"
 #include "collect/keep/objects.h"
 
 enum {
@@ -31,6 +32,7 @@ struct keeper {
 	struct kept_writer writer;
 	struct file_keeper files;
 	struct code_keeper code;
+	struct kernel_keeper kernel;
 	VECTOR(struct visit) visits; /* of this round */
 	struct map processes;        /* struct jit_process, by pid */
 };
@@ -61,6 +63,8 @@ void keeper_observe(struct keeper *keeper, const struct perf_record *record)
 {
 	if (record->type == PERF_RECORD_MMAP2)
 		file_keeper_hold(&keeper->files, record);
+	if (record->type == PERF_RECORD_SAMPLE)
+		kernel_keeper_observe(&keeper->kernel, record);
 	if (record->type != PERF_RECORD_SAMPLE || record->pid <= 0)
 		return;
 	const struct perf_sample *sample = &record->sample;
@@ -158,6 +162,7 @@ void keeper_close(struct keeper *keeper)
 		process_close(entry->pointer);
 	file_keeper_close(&keeper->files);
 	code_keeper_free(&keeper->code);
+	kernel_keeper_close(&keeper->kernel, &keeper->context);
 	struct error *error = kept_writer_close(&keeper->writer);
 	if (error)
 		keeper_note(&keeper->context,

@@ -1,6 +1,7 @@
 #include "collect/naming/access_types.h"
 
 #include "collect/naming/linkage.h"
+#include "collect/naming/per_cpu.h"
 #include "collect/naming/pointer_trace.h"
 
 void access_types_free(struct access_types *cache)
@@ -63,6 +64,11 @@ static bool touch_is_mutex_wait(const struct line_touch *touch, const struct tra
 static struct target target_of(struct pointer pointer)
 {
 	struct target target = pointer_target(pointer);
+	if (per_cpu_variable_name(pointer)) {
+		if (target.type == pointer.type && !target.is_element)
+			target.path = string_copy(per_cpu_variable_name(pointer));
+		return target;
+	}
 	if (!target.type || !target.type->is_lock || target.outer || !pointer.variable ||
 	    !type_same(pointer.type, target.type))
 		return target;
@@ -93,7 +99,7 @@ const struct target *access_types_find(struct access_types *cache, const struct 
 {
 	const uint8_t *key[1 + TOUCH_CALLER_LIMIT];
 	size_t length = 0;
-	bool has_dwarf = false;
+	bool has_types = false;
 	for (; length <= touch->caller_count; length++) {
 		const struct code_place *place =
 			length ? &touch->callers[length - 1] : &touch->code;
@@ -102,9 +108,10 @@ const struct target *access_types_find(struct access_types *cache, const struct 
 		key[length] = binary ? binary_constant_bytes(binary, place->ip - bias, 1) : NULL;
 		if (!key[length])
 			break;
-		has_dwarf |= binary_decoder(binary) && binary_dwarf(binary);
+		has_types |=
+			binary_decoder(binary) && (binary->kernel_files || binary_dwarf(binary));
 	}
-	if (!has_dwarf)
+	if (!has_types)
 		return NULL;
 	uint32_t number = dictionary_number(&cache->keys, key, length * sizeof(*key), NULL);
 	if (number == cache->targets.count) {

@@ -251,7 +251,7 @@ void data_namer_describe(struct data_namer *namer, const struct line_question *l
 	AUTO_VECTOR instance_list instances = {0};
 	instances_find(&namer->access_types, line, &instances);
 	instances_carry_over(namer, line, &instances);
-	layout_add_globals(layout, &namer->images, line);
+	layout_add_globals(layout, &namer->images, line, &instances);
 	if (namer->jvm && !layout->objects.count)
 		layout_add_jvm_objects(layout, namer->jvm, line);
 	if (layout->objects.count)

@@ -36,3 +36,6 @@ struct declarations {
 };
 
 extern const struct declarations dwarf_declarations;
+
+/* DWARF's, or BTF's for a kernel that has no DWARF. */
+const struct declarations *binary_declarations(struct binary *binary);

@@ -4,8 +4,13 @@
 
 #include "collect/binary/kernel.h"
 #include "collect/binary/units.h"
+#include "collect/naming/declarations.h"
 #include "collect/naming/dwarf/type_reader.h"
 #include "collect/naming/leaves.h"
+
+enum {
+	PADDING_LIMIT = 64
+};
 
 static bool mapping_is_code(const struct mapping *mapping)
 {
@@ -100,8 +105,23 @@ const struct type *global_type(struct binary *binary, const struct symbol *symbo
 	return type && type->size <= symbol->size ? type : NULL;
 }
 
+/* A listing's sizes include padding. A struct that leaves much more may be just a first member. */
+static const struct type *type_filling(const struct symbol *symbol, int64_t offset,
+                                       const instance_list *instances)
+{
+	vector_for_each(instance, instances) {
+		const struct type *type = instance->target->type;
+		if (instance->offset == offset && !instance->is_array &&
+		    type->size <= symbol->size &&
+		    symbol->size - type->size < MINIMUM(type->size / 2, PADDING_LIMIT))
+			return type;
+	}
+	return NULL;
+}
+
 static void layout_add_global(struct layout *layout, const struct line_question *line,
-                              struct binary *binary, const struct symbol *symbol, int64_t offset)
+                              struct binary *binary, const struct symbol *symbol, int64_t offset,
+                              const instance_list *instances)
 {
 	struct layout_object *object = vector_add(&layout->objects);
 	*object = (struct layout_object){
@@ -111,13 +131,18 @@ static void layout_add_global(struct layout *layout, const struct line_question 
 	/* C's compilers add to the name of a function's static variable. */
 	const char *plain = type && symbol->name[0] != '_' ? dwarf_diename(&variable) : NULL;
 	object->name = plain ? string_copy(plain) : symbol_readable_name(symbol->name);
+	if (type) {
+		object->declaration = dwarf_declaration(binary, &variable);
+		object->declared_at = declaration_text(object->declaration);
+	} else if (binary->kernel_files) {
+		type = binary_declarations(binary)->global_type(binary, symbol)
+		               ?: type_filling(symbol, offset, instances);
+	}
 	if (!type) {
 		layout_add_whole(layout, object->name);
 		return;
 	}
 	object->type = string_copy(type->name);
-	object->declaration = dwarf_declaration(binary, &variable);
-	object->declared_at = declaration_text(object->declaration);
 	object->alignment = type->alignment;
 	layout_add_leaves(layout, line,
 	                  &(struct typed_span){.type = type,
@@ -142,7 +167,7 @@ struct binary *images_binary_at(struct images *images, const struct line_questio
 }
 
 void layout_add_globals(struct layout *layout, struct images *images,
-                        const struct line_question *line)
+                        const struct line_question *line, const instance_list *instances)
 {
 	uint64_t bias = 0;
 	struct binary *binary = images_binary_at(images, line, &bias);
@@ -156,7 +181,8 @@ void layout_add_globals(struct layout *layout, struct images *images,
 		const struct symbol *symbol = &variables->items[i];
 		if (symbol->address < free_from || symbol->size >= SIZE_UNBOUNDED)
 			continue;
-		layout_add_global(layout, line, binary, symbol, (int64_t)(symbol->address - start));
+		layout_add_global(layout, line, binary, symbol, (int64_t)(symbol->address - start),
+		                  instances);
 		free_from = symbol->address + symbol->size;
 	}
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/binary/binary.h"
-#include "collect/naming/data_names.h"
+#include "collect/naming/instances.h"
 
 /* Where each process has its binaries' code, from which their data follows. */
 struct images {
@@ -19,9 +19,9 @@ void images_free(struct images *images);
 struct binary *images_binary_at(struct images *images, const struct line_question *line,
                                 uint64_t *bias);
 
-/* Adds every variable that overlaps the line. */
+/* Adds every variable that overlaps the line. INSTANCES give types to those that BTF omits. */
 void layout_add_globals(struct layout *layout, struct images *images,
-                        const struct line_question *line);
+                        const struct line_question *line, const instance_list *instances);
 
 /* The type and DWARF entry of the variable that SYMBOL names; NULL if unknown. */
 const struct type *global_type(struct binary *binary, const struct symbol *symbol,

@@ -2,6 +2,7 @@
 
 #include "collect/binary/units.h"
 #include "collect/naming/linkage.h"
+#include "collect/naming/per_cpu.h"
 
 static const struct type *place_type(const struct traced_function *function,
                                      const struct variable_place *place)
@@ -99,6 +100,8 @@ struct pointer pointer_in_global(const struct traced_function *function, uint64_
 /* The program's own thread-local variables end where the thread pointer starts. */
 struct pointer pointer_to_thread_local(const struct traced_function *function, int64_t offset)
 {
+	if (function->binary->kernel_files)
+		return pointer_to_per_cpu(function, (uint64_t)offset);
 	vector_for_each(segment, &function->binary->segments) {
 		uint64_t alignment = MAXIMUM(segment->p_align, 1);
 		uint64_t size = (segment->p_memsz + alignment - 1) / alignment * alignment;

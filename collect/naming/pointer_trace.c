@@ -2,6 +2,7 @@
 
 #include "collect/naming/definitions.h"
 #include "collect/naming/linkage.h"
+#include "collect/naming/per_cpu.h"
 
 enum {
 	DEFINITION_DEPTH_LIMIT = 24, /* in one function */
@@ -68,19 +69,21 @@ static struct pointer trace_address(struct trace *trace, size_t index)
 	struct storage slot;
 	if (memory->opaque)
 		return POINTER_UNKNOWN;
+	struct pointer base;
 	if (memory->base == BASE_BINARY)
-		return pointer_to_global(trace->function, (uint64_t)memory->displacement);
-	if (memory->base == BASE_THREAD)
-		return memory->index == NO_REGISTER
-		               ? pointer_to_thread_local(trace->function, memory->displacement)
-		               : POINTER_UNKNOWN;
-	struct pointer displacement = constant_or_global(trace, memory->displacement);
-	struct pointer base =
-		instruction_slot(trace->function, instruction, &slot)
-			? pointer_to_local(trace->function, instruction->address, slot)
-			: pointer_add(trace_register(trace, index, memory->base), displacement);
-	return pointer_add(
-		base, pointer_scale(trace_register(trace, index, memory->index), memory->scale));
+		base = pointer_to_global(trace->function, (uint64_t)memory->displacement);
+	else if (memory->base == BASE_THREAD)
+		base = pointer_to_thread_local(trace->function, memory->displacement);
+	else if (instruction_slot(trace->function, instruction, &slot))
+		base = pointer_to_local(trace->function, instruction->address, slot);
+	else
+		base = pointer_add(trace_register(trace, index, memory->base),
+		                   constant_or_global(trace, memory->displacement));
+	if (memory->index == NO_REGISTER && memory->base >= BASE_BINARY)
+		return base;
+	struct pointer scaled =
+		pointer_scale(trace_register(trace, index, memory->index), memory->scale);
+	return per_cpu_resolve(trace->function, per_cpu_add(base, scaled));
 }
 
 static struct pointer trace_operand(struct trace *trace, size_t index,
@@ -129,7 +132,10 @@ static struct pointer trace_operand(struct trace *trace, size_t index,
 	if (instruction->memory.index == NO_REGISTER &&
 	    instruction_slot(trace->function, instruction, &slot))
 		return trace_storage(trace, index, slot);
-	if (instruction->memory.base == BASE_BINARY)
+	struct pointer cpu_offset;
+	if (per_cpu_offset_load(trace->function, &instruction->memory, &cpu_offset))
+		return cpu_offset;
+	if (instruction->memory.base == BASE_BINARY && instruction->memory.index == NO_REGISTER)
 		return pointer_in_global(trace->function,
 		                         (uint64_t)instruction->memory.displacement);
 	struct pointer loaded = pointer_load(trace_address(trace, index));
@@ -209,8 +215,9 @@ static struct pointer trace_result(struct trace *trace, size_t index, struct sto
 	case EFFECT_ADDRESS:
 		return trace_address(trace, index);
 	case EFFECT_ADD:
-		return pointer_add(trace_operand(trace, index, left),
-		                   trace_operand(trace, index, right));
+		return per_cpu_resolve(trace->function,
+		                       per_cpu_add(trace_operand(trace, index, left),
+		                                   trace_operand(trace, index, right)));
 	case EFFECT_SUBTRACT:
 		return pointer_add(trace_operand(trace, index, left),
 		                   pointer_scale(trace_operand(trace, index, right), -1));
@@ -319,6 +326,20 @@ static uint64_t definitions_identity(const struct trace *trace, const struct def
 	return identity;
 }
 
+static bool pointer_is_null(struct pointer pointer)
+{
+	return !pointer.type && !pointer.offset && !pointer.stride;
+}
+
+/* No variable says what the kernel's registers hold, so it helps that NULL is never followed. */
+static struct pointer pointer_merge(const struct trace *trace, struct pointer a, struct pointer b)
+{
+	if (trace->function->binary->kernel_files && (a.type || b.type) &&
+	    (pointer_is_null(a) || pointer_is_null(b)))
+		return a.type ? a : b;
+	return pointer_either(a, b);
+}
+
 /* The value in STORAGE just before the instruction with that index. */
 static struct pointer trace_storage(struct trace *trace, size_t index, struct storage storage)
 {
@@ -333,7 +354,7 @@ static struct pointer trace_storage(struct trace *trace, size_t index, struct st
 		if (!trace_definition(trace, found.indexes[i], storage, &defined))
 			continue;
 		defined = confirmed_at(trace, found.indexes[i] + 1, storage, defined);
-		value = any ? pointer_either(value, defined) : defined;
+		value = any ? pointer_merge(trace, value, defined) : defined;
 		any = true;
 	}
 	if (!any && found.count)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "collect/binary/units.h"
+#include "collect/naming/kernel_function.h"
 
 /* Go goes on saying that a variable is in a register after that has been put to another use. */
 static void go_place_shorten(const struct flow_graph *code, struct variable_place *place)
@@ -40,11 +41,13 @@ static struct traced_function *function_read(struct map *known, struct binary *b
 	struct traced_function *function = memory_zeroed(1, sizeof(*function));
 	function->binary = binary;
 	function->architecture = binary_architecture(binary);
-	function->declarations = &dwarf_declarations;
+	function->declarations = binary_declarations(binary);
 	function->known = known;
 	if (function->architecture->decoder->read_flow(code, &function->code))
 		function->declarations->read_places(binary, code->address, &function->places);
 	go_function_correct(function, code->address);
+	if (function->declarations != &dwarf_declarations)
+		kernel_function_complete(function);
 	return function;
 }
 

@@ -121,7 +121,7 @@ static void sink_sample(struct sink *sink, const struct perf_event_attr *attr, u
 	sink_u64_if(sink, fields & PERF_SAMPLE_DATA_SRC, sample->data_src);
 	sink_u64_if(sink, fields & PERF_SAMPLE_TRANSACTION, 0);
 	if (fields & PERF_SAMPLE_REGS_INTR)
-		sink_registers(sink, attr->sample_regs_intr, sample->user_registers);
+		sink_registers(sink, attr->sample_regs_intr, sample->interrupted_registers);
 	sink_u64_if(sink, fields & PERF_SAMPLE_PHYS_ADDR, sample->physical_address);
 	sink_u64_if(sink, fields & PERF_SAMPLE_CGROUP, 0);
 	sink_u64_if(sink, fields & PERF_SAMPLE_DATA_PAGE_SIZE, 0);

@@ -87,6 +87,8 @@ struct perf_sample {
 	const uint8_t *raw, *stack; /* stack starts at the user stack pointer */
 	size_t raw_size, stack_size;
 	const struct perf_registers *user_registers; /* NULL if none */
+	/* Those of the sampled code, be that the kernel's; NULL if none. */
+	const struct perf_registers *interrupted_registers;
 	const struct spe_operation *spe; /* in place of data_src; NULL unless from SPE */
 };
 

@@ -209,12 +209,6 @@ static void sample_arrays_read(struct record_decoder *decoder, const struct perf
 		stack_read(cursor, sample);
 }
 
-static void registers_skip(struct cursor *cursor, uint64_t mask)
-{
-	struct perf_registers unused;
-	registers_read(cursor, mask, &unused);
-}
-
 static void weight_read(struct cursor *cursor, uint64_t fields, struct perf_sample *sample)
 {
 	uint64_t weight = field_read(cursor, fields & PERF_SAMPLE_WEIGHT_TYPE);
@@ -245,7 +239,7 @@ static enum decode_result sample_decode(struct record_decoder *decoder, struct c
 		fields & PERF_SAMPLE_PERIOD ? cursor_u64(&body) : attr_period_between_samples(attr);
 	sample->callchain = NULL;
 	sample->raw = sample->stack = NULL;
-	sample->user_registers = NULL;
+	sample->user_registers = sample->interrupted_registers = NULL;
 	sample->callchain_count = sample->raw_size = sample->stack_size = 0;
 	sample->spe = NULL;
 	if (fields & FIELDS_OF_VARYING_SIZE)
@@ -253,8 +247,11 @@ static enum decode_result sample_decode(struct record_decoder *decoder, struct c
 	weight_read(&body, fields, sample);
 	sample->data_src = field_read(&body, fields & PERF_SAMPLE_DATA_SRC);
 	field_read(&body, fields & PERF_SAMPLE_TRANSACTION);
-	if (fields & PERF_SAMPLE_REGS_INTR)
-		registers_skip(&body, attr->sample_regs_intr);
+	if (fields & PERF_SAMPLE_REGS_INTR) {
+		struct perf_registers *registers = &decoder->interrupted_registers;
+		registers_read(&body, attr->sample_regs_intr, registers);
+		sample->interrupted_registers = registers->abi ? registers : NULL;
+	}
 	sample->physical_address = field_read(&body, fields & PERF_SAMPLE_PHYS_ADDR);
 	return body.overrun ? DECODE_MALFORMED : DECODE_DONE;
 }

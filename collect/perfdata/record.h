@@ -13,7 +13,7 @@ struct record_decoder {
 	struct map events_by_id; /* index + 1 */
 	/* In a sample's body, where all events agree on them; NO_OFFSET otherwise. */
 	size_t id_offset, time_offset;
-	struct perf_registers registers;
+	struct perf_registers registers, interrupted_registers;
 	VECTOR(uint64_t) callchain;
 };
 

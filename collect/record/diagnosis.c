@@ -3,6 +3,7 @@
 #include "c2cdb/text.h"
 #include "collect/binary/architectures.h"
 #include "collect/pmu/memory_sample.h"
+#include "collect/record/kernel_diagnosis.h"
 #include "collect/record/output/machine.h"
 #include "collect/record/sources/refusal.h"
 #include "collect/record/sources/sources.h"
@@ -113,8 +114,6 @@ static void options_print(const struct host *host, FILE *stream)
 	fputs("\nAlso\n", stream);
 	check_print(stream, "watchpoints", watchpoint_check(host),
 	            "the timer source can find writers that never stall");
-	check_print(stream, "kernel code", paranoid_level_check(host, PERMISSION_KERNEL),
-	            "also physical addresses, and what a thread sleeps on with --wall");
 	check_print(stream, "-a, --cgroup", paranoid_level_check(host, PERMISSION_CPUS),
 	            "whole CPUs can be sampled");
 }
@@ -133,6 +132,7 @@ struct error *diagnosis_print(const struct host *host, FILE *stream)
 		fflush(stream);
 		return error_wrap(error, "nothing can be sampled here");
 	}
+	kernel_diagnosis_print(host, stream);
 	options_print(host, stream);
 	fprintf(stream, "\n'c2cdb record' will use the %s source.\n", source_names[plan.source]);
 	return NULL;

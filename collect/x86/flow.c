@@ -80,7 +80,8 @@ static struct flow_instruction instruction_of(const struct x86_function *functio
 	                                [X86_FLOW_CALL] = FLOW_CALL,
 	                                [X86_FLOW_STOP] = FLOW_STOP};
 	const struct x86_memory *memory = &source->memory;
-	bool opaque = memory->opaque || (memory->in_thread && memory->base != X86_NO_REGISTER);
+	bool opaque = memory->opaque || (memory->in_thread && memory->base != X86_NO_REGISTER &&
+	                                 memory->base != X86_BIAS);
 	uint8_t base = memory->in_thread ? BASE_THREAD : dwarf_number(memory->base);
 	struct flow_instruction made = {
 		.address = source->address,

@@ -1,5 +1,7 @@
 #include "collect/x86/function.h"
 
+#include "collect/x86/kernel.h"
+
 enum {
 	TABLE_ENTRY_LIMIT = 4096,
 	TABLE_JUMP_LIMIT = 12, /* with more computed jumps, a table's targets are simply open */
@@ -236,6 +238,8 @@ struct x86_function *x86_function_decode(const uint8_t *bytes, size_t size, uint
 		                       instruction);
 		offset += instruction->length;
 	}
+	if (x86_instruction_is_kernel(function->instructions.items))
+		x86_kernel_skip_tracer(function);
 	find_predecessors(function, constants);
 	function->frame_start = find_frame_start(function);
 	vector_for_each(instruction, &function->instructions)

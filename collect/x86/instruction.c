@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 
 #include "c2cdb/memory.h"
+#include "collect/x86/kernel.h"
 
 enum {
 	CALL_CLOBBERS = X86_BIT(X86_RAX) | X86_BIT(X86_RCX) | X86_BIT(X86_RDX) | X86_BIT(X86_RSI) |
@@ -47,6 +48,8 @@ static const uint8_t operations[ZYDIS_MNEMONIC_MAX_VALUE + 1] = {
 	[ZYDIS_MNEMONIC_RET] = X86_RETURN,
 	[ZYDIS_MNEMONIC_MFENCE] = X86_FENCE,
 	[ZYDIS_MNEMONIC_PAUSE] = X86_PAUSE,
+	[ZYDIS_MNEMONIC_STI] = X86_ENABLE_INTERRUPTS,
+	[ZYDIS_MNEMONIC_POPFQ] = X86_ENABLE_INTERRUPTS,
 };
 
 static bool decode(const uint8_t *bytes, size_t size, struct decoded *decoded)
@@ -103,8 +106,7 @@ static bool address_is_opaque(const struct decoded *decoded, const ZydisDecodedO
 	                      instruction->operand_count_visible == 2 &&
 	                      decoded->operands[1].type == ZYDIS_OPERAND_TYPE_REGISTER;
 	return has_bit_offset || operand->mem.type == ZYDIS_MEMOP_TYPE_VSIB ||
-	       operand->mem.segment == ZYDIS_REGISTER_GS || instruction->address_width != 64 ||
-	       instruction->mnemonic == ZYDIS_MNEMONIC_XLAT ||
+	       instruction->address_width != 64 || instruction->mnemonic == ZYDIS_MNEMONIC_XLAT ||
 	       instruction->mnemonic == ZYDIS_MNEMONIC_POP;
 }
 
@@ -115,6 +117,9 @@ static void read_memory_operand(const struct decoded *decoded, const ZydisDecode
 	                     operand->mem.segment == ZYDIS_REGISTER_SS;
 	if (is_stack_slot || instruction->memory.op & OP_STORE)
 		return;
+	bool in_kernel = x86_instruction_is_kernel(instruction);
+	ZydisRegister own_segment = in_kernel ? ZYDIS_REGISTER_GS : ZYDIS_REGISTER_FS;
+	ZydisRegister other_segment = in_kernel ? ZYDIS_REGISTER_FS : ZYDIS_REGISTER_GS;
 	instruction->memory = (struct x86_memory){
 		.displacement = operand->mem.disp.value,
 		.size = operand->size / 8,
@@ -122,8 +127,9 @@ static void read_memory_operand(const struct decoded *decoded, const ZydisDecode
 		.index = register_of(operand->mem.index),
 		.scale = operand->mem.scale,
 		.op = (uint8_t)op_of(decoded, operand),
-		.opaque = address_is_opaque(decoded, operand),
-		.in_thread = operand->mem.segment == ZYDIS_REGISTER_FS &&
+		.opaque = address_is_opaque(decoded, operand) ||
+	                  operand->mem.segment == other_segment,
+		.in_thread = operand->mem.segment == own_segment &&
 	                     operand->mem.type != ZYDIS_MEMOP_TYPE_AGEN,
 	};
 	if (operand->mem.base == ZYDIS_REGISTER_RIP) {
@@ -232,6 +238,8 @@ bool x86_instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 	for (size_t index = 0; index < source->operand_count; index++)
 		read_operand(&decoded, index, instruction);
 	add_implied_effects(source, instruction);
+	if (x86_instruction_is_kernel(instruction))
+		x86_kernel_relocate(instruction);
 	return true;
 }
 

@@ -59,6 +59,7 @@ enum x86_operation {
 	X86_RETURN,
 	X86_FENCE,
 	X86_PAUSE,
+	X86_ENABLE_INTERRUPTS, /* or may do so */
 };
 
 enum x86_flow {
@@ -91,7 +92,7 @@ struct x86_memory {
 	uint8_t scale;
 	uint8_t op;     /* enum access_op; OP_UNKNOWN if nothing is accessed, as by lea */
 	bool opaque;    /* the address has another part, such as a vector or a bit offset */
-	bool in_thread; /* the thread pointer is added */
+	bool in_thread; /* the thread pointer is added; in the kernel, the CPU's */
 };
 
 enum {
@@ -121,6 +122,11 @@ bool x86_instruction_decode(const uint8_t *bytes, size_t size, uint64_t address,
 /* Writes it in Intel syntax. */
 bool x86_instruction_format(const uint8_t *bytes, size_t size, uint64_t address, char *text,
                             size_t text_size);
+
+static inline bool x86_instruction_is_kernel(const struct x86_instruction *instruction)
+{
+	return instruction->address >> 63;
+}
 
 static inline uint64_t x86_instruction_end(const struct x86_instruction *instruction)
 {

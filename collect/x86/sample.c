@@ -1,6 +1,7 @@
 #include "collect/x86/sample.h"
 
 #include "collect/x86/counter.h"
+#include "collect/x86/kernel.h"
 #include "collect/x86/origin.h"
 #include "collect/x86/tick_recipe.h"
 
@@ -79,6 +80,10 @@ static bool recipe_apply(const struct thread_state *thread, bool after_write, st
 
 bool x86_resolve_tick(const struct thread_state *thread, struct tick *tick)
 {
+	const struct code_site *site = thread->site;
+	if (x86_instruction_is_kernel(x86_site_instruction(site)) &&
+	    x86_kernel_tick_may_be_late(site->function, site->index))
+		return false;
 	return recipe_apply(thread, false, tick);
 }
 

@@ -73,24 +73,28 @@ static x86_term load(struct x86_trace *trace, const struct x86_access *access)
 	return x86_term_unknown(&trace->formula, MINIMUM(access->size, 8));
 }
 
-static x86_term address_of(struct x86_trace *trace, const struct x86_memory *memory)
+static x86_term address_of(struct x86_trace *trace, const struct x86_instruction *instruction)
 {
+	const struct x86_memory *memory = &instruction->memory;
 	struct x86_formula *formula = &trace->formula;
 	if (memory->opaque)
 		return x86_term_unknown(formula, 8);
 	x86_term address = x86_term_constant(formula, (uint64_t)memory->displacement);
-	if (memory->in_thread) {
-		x86_term base = x86_term_make(formula, TERM_THREAD_POINTER, 0, 0, 0);
-		address = x86_term_make(formula, TERM_ADD, base, address, 0);
-	}
 	if (memory->base != X86_NO_REGISTER)
 		address = x86_term_make(formula, TERM_ADD, trace->registers[memory->base], address,
 		                        0);
-	if (memory->index == X86_NO_REGISTER)
+	if (memory->index != X86_NO_REGISTER) {
+		x86_term scaled =
+			x86_term_make(formula, TERM_MULTIPLY, trace->registers[memory->index],
+		                      x86_term_constant(formula, memory->scale), 0);
+		address = x86_term_make(formula, TERM_ADD, address, scaled, 0);
+	}
+	if (!memory->in_thread)
 		return address;
-	x86_term scaled = x86_term_make(formula, TERM_MULTIPLY, trace->registers[memory->index],
-	                                x86_term_constant(formula, memory->scale), 0);
-	return x86_term_make(formula, TERM_ADD, address, scaled, 0);
+	if (x86_instruction_is_kernel(instruction))
+		address = x86_term_low_bits(formula, address, CPU_AREA_BITS);
+	x86_term base = x86_term_make(formula, TERM_THREAD_POINTER, 0, 0, 0);
+	return x86_term_make(formula, TERM_ADD, base, address, 0);
 }
 
 static void set_register(struct step *step, enum x86_register reg, x86_term value)
@@ -232,7 +236,7 @@ static void run_operation(struct step *step)
 		                                      read_operand(step, &operands[1]), 0,
 		                                      operands[1].size));
 	} else if (operation == X86_LEA) {
-		write_destination(step, address_of(step->trace, &step->instruction->memory));
+		write_destination(step, address_of(step->trace, step->instruction));
 	} else if (operation == X86_NEGATE || operation == X86_NOT) {
 		x86_term start = x86_term_constant(formula, operation == X86_NOT ? UINT64_MAX : 0);
 		write_destination(step, x86_term_make(formula, TERM_SUBTRACT, start,
@@ -304,7 +308,7 @@ void x86_trace_run(struct x86_trace *trace, const struct x86_instruction *instru
 	struct step step = {trace, &trace->formula, instruction,
 	                    .access = {instruction, .provided = trace->provided}};
 	if (memory->op) {
-		step.access.address = address_of(trace, memory);
+		step.access.address = address_of(trace, instruction);
 		step.access.size = memory->size;
 		step.access.op = memory->op;
 		step.access.in_frame = x86_function_is_frame_access(trace->function, instruction);
@@ -335,7 +339,7 @@ void x86_trace_forget(struct x86_trace *trace, const struct x86_instruction *ins
 	bool in_frame = x86_function_is_frame_access(trace->function, instruction);
 	bool is_slot = in_frame && memory->base == X86_RBP && memory->index == X86_NO_REGISTER;
 	if (memory->op & OP_STORE || instruction->flow == X86_FLOW_CALL)
-		forget_memory(trace, in_frame, is_slot ? address_of(trace, memory) : 0,
+		forget_memory(trace, in_frame, is_slot ? address_of(trace, instruction) : 0,
 		              memory->size);
 	forget_registers(trace, instruction->written);
 }

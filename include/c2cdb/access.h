@@ -109,7 +109,7 @@ enum access_flag {
 	FLAG_IN_KERNEL = 1 << 25,  /* a tick in kernel code; its stack ends in the user's call */
 	FLAG_LOCK_WAIT = 1 << 26,  /* such a tick in the slow path of a kernel lock */
 	FLAG_SPINNING = 1 << 27,   /* a tick in a loop that waits for the word to change */
-	FLAG_UNREADABLE = 1 << 28, /* a tick in user code that could not be read */
+	FLAG_UNREADABLE = 1 << 28, /* a tick in code that could not be read */
 	FLAG_PARALLEL = 1 << 29,   /* another thread was sampled just before, on another CPU */
 	FLAG_IN_FUTEX = 1 << 30,   /* a tick in a futex call for the word, which is a lock */
 };

@@ -16,9 +16,10 @@ struct sqlite3;
 /* Where an import looks for names. */
 struct symbol_options {
 	const char *symfs, *vmlinux, *kallsyms;
-	bool no_source; /* skip source lines */
-	bool offline;   /* ask no debuginfod server */
-	bool quiet;     /* what was not found goes in the notes only, since the caller shows them */
+	const char *kernel; /* a folder from doctor --save-kernel */
+	bool no_source;     /* skip source lines */
+	bool offline;       /* ask no debuginfod server */
+	bool quiet; /* what was not found goes in the notes only, since the caller shows them */
 };
 
 struct invocation {

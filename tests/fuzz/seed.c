@@ -1,4 +1,5 @@
 /* Writes each fuzz target's first inputs into a folder of its name. */
+#include <bpf/btf.h>
 #include <linux/hw_breakpoint.h>
 #include <sys/stat.h>
 
@@ -188,6 +189,24 @@ static void go_table_seed(void)
 	seed_write("go_table", "function", &table, sizeof(table));
 }
 
+/* int f(struct s *), where s has an array and a bitfield. */
+static void btf_seed(void)
+{
+	struct btf *btf = btf__new_empty();
+	int number = btf__add_int(btf, "int", 4, 0), array = btf__add_array(btf, number, number, 2);
+	int record = btf__add_struct(btf, "s", 64);
+	btf__add_field(btf, "a", array, 0, 0);
+	btf__add_field(btf, "b", number, 256, 3);
+	int pointer = btf__add_ptr(btf, btf__add_typedef(btf, "spinlock_t", record));
+	int prototype = btf__add_func_proto(btf, number);
+	btf__add_func_param(btf, "p", pointer);
+	btf__add_func(btf, "f", BTF_FUNC_GLOBAL, prototype);
+	uint32_t size = 0;
+	const void *bytes = btf__raw_data(btf, &size);
+	seed_write("btf", "function", bytes, size);
+	btf__free(btf);
+}
+
 static void texts_seed(void)
 {
 	static const char map[] = "7f001000 40 Main.run\n7f001040 0x20 stub\n";
@@ -239,6 +258,7 @@ int main(int argc, char **argv)
 	kept_file_seed();
 	hotspot_seed();
 	go_table_seed();
+	btf_seed();
 	texts_seed();
 	sources_seed();
 	return STATUS_DONE;

@@ -35,6 +35,8 @@ uint32_t builder_event(struct builder *builder, struct perf_event_attr attr, con
 	attr.sample_type |= model.sample_type & PERF_SAMPLE_IDENTIFIER;
 	if (attr.sample_type & PERF_SAMPLE_REGS_USER)
 		attr.sample_regs_user = OR_DEFAULT(attr.sample_regs_user, TIMER_REGISTER_MASK);
+	if (attr.sample_type & PERF_SAMPLE_REGS_INTR)
+		attr.sample_regs_intr = OR_DEFAULT(attr.sample_regs_intr, TIMER_REGISTER_MASK);
 	attr.sample_id_all = 1;
 	uint32_t index = perf_writer_add_event(builder->writer, &attr, name);
 	perf_writer_add_id(builder->writer, index, 1000 + index);
@@ -269,7 +271,8 @@ static void builder_write_sample(struct builder *builder, const struct sample_sp
 	                   .raw_size = raw.count,
 	                   .stack = spec->stack,
 	                   .stack_size = spec->stack_size,
-	                   .user_registers = &registers},
+	                   .user_registers = &registers,
+	                   .interrupted_registers = &registers},
 	};
 	if (builder->spec.source != SOURCE_TIMER && !spec->event)
 		record.misc |= PERF_RECORD_MISC_EXACT_IP;

@@ -68,6 +68,24 @@ TEST(a_missing_driver)
 	assert_contains(diagnosis(host), "no IBS; enable it in the firmware");
 }
 
+TEST(what_can_be_read_of_the_kernel)
+{
+	const struct host *host = fake_host(FAKE_GUEST);
+	const char *said = diagnosis(host);
+	assert_contains(said, "code no this kernel has no /proc/kcore");
+	assert_contains(said, "types no this kernel has no BTF");
+	run_ok("cd %s; mkdir -p sys/kernel/btf sys/kernel/security; touch sys/kernel/btf/vmlinux\n"
+	       "ln -s /dev/null proc/kcore",
+	       host->root);
+	assert_contains(diagnosis(host), "code no /proc/kcore takes root");
+	assert_contains(diagnosis(host), "types yes from BTF; but naming a field takes the code");
+	run_ok("echo 'none integrity [confidentiality]' >%s/sys/kernel/security/lockdown",
+	       host->root);
+	assert_contains(diagnosis(host), "code no the kernel's lockdown");
+	run_ok("cd %s/proc; rm kcore; echo ELF >kcore", host->root);
+	assert_contains(diagnosis(host), "code yes from /proc/kcore");
+}
+
 TEST(paranoid_levels)
 {
 	const struct host *host = fake_host(FAKE_SKYLAKE);
@@ -114,5 +132,5 @@ TEST(no_watchpoints)
 }
 
 SUITE(CASE(working_hardware), CASE(a_virtual_machine), CASE(a_cpu_that_never_reports_hitm),
-      CASE(a_missing_driver), CASE(paranoid_levels), CASE(containers_and_sandboxes),
-      CASE(no_watchpoints))
+      CASE(a_missing_driver), CASE(what_can_be_read_of_the_kernel), CASE(paranoid_levels),
+      CASE(containers_and_sandboxes), CASE(no_watchpoints))

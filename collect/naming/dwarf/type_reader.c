@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "collect/binary/go_names.h"
+#include "collect/binary/kernel_locks.h"
 #include "collect/binary/library_names.h"
 #include "collect/binary/units.h"
 #include "collect/naming/dwarf/type_names.h"
@@ -54,6 +55,10 @@ static void type_classify(struct dwarf_types *types, struct type *type, Dwarf_Di
 {
 	type->language = entry_language(entry);
 	type->declaration = dwarf_declaration(types->binary, entry);
+	if (types->binary->kernel_files) {
+		type->is_lock |= is_kernel_lock_type(type->name);
+		type->is_whole |= is_kernel_counter_type(type->name);
+	}
 	type->is_lock |= is_lock_type(type->name);
 	type->is_whole |= type->is_lock || is_atomic_type(type->name);
 	type->is_library |= entry_library(types, entry) ||
@@ -98,6 +103,9 @@ static const struct type *alias_read(struct dwarf_types *types, Dwarf_Die *entry
 	bool is_atomic = dwarf_tag(entry) == DW_TAG_atomic_type;
 	bool has_tag = target->ranges.count && !strstr(target->name, "{...}");
 	const char *name = dwarf_diename(entry);
+	if (types->binary->kernel_files &&
+	    (is_kernel_lock_type(name) || is_kernel_counter_type(name)))
+		has_tag = false;
 	if ((has_tag || entry_library(types, entry)) && !is_atomic && !is_lock_type(name) &&
 	    !is_atomic_type(name) && entry_number(entry, DW_AT_alignment) <= target->alignment)
 		return target;

@@ -126,7 +126,7 @@ bool live_resolver_stall(const struct live_resolver *resolver, const struct live
                          struct memory_place *place)
 {
 	const struct sample_accesses *accesses = sample->accesses;
-	if (!sample->is_tick || !accesses || !accesses->items[0].address ||
+	if (!sample->is_tick || !accesses || (int64_t)accesses->items[0].address <= 0 ||
 	    accesses->tick.stalled.in_frame)
 		return false;
 	*place = tasks_place(resolver->live.tasks, sample->thread->process,

@@ -1,6 +1,7 @@
 #include "collect/record/sources/probe.h"
 
 #include "collect/record/sources/refusal.h"
+#include "collect/record/sources/sources.h"
 
 struct probe {
 	const struct host *host;
@@ -142,5 +143,6 @@ struct error *plan_probe(const struct host *host, const struct sampling *samplin
 		close_at_exit(&previous);
 		previous = descriptor;
 	}
+	kernel_ticks_plan(host, sampling, plan);
 	return NULL;
 }

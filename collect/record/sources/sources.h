@@ -8,6 +8,9 @@ typedef struct error *source_planner(const struct host *host, const struct sampl
 
 source_planner pebs_plan, ibs_plan, spe_plan, power_plan, timer_plan, triggers_plan;
 
+/* Call once it is known whether the plan's ticks may fall in the kernel. */
+void kernel_ticks_plan(const struct host *host, const struct sampling *sampling, struct plan *plan);
+
 /* The hardware source that this kind of CPU would have; SOURCE_OTHER if none. */
 enum source source_native(const struct host *host);
 
