@@ -183,21 +183,44 @@ TEST(damaged_btf_is_reported)
 	                    "400|0");
 }
 
+/* Keeps what a recorder would on a machine that has the saved files, and then removes those. */
+static void kernel_keep(void)
+{
+	run_ok("mkdir -p root/proc root/sys/kernel; mv saved/btf root/sys/kernel; mv saved/* "
+	       "root/proc");
+	struct kept_writer writer = {.recording = "perf.data"};
+	struct kernel_keeper keeper = {0};
+	kernel_keeper_observe(&keeper, &(struct perf_record){.sample.ip = label("after_get")});
+	kernel_keeper_observe(&keeper, &(struct perf_record){.sample.ip = label("after_take")});
+	kernel_keeper_close(&keeper, &(struct keeper_context){&(struct host){.root = "root"},
+	                                                      .writer = &writer});
+	assert_ok(kept_writer_close(&writer));
+	run_ok("rm -r root");
+}
+
 TEST(what_was_kept_gives_ticks_addresses_anywhere)
 {
 	kernel_build();
 	files_ticks_record();
-	run_ok("mkdir -p root/proc root/sys/kernel; mv saved/btf root/sys/kernel\n"
-	       "mv saved/kallsyms saved/kcore root/proc");
-	struct kept_writer writer = {.recording = "perf.data"};
-	struct kernel_keeper keeper = {0};
-	kernel_keeper_observe(&keeper, &(struct perf_record){.sample.ip = label("after_get")});
-	kernel_keeper_close(&keeper, &(struct keeper_context){&(struct host){.root = "root"},
-	                                                      .writer = &writer});
-	assert_ok(kept_writer_close(&writer));
-	run_ok("rm -r root; c2cdb import");
+	kernel_keep();
+	run_ok("c2cdb import");
 	files_check();
 	assert_string_equal(json(run_ok("c2cdb report --format json"), "$.outcome"), "contended");
+}
+
+TEST(without_code_only_the_sampled_functions_names_are_kept)
+{
+	kernel_build();
+	files_ticks_record();
+	run_ok("rm saved/kcore");
+	kernel_keep();
+	assert_int_equal(run("grep -q queue_add perf.data.kept").status, 1);
+	run_ok("c2cdb import");
+	assert_string_equal(
+		sql("c2c.db", "SELECT DISTINCT function, address FROM samples ORDER BY 1"),
+		"fd_take|NULL\nfiles_get|NULL");
+	assert_string_equal(json(run_ok("c2cdb report --format json"), "$.outcome"),
+	                    "inconclusive");
 }
 
 TEST(absolute_addresses_move_with_the_kernel)
@@ -239,5 +262,6 @@ SUITE(CASE(fields_follow_from_a_prototype_and_from_the_current_task),
       CASE(a_lock_is_named_by_the_caller_of_its_helper), CASE(another_cpus_variable_has_its_type),
       CASE(perfs_folder_brings_its_code), CASE(another_kernel_is_not_used),
       CASE(damaged_btf_is_reported), CASE(what_was_kept_gives_ticks_addresses_anywhere),
+      CASE(without_code_only_the_sampled_functions_names_are_kept),
       CASE(absolute_addresses_move_with_the_kernel), CASE(each_cpu_has_its_own_variable),
       CASE(a_tick_that_waited_for_interrupts_is_charged_to_no_line))
