@@ -70,8 +70,7 @@ struct error *pmu_encode(const struct host *host, const char *pmu, const char *t
 		return error_new("there is no PMU '%s' in " PMU_FOLDER, pmu);
 	attr->type = (uint32_t)type;
 	AUTO_FREE char *copy = string_copy(terms);
-	for (char *rest = copy; rest && *rest;) {
-		char *term = text_next_item(&rest);
+	for (char *rest = copy, *term; rest && *rest && (term = text_next_item(&rest));) {
 		AUTO_FREE char *named = host_read(host, PMU_FOLDER "/%s/events/%s", pmu, term);
 		for (char *fields = named ? named : term; fields;)
 			TRY(term_apply(host, pmu, strsep(&fields, ","), attr));
