@@ -4,7 +4,7 @@ TIDY_TARGETS = $(addprefix tidy/,$(filter-out tests/guest/modules/%,$(filter %.c
 
 .PHONY: lint lint-layout lint-format format $(TIDY_TARGETS)
 
-lint: lint-format $(TIDY_TARGETS)
+lint: lint-layout lint-format $(TIDY_TARGETS)
 
 lint-layout:
 	@.ci/lint-layout c2cdb.c $(call find,include collect analyze sql,*.[ch])
