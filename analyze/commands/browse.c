@@ -44,7 +44,7 @@ static struct error *options_parse(int argc, char **argv, const char **input,
 	size_t sort = SORT_DEFAULT;
 	for (int option; (option = getopt_long(argc, argv, "+:i:", long_options, NULL)) != -1;) {
 		if (option == 'i')
-			*input = optarg;
+			option_one_input(input);
 		else if (option == 't')
 			TRY(option_integer("--top", optarg, 0, UINT32_MAX, &top));
 		else if (option == 's')

@@ -41,7 +41,7 @@ static struct error *options_parse(const struct invocation *invocation, struct f
 	while ((option = getopt_long(invocation->argc, invocation->argv, ":i:", long_options,
 	                             NULL)) != -1) {
 		if (option == 'i')
-			options->input = optarg;
+			option_one_input(&options->input);
 		else if (option == OPTION_FINDING)
 			TRY(option_integer("--finding", optarg, 1, UINT32_MAX, &options->finding));
 		else if (option == OPTION_KEEP_ORDER)

@@ -195,7 +195,7 @@ static struct error *query_run(struct invocation *invocation)
 	while ((option = getopt_long(invocation->argc, invocation->argv, ":i:", long_options,
 	                             NULL)) != -1) {
 		if (option == 'i')
-			input = optarg;
+			option_one_input(&input);
 		else if (option == OPTION_FORMAT)
 			TRY(format_parse(optarg, FORMAT_CSV, &output.format));
 		else if (option == OPTION_LIST)
@@ -215,11 +215,9 @@ const struct command query_command = {
 	.summary = "ask a database anything in SQL, or run a named query",
 	.help = "usage: c2cdb query [OPTIONS] (SQL | NAME | -) [PARAMETER=VALUE...]\n"
 		"       c2cdb query --list\n\n"
-		"Runs one statement, read-only; - reads it from standard input. The views are "
-		"samples,\n"
-		"sightings, cachelines, fields, stacks, mappings, threads, cpus, nodes and "
-		"recording:\n"
-		"see 'man c2cdb-schema'.\n\n"
+		"Runs one statement, read-only; - reads it from standard input. The views are\n"
+		"samples, sightings, cachelines, hottest_line, fields, types, type_members, stacks,\n"
+		"mappings, threads, cpus, nodes and recording: see 'man c2cdb-schema'.\n\n"
 		"  -i, --input FILE     a database or a perf.data (default: c2c.db, then "
 		"perf.data)\n"
 		"      --format FORMAT  text, json or csv\n"

@@ -18,6 +18,7 @@ static const char help[] =
 	"      --format FORMAT   text, json, csv or html\n"
 	"      --section LIST    only these sections, or all:\n"
 	"                          findings lines summary latency stalls events wall sleep locks\n"
+	"                          types placement kernel kernel_calls\n"
 	"                          annotate offsets layout callchains line_latency line_nodes\n"
 	"                          functions pairs threads traffic timeline histogram extremes\n"
 	"                          nodes node_matrix remote_mappings remote_pages totals "

@@ -49,7 +49,7 @@ static struct cell cell_cpu_change(const struct analysis *old, const struct anal
 	bool measured = old->recording.cpu_time_ns >= 0 && new->recording.cpu_time_ns >= 0;
 	return cell_toned(TONE_STRONG, cell_format("CPU time: %s%.2f s, then %.2f s (%+.0f%%).",
 	                                           measured ? "" : "about ", cpu_seconds(old),
-	                                           cpu_seconds(new), percent));
+	                                           cpu_seconds(new), round(percent) + 0.0));
 }
 
 static struct cell cell_contention_change(const struct analysis *old, const struct analysis *new)

@@ -60,11 +60,14 @@ static char *owner_name(const struct recording *recording, const struct finding 
 		return type_label(type->name);
 	const struct layout_object *object =
 		layout_object_at(&finding->lines.items[0]->detail->layout, usage->offset);
+	/* A bare number or lock is of the same type all over a program. */
+	bool is_struct =
+		object && object->type && usage->member && strchr(usage->member->pattern, '.');
+	/* Format 1 has no definitions, and must still give its struct the same id. */
+	if (is_struct && (!object->name || !object->definition))
+		return type_label(object->type);
 	if (object && object->name)
 		return string_format("variable %s", object->name);
-	/* A bare number or lock is of the same type all over a program. */
-	if (object && object->type && usage->member && strchr(usage->member->pattern, '.'))
-		return type_label(object->type);
 	return string_format("function %s",
 	                     recording_code(recording, usage->writes.busiest->code)->name);
 }

@@ -27,8 +27,8 @@ struct error *recordings_visit(const struct fleet_reader *reader, const string_l
 			continue;
 		if (files.count == 1 || error->status == STATUS_USAGE)
 			return error;
-		message_warn("skipped %s", error->message);
-		vector_push(skipped, string_format("Skipped %s.", error->message));
+		message_warn("skipping a recording: %s", error->message);
+		vector_push(skipped, string_format("A recording was skipped: %s.", error->message));
 		error_free(error);
 	}
 	return skipped->count < files.count

@@ -198,7 +198,7 @@ static struct error *types_run(struct analysis *analysis, struct table **table)
 		TRY(finding_types_add(types, analysis, &analysis->findings.items[i]));
 	*table = types->row_count ? TAKE(types)
 	                          : table_absent("no finding lies in a struct that the debug "
-	                                         "information describes.");
+	                                         "information describes, or an earlier release imported it.");
 	return NULL;
 }
 

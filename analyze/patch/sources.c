@@ -149,7 +149,7 @@ struct error *source_open_compiled(struct source_tree *tree, const struct source
                                    struct source_text **source)
 {
 	if (!file)
-		return error_new("the debug information does not say where it is declared");
+		return error_new("the debug information does not say where it is declared, or an earlier release imported it");
 	if (file->is_library)
 		return error_new("it is declared in %s, which is a library's", file->path);
 	AUTO_FREE char *path = path_normalized(file->path);

@@ -124,15 +124,26 @@ static struct error *threads_store(const struct tasks *tasks, const struct sleep
 	return NULL;
 }
 
-static struct error *mappings_store(const struct tasks *tasks, sqlite3 *db)
+static struct error *mappings_store(const struct import_input *input, sqlite3 *db)
 {
+	/* A recording has build ids either in its mappings or, by path, in its header. */
+	AUTO_MAP struct map listed = {0};
+	AUTO_DICTIONARY struct dictionary paths = {0};
+	vector_for_each(binary, &input->header->binaries) {
+		bool added = false;
+		struct map_entry *entry = map_entry(&listed, dictionary_number_text(&paths, binary->path, &added));
+		static struct build_id ambiguous;
+		entry->pointer = added ? &binary->build_id : &ambiguous;
+	}
 	AUTO_STMT sqlite3_stmt *insert = NULL;
 	TRY(db_prepare_insert(db, "mapping_rows", &insert));
-	vector_for_each(item, tasks_mappings(tasks)) {
+	vector_for_each(item, tasks_mappings(input->tasks)) {
 		const struct mapping *mapping = *item;
 		const struct perf_mapping *announced = &mapping->announced;
-		AUTO_FREE char *build_id =
-			announced->build_id.size ? build_id_text(&announced->build_id) : NULL;
+		const struct build_id *id = &announced->build_id;
+		if (!id->size && announced->path)
+			id = map_get_pointer(&listed, dictionary_number_text(&paths, announced->path, NULL));
+		AUTO_FREE char *build_id = id && id->size ? build_id_text(id) : NULL;
 		TRY(db_run(
 			insert, "iiiiitnuuuit", (int64_t)mapping->pid, mapping->time_ns,
 			announced->start, announced->size, announced->file_offset, announced->path,
@@ -168,7 +179,7 @@ struct error *facts_store(const struct import_input *input, const struct spooled
 	TRY(notes_store(notes, db));
 	TRY(topology_store(input->header, db));
 	TRY(threads_store(input->tasks, &spooled->sleeps, db));
-	TRY(mappings_store(input->tasks, db));
+	TRY(mappings_store(input, db));
 	TRY(catalog_store(&spooled->catalog, db));
 	TRY(census_store(census, db));
 	return db_commit(db);

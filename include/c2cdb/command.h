@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "c2cdb/error.h"
+#include "c2cdb/message.h"
 
 #define DEFAULT_DATABASE "c2c.db"
 #define DEFAULT_RECORDING "perf.data"
@@ -53,6 +54,14 @@ static inline struct error *option_error(int result, char *const *argv)
 	if (optopt > 0 && optopt < 128 && strncmp(word, "--", 2) != 0)
 		return error_usage("unknown option -%c", optopt);
 	return error_usage("unknown option %s", word);
+}
+
+/* -i, for a command that reads one recording. */
+static inline void option_one_input(const char **input)
+{
+	if (*input)
+		message_warn("this command reads one recording: %s is left out", *input);
+	*input = optarg;
 }
 
 static inline struct error *option_integer(const char *option, const char *text, uint64_t minimum,
