@@ -29,7 +29,6 @@ struct totals totals_sum(const struct census *census)
 		if (class->flags & FLAG_IN_KERNEL) {
 			totals.kernel_cost += row->cost;
 			totals.lock_wait_cost += class->flags & FLAG_LOCK_WAIT ? row->cost : 0;
-			totals.kernel_cost_without_address += class->has_address ? 0 : row->cost;
 		}
 		if (access_counts_as_store(class->kind, class->op, class->flags))
 			totals.stores += row->count;

@@ -11,8 +11,7 @@ struct totals {
 	uint64_t costed;     /* samples that carry a cost */
 	double cost;
 	double kernel_cost,
-		lock_wait_cost; /* of ticks in the kernel, and in its locks' slow paths */
-	double kernel_cost_without_address;
+		lock_wait_cost;   /* of ticks in the kernel, and in its locks' slow paths */
 	double unplaced_cost;     /* of ticks at an access whose address was not recovered */
 	double greatest_discount; /* the largest share of a tick that trials took off */
 	bool has_levels;          /* if not, HITM and level counts were not measured */

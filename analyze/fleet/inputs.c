@@ -49,7 +49,10 @@ static struct error *folder_list(char *path, struct dictionary *seen, string_lis
 			found++;
 		}
 	}
-	return found ? NULL : error_new("%s: a folder with no file named *.db in it", path);
+	return found ? NULL
+	             : error_new("cannot read %s: it is a folder with no file named *.db; name the "
+	                         "perf.data in it",
+	                         path);
 }
 
 struct error *inputs_list(const string_list *paths, string_list *files)

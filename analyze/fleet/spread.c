@@ -28,7 +28,7 @@ struct spread spread_of(const struct fleet *fleet, enum cost_basis basis,
 		double cost = !seen ? 0 : only_false ? seen->false_percent : seen->cost_percent;
 		vector_push(&costs, cost);
 		spread.mean += cost;
-		if (cost > 0) {
+		if (seen && cost > 0) {
 			spread.access_percent += seen->access_percent * cost / seen->cost_percent;
 			spread.cost_samples += seen->cost_samples;
 		}

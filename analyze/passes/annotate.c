@@ -43,9 +43,11 @@ static void annotation_add(struct annotation *annotation, const struct line *lin
 			recording_code(&annotation->analysis->recording, group->code);
 		uint64_t key[] = {code->object_number, code->object_offset, code->name_number};
 		uint32_t number = dictionary_number(&annotation->places, key, sizeof(key), NULL);
-		if (number >= annotation->accesses.count)
-			vector_add(&annotation->accesses)->code = group->code;
+		bool is_new = number >= annotation->accesses.count;
+		vector_extend(&annotation->accesses, number + (size_t)1);
 		struct annotated_access *access = &annotation->accesses.items[number];
+		if (is_new)
+			access->code = group->code;
 		access->op |= group->op;
 		access->tally.samples += group->tally.samples;
 		access->tally.contended += group->tally.contended;

@@ -196,9 +196,11 @@ static struct error *types_run(struct analysis *analysis, struct table **table)
 	AUTO_TABLE struct table *types = table_new(columns);
 	for (size_t i = 0; i < analysis_top(analysis, analysis->findings.count, USUAL_ROWS); i++)
 		TRY(finding_types_add(types, analysis, &analysis->findings.items[i]));
-	*table = types->row_count ? TAKE(types)
-	                          : table_absent("no finding lies in a struct that the debug "
-	                                         "information describes, or an earlier release imported it.");
+	*table =
+		types->row_count
+			? TAKE(types)
+			: table_absent("no finding lies in a struct that the debug "
+	                               "information describes, or an earlier release imported it.");
 	return NULL;
 }
 

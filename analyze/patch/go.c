@@ -152,6 +152,8 @@ struct error *go_struct_edit(struct editing *editing, const struct change *chang
 	TRY(sources_with_word(editing->tree, LANGUAGE_GO, name, &sources));
 	CLEANUP(go_struct_free) struct go_struct found = {0};
 	TRY(struct_find(&sources, name, change->type, &found));
+	if (!found.fields.items)
+		return error_new("%s has no fields", name);
 	TRY(literals_check(&sources, name));
 	CLEANUP(member_texts_free) member_text_list texts = {0};
 	vector_for_each(placed, &arrangement->members)

@@ -149,7 +149,8 @@ struct error *source_open_compiled(struct source_tree *tree, const struct source
                                    struct source_text **source)
 {
 	if (!file)
-		return error_new("the debug information does not say where it is declared, or an earlier release imported it");
+		return error_new("the debug information does not say where it is declared, or an "
+		                 "earlier release imported it");
 	if (file->is_library)
 		return error_new("it is declared in %s, which is a library's", file->path);
 	AUTO_FREE char *path = path_normalized(file->path);
@@ -200,7 +201,7 @@ struct error *sources_including(struct source_tree *tree, struct source_text *so
 	CLEANUP(string_list_free) string_list includes = {0};
 	vector_for_each(path, &tree->paths) {
 		AUTO_FREE char *text =
-			path_language(*path) <= LANGUAGE_CXX && strcmp(*path, source->path)
+			path_language(*path) <= LANGUAGE_CXX && strcmp(*path, source->path) != 0
 				? tree_file_text(tree, *path)
 				: NULL;
 		vector_push(&includes, includes_list(text));

@@ -131,7 +131,8 @@ static struct error *mappings_store(const struct import_input *input, sqlite3 *d
 	AUTO_DICTIONARY struct dictionary paths = {0};
 	vector_for_each(binary, &input->header->binaries) {
 		bool added = false;
-		struct map_entry *entry = map_entry(&listed, dictionary_number_text(&paths, binary->path, &added));
+		struct map_entry *entry =
+			map_entry(&listed, dictionary_number_text(&paths, binary->path, &added));
 		static struct build_id ambiguous;
 		entry->pointer = added ? &binary->build_id : &ambiguous;
 	}
@@ -142,7 +143,8 @@ static struct error *mappings_store(const struct import_input *input, sqlite3 *d
 		const struct perf_mapping *announced = &mapping->announced;
 		const struct build_id *id = &announced->build_id;
 		if (!id->size && announced->path)
-			id = map_get_pointer(&listed, dictionary_number_text(&paths, announced->path, NULL));
+			id = map_get_pointer(&listed,
+			                     dictionary_number_text(&paths, announced->path, NULL));
 		AUTO_FREE char *build_id = id && id->size ? build_id_text(id) : NULL;
 		TRY(db_run(
 			insert, "iiiiitnuuuit", (int64_t)mapping->pid, mapping->time_ns,

@@ -80,7 +80,8 @@ TEST(builds_at_other_levels_and_addresses_give_one_finding)
 TEST(a_database_of_format_1_gives_the_same_id)
 {
 	replay_import("false_sharing");
-	assert_string_equal(merged("-i c2c.db -i \"$SOURCE/tests/released/1-timer.db\"", "recordings"), "2");
+	assert_string_equal(
+		merged("-i c2c.db -i \"$SOURCE/tests/released/1-timer.db\"", "recordings"), "2");
 	assert_int_equal(strlen(json(run_ok("c2cdb export | head -1"), "$.build")), 40);
 	assert_contains(run("c2cdb fix -i other.db -i c2c.db").err, "other.db is left out");
 }
@@ -217,8 +218,7 @@ TEST(exported_rows_add_up_to_the_merged_report)
 
 SUITE(CASE(findings_merge_by_id_and_weigh_by_the_size_of_each_recording),
       CASE(builds_at_other_levels_and_addresses_give_one_finding),
-      CASE(a_database_of_format_1_gives_the_same_id),
-      CASE(costs_of_different_bases_stay_apart),
+      CASE(a_database_of_format_1_gives_the_same_id), CASE(costs_of_different_bases_stay_apart),
       CASE(a_damaged_file_is_named_and_skipped_and_no_gate_passes),
       CASE(a_change_between_folders_must_exceed_their_spread),
       CASE(a_baseline_leaves_only_what_is_new_or_has_grown),

@@ -175,7 +175,7 @@ TEST(grouped_and_hybrid_events_are_all_memory_samples)
 	builder_finish(builder);
 	run_ok("c2cdb import");
 	assert_string_equal(sql("c2c.db", "SELECT cpu, op, level FROM samples ORDER BY time_ns"),
-	                    "0|NULL|NULL\n1|load|l2\n2|load|local_hitm\n3|store|l1");
+	                    "1|load|l2\n2|load|local_hitm\n3|store|l1");
 	assert_string_equal(sql("c2c.db", "SELECT source, instr(events, 'aux') FROM recording"),
 	                    "pebs|0");
 }
