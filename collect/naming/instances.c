@@ -53,10 +53,27 @@ static bool instances_absorb(struct instance *larger, size_t count,
 		                  (uint64_t)(candidate->offset - known->offset),
 		                  candidate->target->type))
 			known->count += candidate->count;
-		else if (candidate->count * DOMINANCE > known->count)
-			known->disputed = true;
+		else
+			known->rival_count = MAXIMUM(known->rival_count, candidate->count);
 	}
 	return overlaps;
+}
+
+/* Drops the CANDIDATES that gave an instance which a far busier one contradicts, as free's do. */
+static bool candidates_drop_refuted(instance_list *candidates, const instance_list *largest)
+{
+	size_t kept = 0, count = candidates->count;
+	vector_for_each(candidate, candidates) {
+		bool is_refuted = false;
+		vector_for_each(known, largest)
+			is_refuted |= known->count * DOMINANCE <= known->rival_count &&
+			              known->offset == candidate->offset &&
+			              type_same(known->target->type, candidate->target->type);
+		if (!is_refuted)
+			candidates->items[kept++] = *candidate;
+	}
+	candidates->count = kept;
+	return kept < count;
 }
 
 void instances_find(struct access_types *cache, const struct line_question *line,
@@ -70,11 +87,14 @@ void instances_find(struct access_types *cache, const struct line_question *line
 	}
 	vector_sort(&candidates, instance_compare_size);
 	AUTO_VECTOR instance_list largest = {0};
-	vector_for_each(candidate, &candidates)
-		if (!instances_absorb(largest.items, largest.count, candidate))
-			vector_push(&largest, *candidate);
+	do {
+		largest.count = 0;
+		vector_for_each(candidate, &candidates)
+			if (!instances_absorb(largest.items, largest.count, candidate))
+				vector_push(&largest, *candidate);
+	} while (candidates_drop_refuted(&candidates, &largest));
 	vector_for_each(instance, &largest)
-		if (!instance->disputed)
+		if (instance->rival_count * DOMINANCE <= instance->count)
 			vector_push(instances, *instance);
 	vector_sort(instances, instance_compare_offset);
 }

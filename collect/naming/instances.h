@@ -13,9 +13,9 @@ struct instance {
 	const struct target *target; /* of an access to it */
 	int64_t offset;              /* from the line's first byte */
 	uint64_t size;
-	uint64_t count; /* of the accesses that showed it */
+	uint64_t count;       /* of the accesses that showed it */
+	uint64_t rival_count; /* of the busiest access that gave its bytes another type */
 	bool is_array;
-	bool disputed;
 };
 
 typedef VECTOR(struct instance) instance_list;

@@ -96,7 +96,7 @@ struct score {
 
 static const char *contended_report(const char *options, const char *program)
 {
-	live_record("c2cdb record --source timer -F 2000 %s -- \"%s\" 0.15", options, program);
+	live_record("c2cdb record --source timer -u -F 2000 %s -- \"%s\" 0.15", options, program);
 	const char *report = report_json("--section findings,lines,layout");
 	if (strcmp(json(report, "$.outcome"), "contended") != 0)
 		fail_msg("%s is not contended:\n%s", program, run_ok("c2cdb report"));
@@ -157,11 +157,13 @@ static void compiler_check(const char *compiler, const char *extension)
 {
 	need_live_sampling();
 	need_program(compiler);
+	/* Half of the builds have every pair of options; CI tries all. */
 	for (unsigned choice = 0; choice < 8; choice++)
-		build_check(text("%s -pthread -O%u -gdwarf-%u %s", compiler, choice & 4 ? 2 : 0,
-		                 choice & 2 ? 5 : 4,
-		                 choice & 1 ? "-fPIE -pie" : "-fno-pie -no-pie"),
-		            extension);
+		if (getenv("CI") || !__builtin_parity(choice))
+			build_check(text("%s -pthread -O%u -gdwarf-%u %s", compiler,
+			                 choice & 4 ? 2 : 0, choice & 2 ? 5 : 4,
+			                 choice & 1 ? "-fPIE -pie" : "-fno-pie -no-pie"),
+			            extension);
 }
 
 TEST(fields_by_gcc)

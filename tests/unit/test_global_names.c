@@ -162,7 +162,36 @@ TEST(only_units_with_sampled_code_are_read)
 	                 1);
 }
 
-SUITE(CASE(members_by_gcc), CASE(members_by_clang), CASE(every_variable_on_the_line_is_listed),
+/* As when free looks at a block that threads fought over. */
+TEST(a_stray_access_of_a_larger_type_hides_no_busy_one)
+{
+#ifndef __x86_64__
+	skip_because("pointers are followed in x86-64 code");
+#endif
+	source_write("program.c", "struct slot { int hits, misses; };\n"
+	                          "struct chunk { long size, previous, next; };\n"
+	                          "int use(struct slot *slot) { return slot->hits; }\n"
+	                          "long release(struct chunk *chunk) { return chunk->size; }\n"
+	                          "int main(void) { return 0; }\n");
+	run_ok("cc -O2 -g -fcf-protection=none -o program program.c");
+	AUTO_STAGE struct stage stage = {0};
+	stage_map(&stage, program_mapping("program", BIAS));
+	struct line_touch touches[] = {
+		{.code = stage_place(&stage, BIAS + program_symbol("program", "use")),
+	         .offset = 8,
+	         .size = 4,
+	         .count = 500},
+		{.code = stage_place(&stage, BIAS + program_symbol("program", "release")),
+	         .size = 8,
+	         .count = 1},
+	};
+	assert_contains(stage_members(&stage, LIBRARY_BIAS, touches, 2), "8 4 struct slot.hits\n");
+	touches[1].count = 500;
+	assert_string_equal(stage_members(&stage, LIBRARY_BIAS + PAGE_BYTES, touches, 2), "");
+}
+
+SUITE(CASE(a_stray_access_of_a_larger_type_hides_no_busy_one), CASE(members_by_gcc),
+      CASE(members_by_clang), CASE(every_variable_on_the_line_is_listed),
       CASE(without_dwarf_the_symbols_stand_alone),
       CASE(a_library_has_variables_in_anonymous_memory),
       CASE(a_type_that_contains_itself_is_refused), CASE(a_type_that_nests_too_deep_is_refused),
