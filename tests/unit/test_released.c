@@ -50,7 +50,30 @@ TEST(format_1_from_hardware)
 	                    "481\n2\n201\n64\n12042\n");
 }
 
-static const char *const databases[] = {"1-timer.db", "1-pebs.db"};
+TEST(format_2_from_the_timer)
+{
+	const char *database = "2-timer.db", *document = report(database);
+	assert_string_equal(json(document, "$.findings[0].id"), "cd30307a876e");
+	assert_string_equal(json(document, "$.findings[0].verdict"), "false");
+	assert_string_equal(ask(database, "SELECT name, offset, size, line FROM type_members"),
+	                    "produced,0,8,7\nconsumed,8,8,8\n");
+	assert_string_equal(
+		ask(database, "SELECT count(*), sum(period), max(time_ns) FROM samples"),
+		"983,983000000,1282279117648\n");
+}
+
+TEST(format_2_from_hardware)
+{
+	const char *database = "2-pebs.db", *document = report(database);
+	assert_string_equal(json(document, "$.findings[0].id"), "0edadad672ce");
+	assert_string_equal(json(document, "$.placement[0].object"), "/dev/shm/table");
+	assert_string_equal(
+		ask(database,
+	            "SELECT count(*), sum(latency), sum(period), sum(home_node) FROM samples"),
+		"2000,180847,75551508,1957\n");
+}
+
+static const char *const databases[] = {"1-timer.db", "1-pebs.db", "2-timer.db", "2-pebs.db"};
 
 static const char *released(const char *name)
 {
@@ -125,7 +148,8 @@ static const char *json_keys(void)
 /* Each line of the list is a command's arguments, after "c2cdb", or a key that it printed. */
 TEST(every_released_json_key_is_still_printed)
 {
-	AUTO_FREE char *list = string_copy(file_read(released("1-json-keys.txt")));
+	AUTO_FREE char *list =
+		string_copy(run_ok("cat \"$SOURCE\"/tests/released/*-json-keys.txt"));
 	const char *command = "", *keys = "";
 	for (char *rest = list; rest && *rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -181,7 +205,8 @@ TEST(a_file_that_lacks_a_table_of_its_own_format_is_refused)
 	assert_contains(result.err, "member_rows");
 }
 
-SUITE(CASE(format_1_from_the_timer), CASE(format_1_from_hardware),
+SUITE(CASE(format_1_from_the_timer), CASE(format_1_from_hardware), CASE(format_2_from_the_timer),
+      CASE(format_2_from_hardware),
       CASE(a_released_file_is_read_from_a_read_only_folder_and_stays_as_it_was),
       CASE(every_released_view_keeps_its_columns_and_rows),
       CASE(every_released_json_key_is_still_printed),
