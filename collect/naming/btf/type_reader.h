@@ -31,7 +31,7 @@ struct btf_types {
 
 /* The function or variable of that KIND that SYMBOL surely is, and its unit; else NULL. */
 const struct btf_type *btf_declaration_of(struct binary *binary, const struct symbol *symbol,
-                                          uint16_t kind, struct btf_unit **unit);
+                                          uint16_t kind, struct btf_unit **found);
 
 /* NULL if it is void or unusable. */
 const struct type *btf_type_read(struct btf_unit *unit, uint32_t id);
