@@ -85,4 +85,4 @@ endif
 
 # A folder with targets of its own keeps them in a rules.mk.
 include $(call find,collect analyze sql tests samples man .ci,rules.mk)
--include $(call find,$(BUILD),*.d)
+-include $(call find,$(addprefix $(BUILD)/,c2cdb.d collect analyze sql tests .ci),*.d)

@@ -1,6 +1,10 @@
 /* A kernel in miniature. Each label at_NAME is at an access, and after_NAME follows it. */
 #define PER_CPU __attribute__((section(".data..percpu")))
+#if __has_attribute(noipa)
 #define ENTRY __attribute__((noipa))
+#else
+#define ENTRY __attribute__((noinline))
+#endif
 #define LABELLED(name, instruction) "at_" #name ": " instruction "; after_" #name ":"
 #define BUMP(name, field) __asm__ volatile(LABELLED(name, "lock incl %0") : "+m"(field))
 

@@ -99,7 +99,7 @@ int main(int argc, char **argv)
 	seconds = strtod(argv[2], NULL);
 	shared_file = open("/dev/zero", O_RDONLY);
 	pthread_t thread;
-	need(!pthread_create(&thread, NULL, work, &thread));
+	need(!pthread_create(&thread, NULL, work, &(char){0}));
 	work(NULL);
 	return pthread_join(thread, NULL);
 }
