@@ -6,12 +6,31 @@ import (
 	"flag"
 	"log"
 	"math"
+	"runtime"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
+	"unsafe"
 )
 
 const batchRounds = 10000
+
+// Keeps the goroutine on the given one of the allowed CPUs: left alone, two can share one for long.
+func pin(number int) {
+	runtime.LockOSThread()
+	var allowed, chosen [128]byte
+	syscall.RawSyscall(syscall.SYS_SCHED_GETAFFINITY, 0, 128, uintptr(unsafe.Pointer(&allowed)))
+	for cpu := 0; cpu < 8*len(allowed); cpu++ {
+		if bit := byte(1) << (cpu % 8); allowed[cpu/8]&bit != 0 {
+			if number == 0 {
+				chosen[cpu/8] = bit
+				syscall.RawSyscall(syscall.SYS_SCHED_SETAFFINITY, 0, 128, uintptr(unsafe.Pointer(&chosen)))
+			}
+			number--
+		}
+	}
+}
 
 func run(workers ...func(rounds int)) {
 	rounds := flag.Int("n", math.MaxInt, "stop after this many rounds")
@@ -26,10 +45,11 @@ func run(workers ...func(rounds int)) {
 		}
 	}
 	var running sync.WaitGroup
-	for _, work := range workers {
+	for number, work := range workers {
 		running.Add(1)
-		go func(work func(int)) {
+		go func(number int, work func(int)) {
 			defer running.Done()
+			pin(number)
 			began := time.Now()
 			for left := *rounds; left > 0 && time.Since(began).Seconds() < seconds; left -= batchRounds {
 				if left < batchRounds {
@@ -38,7 +58,7 @@ func run(workers ...func(rounds int)) {
 					work(batchRounds)
 				}
 			}
-		}(work)
+		}(number, work)
 	}
 	running.Wait()
 }

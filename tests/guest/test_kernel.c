@@ -34,8 +34,11 @@ static void pebs_recording_make(void)
 TEST(threads_that_duplicate_one_descriptor_share_its_file_and_their_table)
 {
 	run_ok(RECORD "shared 3");
-	assert_string_equal(sql("c2c.db", VERDICTS, "struct file.f_count"), "true");
-	assert_string_equal(sql("c2c.db", VERDICTS, "struct files_struct.file_lock"), "true");
+	/* Each also has constants in its line, such as f_mode, whose reads are falsely shared. */
+	static const char *const fields[] = {"struct file.f_count",
+	                                     "struct files_struct.file_lock"};
+	for (size_t i = 0; i < ARRAY_COUNT(fields); i++)
+		assert_contains("<true> <mixed>", text("<%s>", sql("c2c.db", VERDICTS, fields[i])));
 	const char *calls = run_ok("c2cdb report --section kernel_sharing");
 	assert_contains(calls, "dup");
 	assert_contains(calls, "close");

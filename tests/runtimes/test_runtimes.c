@@ -39,7 +39,8 @@ static void assert_fields(const char *setting, const char *const *wanted)
 
 static void sample_check(const char *name, const char *verdict, const char *const *fields)
 {
-	live_record(RECORD "-- \"$BUILD/samples/%s\" 0.8", name);
+	/* Until the JIT has compiled them, the threads truly share its profile counters. */
+	live_record(RECORD "-- \"$BUILD/samples/%s\" %d", name, strcmp(verdict, "clean") ? 1 : 4);
 	if (strcmp(answer(), verdict) != 0)
 		fail_msg("%s is not %s:\n%s", name, verdict, run_ok("c2cdb report"));
 	assert_fields(name, fields);
@@ -130,12 +131,12 @@ static void churn_check(const char *java, const char *collector)
 	                   " Churn 4000 log >out; [ $? = 7 ]",
 	            java, collector);
 	assert_string_equal(file_read("out"), "800000 800000\n");
-	const char *counts =
-		run_ok("sqlite3 :memory: 'CREATE TABLE log (address, field)' '.import log log' "
-	               "\"ATTACH 'c2c.db' AS db\" \"SELECT count(*) > 0, total((address, field) "
-	               "NOT IN log) "
-	               "FROM " NAMED " WHERE field GLOB 'Churn\\$*.[a-z]*'\"");
-	assert_string_equal(counts, "1|0.0\n");
+	const char *check =
+		"sqlite3 :memory: 'CREATE TABLE log (address, field)' '.import log log' "
+		"\"ATTACH 'c2c.db' AS db\" \"SELECT %s FROM " NAMED
+		" WHERE field GLOB 'Churn\\$*.[a-z]*' %s\"";
+	assert_string_equal(run_ok(check, "count(*) > 0", ""), "1\n");
+	assert_string_equal(run_ok(check, "*", "AND (address, field) NOT IN log"), "");
 }
 
 TEST(moving_objects_are_named_as_the_program_logs_them)
