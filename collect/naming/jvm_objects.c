@@ -229,6 +229,18 @@ static bool touch_is_certain(struct jvm_objects *objects, const struct line_ques
 	return true;
 }
 
+/*
+ * Compiled code uses a field whole. A part of one is the field of another class, whose store was
+ * taken for the one that ran where their paths join.
+ */
+static bool touch_fits(const struct line_touch *touch, const struct layout_member *member)
+{
+	bool is_field =
+		!member->is_lock && member->size <= sizeof(uint64_t) && !strchr(member->path, '<');
+	return !is_field || !touch->size ||
+	       (touch->offset == member->offset && touch->size >= member->size);
+}
+
 /* Of the members from FIRST on, which are CHOSEN's, removes those with a doubtful touch. */
 static void members_sift(struct layout *layout, size_t first, struct jvm_objects *objects,
                          const struct line_question *line, const placement_list *candidates,
@@ -241,8 +253,9 @@ static void members_sift(struct layout *layout, size_t first, struct jvm_objects
 		for (size_t i = 0; certain && i < line->touch_count; i++)
 			certain = (uint64_t)(line->touches[i].offset - member->offset) >=
 			                  member->size ||
-			          touch_is_certain(objects, line, candidates, chosen,
-			                           &line->touches[i]);
+			          (touch_fits(&line->touches[i], member) &&
+			           touch_is_certain(objects, line, candidates, chosen,
+			                            &line->touches[i]));
 		if (certain)
 			layout->members.items[count++] = *member;
 		else
