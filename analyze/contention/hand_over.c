@@ -97,6 +97,100 @@ static bool meetings_are_surely_rare(struct meetings meetings)
 	return meetings_are_rare(meetings);
 }
 
+static void survey_conclude(const struct survey *survey, range_list *ranges)
+{
+	bool in_general = meetings_are_surely_rare(survey->all);
+	for (size_t range = 0; range < ranges->count; range++)
+		ranges->items[range].handed_over |=
+			in_general ? meetings_are_rare(survey->at_range[range])
+				   : meetings_are_surely_rare(survey->at_range[range]);
+}
+
+static void samples_survey(struct survey *survey, range_list *ranges)
+{
+	const weighted_accesses *accesses = survey->accesses;
+	AUTO_VECTOR encounter_list encounters = {0};
+	encounters_list(accesses, &encounters);
+	/* How long a task stays is not known, so the distance doubles. */
+	for (size_t next = 0; next < encounters.count;) {
+		uint64_t least_ns = encounters.items[next].distance_ns;
+		survey->stays = (struct meetings){0};
+		for (; next < encounters.count &&
+		       encounters.items[next].distance_ns - least_ns < MAXIMUM(least_ns, 1);
+		     next++) {
+			struct sample earlier = sample_at(accesses, encounters.items[next].earlier);
+			struct sample later = sample_at(accesses, encounters.items[next].later);
+			meetings_count(survey, earlier, later);
+			meetings_count(survey, later, earlier);
+		}
+		/* Parties that go from range to range can miss each other just by their order. */
+		if (survey->stays.seen > survey->stays.expected)
+			survey_conclude(survey, ranges);
+	}
+}
+
+/* A party's hits in a row on one range. */
+struct stay {
+	const struct weighted_access *first, *last;
+	uint32_t hits;
+};
+
+/* A watchpoint takes only a few hits, so its silence tells nothing once it has had some. */
+static bool word_was_hit_before(const struct survey *survey, struct stay stay, uint16_t offset)
+{
+	for (const struct weighted_access *hit = stay.first; hit-- > survey->accesses->items;) {
+		if (hit->sampled || stay.first->time_ns - hit->time_ns > LAG_REACH_NS)
+			break;
+		if (hit->party == stay.first->party &&
+		    hit->offset / sizeof(uint64_t) == offset / sizeof(uint64_t))
+			return true;
+	}
+	return false;
+}
+
+/* Hits show only writes, and so cannot speak for bytes that are also just read. */
+static bool range_is_only_updated(const struct range_total *total)
+{
+	return 100 * total->usage.writes >= (100 - MIXED_PERCENT) * total->usage.uses;
+}
+
+/* The first write of another party during the stay is to the same range, or misses it. */
+static void stay_count(struct survey *survey, struct stay stay)
+{
+	const struct usage_table *table = survey->table;
+	uint32_t party = stay.first->party;
+	for (const struct weighted_access *hit = stay.first; hit < stay.last; hit++) {
+		size_t range = hit->first_range;
+		if (hit->party == party || !range_is_only_updated(&table->ranges.items[range]) ||
+		    word_was_hit_before(survey, stay, hit->offset))
+			continue;
+		struct meetings added = {range == stay.first->first_range,
+		                         usage_table_get(table, party, range).writes /
+		                                 fmax(table->parties.items[party].visits, 1)};
+		meetings_add(&survey->at_range[range], added);
+		meetings_add(&survey->all, added);
+		return;
+	}
+}
+
+/* Samples seldom fall within the same short task, but watchpoints see both parties at once. */
+static void hits_survey(struct survey *survey, range_list *ranges)
+{
+	AUTO_FREE struct stay *stays = memory_zeroed(survey->table->parties.count, sizeof(*stays));
+	vector_for_each(hit, survey->accesses) {
+		if (hit->sampled)
+			continue;
+		struct stay *stay = &stays[hit->party];
+		if (!stay->hits || stay->last->first_range != hit->first_range ||
+		    hit->time_ns - stay->last->time_ns > RUN_GAP_NS)
+			*stay = (struct stay){.first = hit};
+		stay->last = hit;
+		if (++stay->hits == RUN_HITS)
+			stay_count(survey, *stay);
+	}
+	survey_conclude(survey, ranges);
+}
+
 void hand_overs_find(const weighted_accesses *accesses, const struct usage_table *table,
                      range_list *ranges)
 {
@@ -105,29 +199,8 @@ void hand_overs_find(const weighted_accesses *accesses, const struct usage_table
 		written_by_several += total->writers > 1;
 	if (!written_by_several || ranges->count < 2)
 		return;
-	AUTO_VECTOR encounter_list encounters = {0};
-	encounters_list(accesses, &encounters);
-	AUTO_FREE struct meetings *at_range = memory_zeroed(ranges->count, sizeof(*at_range));
-	struct survey survey = {accesses, table, .at_range = at_range};
-	/* How long a task stays is not known, so the distance doubles. */
-	for (size_t next = 0; next < encounters.count;) {
-		uint64_t least_ns = encounters.items[next].distance_ns;
-		survey.stays = (struct meetings){0};
-		for (; next < encounters.count &&
-		       encounters.items[next].distance_ns - least_ns < MAXIMUM(least_ns, 1);
-		     next++) {
-			struct sample earlier = sample_at(accesses, encounters.items[next].earlier);
-			struct sample later = sample_at(accesses, encounters.items[next].later);
-			meetings_count(&survey, earlier, later);
-			meetings_count(&survey, later, earlier);
-		}
-		/* Parties that go from range to range can miss each other just by their order. */
-		if (survey.stays.seen <= survey.stays.expected)
-			continue;
-		bool in_general = meetings_are_surely_rare(survey.all);
-		for (size_t range = 0; range < ranges->count; range++)
-			ranges->items[range].handed_over |=
-				in_general ? meetings_are_rare(at_range[range])
-					   : meetings_are_surely_rare(at_range[range]);
-	}
+	AUTO_FREE struct meetings *by_samples = memory_zeroed(ranges->count, sizeof(*by_samples));
+	AUTO_FREE struct meetings *by_hits = memory_zeroed(ranges->count, sizeof(*by_hits));
+	samples_survey(&(struct survey){accesses, table, .at_range = by_samples}, ranges);
+	hits_survey(&(struct survey){accesses, table, .at_range = by_hits}, ranges);
 }

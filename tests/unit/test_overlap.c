@@ -56,6 +56,37 @@ TEST(busy_neighbours_are_false_and_cost_their_ticks)
 	assert_true(ticks_charged(line) == 2 * TICKS - 1);
 }
 
+/*
+ * Ticks are too far apart to tell who has which word. In each of 20 looks, thread 1 stays on one
+ * word while thread 2 stays on the word that lies APART from it.
+ */
+static struct line_summary short_stays_judge(unsigned apart, enum access_op other_op)
+{
+	AUTO_SCENE struct scene scene = {0};
+	uint64_t seed = 1;
+	for (uint64_t tick = 0; tick < 2 * TICKS; tick++) {
+		scene.now_ns = tick * TICK_NS / 2;
+		scene_tick(&scene, 1 + tick % 2, random_next(&seed) % 2 * 8,
+		           random_next(&seed) % 2 ? OP_RMW : other_op);
+	}
+	for (unsigned hit = 0; hit < 200; hit++) {
+		scene.now_ns = hit / 10 * 40 * MILLISECOND + (100 + hit % 10 * 4) * MICROSECOND;
+		struct access *write = scene_tick(&scene, 1 + hit % 2,
+		                                  (hit / 10 + hit % 2 * apart) % 2 * 8, OP_RMW);
+		write->kind = KIND_WATCH;
+		write->period = 20;
+	}
+	return judged(&scene);
+}
+
+TEST(watchpoints_show_that_short_tasks_keep_to_their_slots)
+{
+	assert_verdict(short_stays_judge(1, OP_RMW), "false");
+	assert_verdict(short_stays_judge(0, OP_RMW), "true");
+	/* Each may be reading what the other writes. */
+	assert_verdict(short_stays_judge(1, OP_LOAD), "true");
+}
+
 TEST(light_contention_is_charged_nearly_in_full)
 {
 	AUTO_SCENE struct scene scene = {0};
@@ -370,8 +401,9 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(light_contention_is_charged_nearly_in_full), CASE(only_the_contended_stretch_costs),
       CASE(a_slow_timer_stretches_the_window),
       CASE(readers_alone_are_clean_also_inside_lock_functions), CASE(threads_on_one_cpu_are_clean),
-      CASE(hand_overs_are_clean), CASE(a_rare_reader_explains_few_ticks),
-      CASE(a_sleeper_is_no_party), CASE(sightings_show_the_writer_and_cost_nothing),
+      CASE(hand_overs_are_clean), CASE(watchpoints_show_that_short_tasks_keep_to_their_slots),
+      CASE(a_rare_reader_explains_few_ticks), CASE(a_sleeper_is_no_party),
+      CASE(sightings_show_the_writer_and_cost_nothing),
       CASE(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked),
       CASE(a_densely_watched_writer_is_present_between_bursts),
       CASE(a_watched_writer_that_seldom_comes_is_clean),
