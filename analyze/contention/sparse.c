@@ -1,5 +1,6 @@
 #include "analyze/contention/sparse.h"
 
+#include "analyze/contention/stream.h"
 #include "analyze/contention/thresholds.h"
 #include "analyze/contention/timeline.h"
 
@@ -43,15 +44,25 @@ static bool page_is_used_in_common(const struct page *page, const judged_lines *
 	               SPARSE_COMMON_PERCENT * within.collisions * across.count;
 }
 
+static bool line_looks_false(const struct judged_line *line)
+{
+	return line->summary.verdict != VERDICT_UNKNOWN && line->summary.false_share > 0 &&
+	       stream_may_hold(line);
+}
+
 void sparse_lines_reconsider(const struct page *page, judged_lines *lines)
 {
-	size_t sparse_lines = 0;
-	vector_for_each(line, lines)
-		sparse_lines += line_is_sparse(line);
-	if (sparse_lines < SPARSE_LINES || !page_is_used_in_common(page, lines))
-		return;
+	size_t sparse_lines = 0, false_lines = 0;
 	vector_for_each(line, lines) {
-		if (line_is_sparse(line)) {
+		sparse_lines += line_is_sparse(line);
+		false_lines += line_looks_false(line);
+	}
+	if (!false_lines)
+		return;
+	bool streams = stream_fills_page(page, lines);
+	bool in_common = sparse_lines >= SPARSE_LINES && page_is_used_in_common(page, lines);
+	vector_for_each(line, lines) {
+		if (line_looks_false(line) && (streams || (in_common && line_is_sparse(line)))) {
 			line->summary.false_share = 0;
 			line->summary.verdict = VERDICT_TRUE;
 		}

@@ -88,6 +88,13 @@ enum {
 	SPARSE_LINES = 8,
 	SPARSE_COLLISIONS = 3,
 	SPARSE_COMMON_PERCENT = 33,
+	/* So many writes and reads would show the elements of an array, up to this size. */
+	STREAM_ACCESSES = 10,
+	STREAM_PERIOD_BYTES = 512,
+	/* Hundreds of periods are tried, so one counts only if it all but parts reads from writes.
+	 */
+	STREAM_STRAY_PERCENT = 5,
+	STREAM_DEVIATIONS = 4,
 };
 
 /* What a clean outcome needs, of the samples that a filter selects. */

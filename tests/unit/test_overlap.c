@@ -374,6 +374,33 @@ static struct line_summary array_judge(const struct judge_rules *rules, enum arr
 	return sum;
 }
 
+/* Thread 1 writes the first WRITTEN bytes of each element; thread 2 reads the rest, or all. */
+static struct line_summary one_writer_judge(unsigned element, unsigned written, uint64_t seed)
+{
+	AUTO_SCENE struct scene scene = {0};
+	for (unsigned tick = 0; tick < 80; tick++) {
+		unsigned offset = (unsigned)(random_next(&seed) % (PAGE_BYTES / element)) * element;
+		bool writes = tick % 2;
+		if (writes || written == element)
+			offset += (unsigned)(random_next(&seed) % written);
+		else
+			offset += written + (unsigned)(random_next(&seed) % (element - written));
+		scene.now_ns = tick * TICK_NS;
+		scene_tick(&scene, 2 - writes, offset, writes ? OP_STORE : OP_LOAD)->size = 1;
+	}
+	return judged(&scene);
+}
+
+TEST(a_buffer_that_one_thread_fills_for_another_is_true)
+{
+	for (uint64_t seed = 1; seed <= 20; seed++) {
+		assert_verdict(one_writer_judge(1, 1, seed), "true");
+		assert_verdict(one_writer_judge(2, 1, seed), "false");
+		assert_verdict(one_writer_judge(7, 3, seed), "false");
+		assert_verdict(one_writer_judge(24, 8, seed), "false");
+	}
+}
+
 TEST(the_thin_lines_of_an_array_add_up)
 {
 	const struct judge_rules *sources[] = {&scene_pebs, &scene_timer};
@@ -401,7 +428,8 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(light_contention_is_charged_nearly_in_full), CASE(only_the_contended_stretch_costs),
       CASE(a_slow_timer_stretches_the_window),
       CASE(readers_alone_are_clean_also_inside_lock_functions), CASE(threads_on_one_cpu_are_clean),
-      CASE(hand_overs_are_clean), CASE(watchpoints_show_that_short_tasks_keep_to_their_slots),
+      CASE(hand_overs_are_clean), CASE(a_buffer_that_one_thread_fills_for_another_is_true),
+      CASE(watchpoints_show_that_short_tasks_keep_to_their_slots),
       CASE(a_rare_reader_explains_few_ticks), CASE(a_sleeper_is_no_party),
       CASE(sightings_show_the_writer_and_cost_nothing),
       CASE(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked),
