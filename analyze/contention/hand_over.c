@@ -6,8 +6,13 @@
 
 /* Two samples close in time. */
 struct encounter {
-	uint64_t distance_ns;
 	uint32_t earlier, later; /* their first accesses */
+	uint32_t next;           /* at about the same distance, counted from 1; 0 ends the list */
+};
+
+struct encounters {
+	VECTOR(struct encounter) all;
+	uint32_t first[64]; /* as encounter.next, by the logarithm of the distance in nanoseconds */
 };
 
 struct meetings {
@@ -21,15 +26,16 @@ struct survey {
 	struct meetings stays;          /* of a party with itself, at about that distance */
 };
 
-typedef VECTOR(struct encounter) encounter_list;
-
-static int encounter_compare(const void *left, const void *right)
+static void encounters_add(struct encounters *encounters, const struct weighted_access *all,
+                           uint32_t earlier, uint32_t later)
 {
-	const struct encounter *one = left, *other = right;
-	return COMPARE(one->distance_ns, other->distance_ns);
+	uint64_t distance_ns = all[later].time_ns - all[earlier].time_ns;
+	uint32_t *first = &encounters->first[63 - __builtin_clzll(distance_ns | 1)];
+	vector_push(&encounters->all, {earlier, later, *first});
+	*first = (uint32_t)encounters->all.count;
 }
 
-static void encounters_list(const weighted_accesses *accesses, encounter_list *encounters)
+static void encounters_list(const weighted_accesses *accesses, struct encounters *encounters)
 {
 	const struct weighted_access *all = accesses->items;
 	uint32_t recent[HAND_OVER_NEIGHBOURS]; /* the first accesses of the last samples */
@@ -41,11 +47,9 @@ static void encounters_list(const weighted_accesses *accesses, encounter_list *e
 		size_t neighbours =
 			hash_mix(count) % stride ? 0 : MINIMUM(count, HAND_OVER_NEIGHBOURS);
 		for (const uint32_t *earlier = recent; earlier < recent + neighbours; earlier++)
-			vector_push(encounters,
-			            {all[index].time_ns - all[*earlier].time_ns, *earlier, index});
+			encounters_add(encounters, all, *earlier, index);
 		recent[count++ % HAND_OVER_NEIGHBOURS] = index;
 	}
-	vector_sort(encounters, encounter_compare);
 }
 
 static bool sample_uses(struct sample sample, size_t range)
@@ -109,17 +113,16 @@ static void survey_conclude(const struct survey *survey, range_list *ranges)
 static void samples_survey(struct survey *survey, range_list *ranges)
 {
 	const weighted_accesses *accesses = survey->accesses;
-	AUTO_VECTOR encounter_list encounters = {0};
+	struct encounters encounters = {0};
 	encounters_list(accesses, &encounters);
 	/* How long a task stays is not known, so the distance doubles. */
-	for (size_t next = 0; next < encounters.count;) {
-		uint64_t least_ns = encounters.items[next].distance_ns;
+	for (size_t distance = 0; distance < ARRAY_COUNT(encounters.first); distance++) {
 		survey->stays = (struct meetings){0};
-		for (; next < encounters.count &&
-		       encounters.items[next].distance_ns - least_ns < MAXIMUM(least_ns, 1);
-		     next++) {
-			struct sample earlier = sample_at(accesses, encounters.items[next].earlier);
-			struct sample later = sample_at(accesses, encounters.items[next].later);
+		for (uint32_t next = encounters.first[distance]; next;) {
+			struct encounter encounter = encounters.all.items[next - 1];
+			struct sample earlier = sample_at(accesses, encounter.earlier);
+			struct sample later = sample_at(accesses, encounter.later);
+			next = encounter.next;
 			meetings_count(survey, earlier, later);
 			meetings_count(survey, later, earlier);
 		}
@@ -127,6 +130,7 @@ static void samples_survey(struct survey *survey, range_list *ranges)
 		if (survey->stays.seen > survey->stays.expected)
 			survey_conclude(survey, ranges);
 	}
+	vector_free(&encounters.all);
 }
 
 /* A party's hits in a row on one range. */

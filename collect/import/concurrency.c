@@ -6,12 +6,12 @@ enum {
 	PARALLEL_TICKS = 2,
 };
 
-static bool samples_are_apart(const struct spooled_sample *one, const struct spooled_sample *other)
+static bool samples_are_apart(const struct presence *one, const struct presence *other)
 {
 	return one->thread != other->thread && (one->cpu != other->cpu || one->cpu == CPU_UNKNOWN);
 }
 
-static void window_count(struct concurrency *concurrency, const struct spooled_sample *sample)
+static void window_count(struct concurrency *concurrency, const struct presence *sample)
 {
 	if (sample->time_ns / PARALLEL_WINDOW_NS + 1 > concurrency->window) {
 		concurrency->window = sample->time_ns / PARALLEL_WINDOW_NS + 1;
@@ -25,15 +25,17 @@ static void window_count(struct concurrency *concurrency, const struct spooled_s
 }
 
 uint32_t concurrency_add(struct concurrency *concurrency, const struct side_file *side,
-                         const struct spooled_sample *sample, double tick_rate_hz)
+                         const struct spooled_sample *spooled, double tick_rate_hz)
 {
+	const struct presence *sample =
+		&(struct presence){spooled->time_ns, spooled->thread, spooled->cpu};
 	if (!sample->time_ns)
 		return 0;
 	window_count(concurrency, sample);
 	if (samples_are_apart(sample, &concurrency->last))
 		concurrency->last_elsewhere = concurrency->last;
 	concurrency->last = *sample;
-	const struct spooled_sample *other = &concurrency->last_elsewhere;
+	const struct presence *other = &concurrency->last_elsewhere;
 	double reach_ns =
 		tick_rate_hz > 0 ? PARALLEL_TICKS * 1e9 / tick_rate_hz : PARALLEL_WINDOW_NS;
 	bool parallel = other->time_ns && samples_are_apart(sample, other) &&

@@ -4,17 +4,23 @@
 #include "collect/import/spool.h"
 #include "collect/perfdata/side_file.h"
 
+struct presence {
+	uint64_t time_ns;
+	uint32_t thread;
+	uint16_t cpu;
+};
+
 /* All zeroes is the start of a recording. */
 struct concurrency {
-	struct spooled_sample last, last_elsewhere; /* the second by another thread and CPU */
+	struct presence last, last_elsewhere; /* the second by another thread and CPU */
 	size_t next_starved;
 	/* The current window of time, and the first thread seen in it. */
 	uint64_t window;
-	struct spooled_sample window_opener;
+	struct presence window_opener;
 	bool window_counted;
 	uint64_t parallel_windows;
 };
 
 /* Takes samples in order of time, and returns FLAG_PARALLEL and FLAG_STARVED as they apply. */
 uint32_t concurrency_add(struct concurrency *concurrency, const struct side_file *side,
-                         const struct spooled_sample *sample, double tick_rate_hz);
+                         const struct spooled_sample *spooled, double tick_rate_hz);

@@ -91,8 +91,8 @@ static struct error *access_spool(struct reading *reading, const struct moment *
 	};
 	const struct code *code =
 		sample_locate(&reading->spooled->catalog, moment, access->ip, &sample);
-	if (reading->spooled->catalog.instructions.items[code->instruction].is_lock_wait &&
-	    class.flags & FLAG_IN_KERNEL)
+	if (class.flags & FLAG_IN_KERNEL &&
+	    reading->spooled->catalog.instructions.items[code->instruction].is_lock_wait)
 		class.flags |= FLAG_LOCK_WAIT;
 	reading->spooled->tally.samples_lacking_file +=
 		(access->kind == KIND_TICK || access->kind == KIND_HARDWARE) &&

@@ -113,7 +113,7 @@ struct error *spool_add(struct spool *spool, unsigned number, const struct spool
 	bin->tail[bin->count++ % CHUNK_SAMPLES] = *sample;
 	size_t next = bin->count % CHUNK_SAMPLES;
 	/* The tails together outgrow the cache, and a store that misses holds up what follows. */
-	__builtin_prefetch(&bin->tail[next], 1);
+	__builtin_prefetch((const char *)&bin->tail[next + 1] - 1, 1);
 	return next ? NULL : tail_write(spool, number, CHUNK_SAMPLES);
 }
 
