@@ -10,9 +10,14 @@ struct encounter {
 	uint32_t next;           /* at about the same distance, counted from 1; 0 ends the list */
 };
 
+enum {
+	STEPS_PER_DOUBLING = 4,
+	DISTANCE_STEPS = 64 * STEPS_PER_DOUBLING,
+};
+
 struct encounters {
 	VECTOR(struct encounter) all;
-	uint32_t first[64]; /* as encounter.next, by the logarithm of the distance in nanoseconds */
+	uint32_t first[DISTANCE_STEPS + STEPS_PER_DOUBLING]; /* as encounter.next, by distance */
 };
 
 struct meetings {
@@ -29,8 +34,8 @@ struct survey {
 static void encounters_add(struct encounters *encounters, const struct weighted_access *all,
                            uint32_t earlier, uint32_t later)
 {
-	uint64_t distance_ns = all[later].time_ns - all[earlier].time_ns;
-	uint32_t *first = &encounters->first[63 - __builtin_clzll(distance_ns | 1)];
+	float distance_ns = (float)((all[later].time_ns - all[earlier].time_ns) | 1);
+	uint32_t *first = &encounters->first[(size_t)(STEPS_PER_DOUBLING * log2f(distance_ns))];
 	vector_push(&encounters->all, {earlier, later, *first});
 	*first = (uint32_t)encounters->all.count;
 }
@@ -110,22 +115,31 @@ static void survey_conclude(const struct survey *survey, range_list *ranges)
 				   : meetings_are_surely_rare(survey->at_range[range]);
 }
 
+static void step_count(struct survey *survey, const struct encounters *encounters, size_t step)
+{
+	for (uint32_t next = encounters->first[step]; next;) {
+		struct encounter encounter = encounters->all.items[next - 1];
+		struct sample earlier = sample_at(survey->accesses, encounter.earlier);
+		struct sample later = sample_at(survey->accesses, encounter.later);
+		meetings_count(survey, earlier, later);
+		meetings_count(survey, later, earlier);
+		next = encounter.next;
+	}
+}
+
 static void samples_survey(struct survey *survey, range_list *ranges)
 {
-	const weighted_accesses *accesses = survey->accesses;
 	struct encounters encounters = {0};
-	encounters_list(accesses, &encounters);
+	encounters_list(survey->accesses, &encounters);
 	/* How long a task stays is not known, so the distance doubles. */
-	for (size_t distance = 0; distance < ARRAY_COUNT(encounters.first); distance++) {
-		survey->stays = (struct meetings){0};
-		for (uint32_t next = encounters.first[distance]; next;) {
-			struct encounter encounter = encounters.all.items[next - 1];
-			struct sample earlier = sample_at(accesses, encounter.earlier);
-			struct sample later = sample_at(accesses, encounter.later);
-			next = encounter.next;
-			meetings_count(survey, earlier, later);
-			meetings_count(survey, later, earlier);
+	for (size_t step = 0; step < DISTANCE_STEPS;) {
+		if (!encounters.first[step]) {
+			step++;
+			continue;
 		}
+		survey->stays = (struct meetings){0};
+		for (size_t end = step + STEPS_PER_DOUBLING; step < end; step++)
+			step_count(survey, &encounters, step);
 		/* Parties that go from range to range can miss each other just by their order. */
 		if (survey->stays.seen > survey->stays.expected)
 			survey_conclude(survey, ranges);
