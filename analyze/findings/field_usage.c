@@ -5,6 +5,10 @@ enum {
 	SCALAR_SIZE_LIMIT = 16,
 	/* pthread_rwlock_t, the largest of the C library's locks. */
 	LOCK_SIZE_LIMIT = 56,
+	/* So many samples tell the fields' roles, in stretches that keep neighbours in time
+	 * together. */
+	ROLE_SAMPLES = 1 << 18,
+	STRETCH_ACCESSES = 4096,
 };
 
 static bool member_is_indivisible(const struct layout_member *member)
@@ -80,9 +84,18 @@ void field_usages_find(const access_group_list *groups, const struct layout *lay
 
 typedef VECTOR(struct access) access_vector;
 
-static void access_keep(void *accesses, const struct access *access)
+/* One stretch in every STRIDE of a line's accesses, and all of its watchpoints' few hits. */
+struct access_selection {
+	access_vector *kept;
+	uint64_t seen, stride;
+};
+
+static void access_select(void *context, const struct access *access)
 {
-	vector_push((access_vector *)accesses, *access);
+	struct access_selection *selection = context;
+	if (selection->seen++ / STRETCH_ACCESSES % selection->stride == 0 ||
+	    access->kind == KIND_WATCH)
+		vector_push(selection->kept, *access);
 }
 
 /* A field that has several ranges, as a lock has, goes by the costliest. */
@@ -102,7 +115,9 @@ struct error *field_usages_judge(struct scanner *scanner, const struct stored_li
                                  field_usage_list *parts)
 {
 	AUTO_VECTOR access_vector accesses = {0};
-	TRY(scanner_line_visit(scanner, line, true, access_keep, &accesses));
+	struct access_selection selection = {&accesses,
+	                                     .stride = line->summary.samples / ROLE_SAMPLES + 1};
+	TRY(scanner_line_visit(scanner, line, true, access_select, &selection));
 	AUTO_VECTOR byte_ranges ranges = {0};
 	struct page page = {accesses.items, accesses.count, .kernel = line->kernel};
 	judge_ranges(scanner->judge, &page, scanner->line_size, &ranges);

@@ -3,7 +3,10 @@
 #include "analyze/passes/rollup.h"
 
 enum {
-	MATRIX_THREADS = 30
+	MATRIX_THREADS = 30,
+	/* Pairs of functions can be as many as the samples, so past this the rarer half is dropped.
+	 */
+	PAIR_LIMIT = 1 << 16,
 };
 
 static int access_compare_time(const void *left, const void *right)
@@ -34,6 +37,23 @@ static bool run_is_contended(const struct line_run *run)
 	return false;
 }
 
+static int row_compare_samples(const void *left, const void *right)
+{
+	const struct rollup_row *first = left, *second = right;
+	int order = COMPARE(second->tally.samples, first->tally.samples);
+	return order ? order : COMPARE(first->key, second->key);
+}
+
+static void rare_pairs_drop(struct rollup *rollup)
+{
+	vector_sort(&rollup->rows, row_compare_samples);
+	rollup->rows.count /= 2;
+	rollup->has_dropped = true;
+	map_free(&rollup->numbers);
+	for (size_t index = 0; index < rollup->rows.count; index++)
+		map_entry(&rollup->numbers, rollup->rows.items[index].key)->value = index + 1;
+}
+
 static void run_pair(struct rollup *rollup, const struct line_run *run, bool by_thread)
 {
 	if (!run_is_contended(run))
@@ -53,6 +73,8 @@ static void run_pair(struct rollup *rollup, const struct line_run *run, bool by_
 		if (writer && access_is_contended_sample(access)) {
 			uint64_t key = party_of(rollup, writer, by_thread) << 32 |
 			               party_of(rollup, access, by_thread);
+			if (!by_thread && rollup->rows.count == PAIR_LIMIT)
+				rare_pairs_drop(rollup);
 			rollup_add(rollup, key, run->line_id, access)->other_code = writer->code;
 		}
 		if (access->op & OP_STORE) {
@@ -91,6 +113,11 @@ static struct table *pairs_finish(void *state)
 		          cell_text(recording_code(&analysis->recording, row->other_code)->name),
 		          cell_text(recording_code(&analysis->recording, row->code)->name));
 	table_keep_top(table, analysis, "contended", USUAL_ROWS);
+	if (rollup->has_dropped)
+		string_append(&table->caption,
+		              "%sThere were over %d pairs, so rare ones were dropped and counts "
+		              "may be low.",
+		              table->caption ? " " : "", PAIR_LIMIT);
 	return table;
 }
 
@@ -105,13 +132,6 @@ static const struct column traffic_columns[] = {
 	COLUMN("reader_tid", NULL, COLUMN_DATA),
 	COLUMN("contended", "contended samples", COLUMN_MEASURE),
 };
-
-static int row_compare_samples(const void *left, const void *right)
-{
-	const struct rollup_row *first = left, *second = right;
-	int order = COMPARE(second->tally.samples, first->tally.samples);
-	return order ? order : COMPARE(first->key, second->key);
-}
 
 /* The threads of the busiest pairs. A matrix of more than a few dozen cannot be read. */
 static id_set threads_choose(const struct rollup *rollup)

@@ -14,6 +14,7 @@ struct rollup {
 	const struct analysis *analysis;
 	struct map numbers;
 	VECTOR(struct rollup_row) rows; /* in the order first seen */
+	bool has_dropped;
 };
 
 /* The accesses to one line must come together. It leaves the row's tally to the caller. */

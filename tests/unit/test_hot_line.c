@@ -25,4 +25,20 @@ TEST(slices_of_time_add_up_to_the_whole_line)
 	assert_string_equal(sql("c2c.db", "PRAGMA quick_check"), "ok");
 }
 
-SUITE(CASE(slices_of_time_add_up_to_the_whole_line))
+TEST(rare_pairs_of_functions_give_way_to_busy_ones)
+{
+	struct builder *builder = fixture_new(.cpus = 2);
+	fixture_fight(builder, DATA, DATA + 8, 50);
+	uint64_t seed = 1;
+	for (int fight = 0; fight < 100000; fight++)
+		fixture_fight(builder, DATA + 64, DATA + 72, 1,
+		              .function = 2 + (int)(random_next(&seed) % 2000));
+	fixture_import(builder);
+	assert_contains(run_ok("c2cdb report --section pairs"), "rare ones were dropped");
+	const char *pairs = json_rows(report_json("--section pairs --top 0"), "$.pairs",
+	                              "writer,reader,contended");
+	assert_contains(pairs, "f0|f1|50\n");
+}
+
+SUITE(CASE(slices_of_time_add_up_to_the_whole_line),
+      CASE(rare_pairs_of_functions_give_way_to_busy_ones))
