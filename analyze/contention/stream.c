@@ -47,15 +47,20 @@ static bool traffic_find(const struct page *page, const judged_lines *lines,
 	return traffic->write_size;
 }
 
+static size_t folded_place(const struct traffic *traffic, uint16_t offset, unsigned period)
+{
+	return offset % period / traffic->write_size;
+}
+
 /* With the page folded at PERIOD bytes, whether the writes leave room or the reads miss them. */
 static bool period_separates(const struct traffic *traffic, unsigned period)
 {
 	uint16_t written[STREAM_PERIOD_BYTES] = {0};
 	double writes = (double)traffic->writes.count, repeats = 0, met = 0;
 	vector_for_each(offset, &traffic->writes)
-		repeats += written[*offset % period / traffic->write_size]++;
+		repeats += written[folded_place(traffic, *offset, period)]++;
 	vector_for_each(offset, &traffic->reads)
-		met += written[*offset % period / traffic->write_size];
+		met += written[folded_place(traffic, *offset, period)];
 	if (period == 2 * traffic->write_size && (!written[0] || !written[1]))
 		return true;
 	/* In a buffer a write meets a read as readily as another write, so chance divides the two.

@@ -204,6 +204,13 @@ static void btf_seed(void)
 	uint32_t size = 0;
 	const void *bytes = btf__raw_data(btf, &size);
 	seed_write("btf", "function", bytes, size);
+	struct btf_header header = *(const struct btf_header *)bytes;
+	header.hdr_len++;
+	AUTO_FREE uint8_t *shifted = memory_zeroed(size + 1, 1);
+	memcpy(shifted, &header, sizeof(header));
+	memcpy(shifted + header.hdr_len, (const uint8_t *)bytes + sizeof(header),
+	       size - sizeof(header));
+	seed_write("btf", "odd_header", shifted, size + 1);
 	btf__free(btf);
 }
 

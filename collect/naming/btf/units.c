@@ -30,7 +30,14 @@ static struct btf *btf_parse(const struct kernel_file *file, struct btf *base)
 	error_free(file_write_at(copy, file->bytes, file->size, 0));
 	AUTO_FREE char *path = string_format("/proc/self/fd/%d", copy);
 	libbpf_set_print(NULL);
-	return btf__parse_raw_split(path, base);
+	struct btf *btf = btf__parse_raw_split(path, base);
+	/* libbpf takes a header of any length, which can leave the types after it misaligned. */
+	if (btf &&
+	    (uintptr_t)btf__type_by_id(btf, btf__type_cnt(btf) - 1) % _Alignof(struct btf_type)) {
+		btf__free(btf);
+		return NULL;
+	}
+	return btf;
 }
 
 static void unit_index_names(struct btf_unit *unit)
