@@ -12,12 +12,13 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LIBR
 
 # Debian's. The optional ones are for the lint, the benchmark and tests that skip without them.
 PACKAGES = gcc g++ libc6-dev libsqlite3-dev libelf-dev libdw-dev libnuma-dev libzydis-dev \
-	libbpf-dev zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3
+	libbpf-dev zlib1g-dev libzstd-dev libiberty-dev libncurses-dev libcmocka-dev libdebuginfod1 sqlite3 \
+	git xz-utils
 OPTIONAL_PACKAGES = clang clang-format clang-tidy libclang-rt-dev gcc-aarch64-linux-gnu \
 	musl-tools libc6-dev-arm64-cross linux-perf dwarves rustc golang-go postgresql libjemalloc2 libtcmalloc-minimal4 \
 	libboost-dev libconcurrentqueue-dev libreaderwriterqueue-dev libtbb-dev \
 	curl wget gpg python3 nodejs default-jdk-headless file jq make openssl bzip2 zstd \
-	clickhouse-server clickhouse-client tmux chromium poppler-utils zsh man-db git time xz-utils procps
+	clickhouse-server clickhouse-client tmux chromium poppler-utils zsh man-db time procps
 
 find = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
