@@ -24,9 +24,9 @@ static struct usage usage_less(struct usage whole, struct usage part)
 
 static void usage_raise(struct usage *most, struct usage usage)
 {
-	most->uses = fmax(most->uses, usage.uses);
-	most->writes = fmax(most->writes, usage.writes);
-	most->pace = fmax(most->pace, usage.pace);
+	most->uses = MAXIMUM(most->uses, usage.uses);
+	most->writes = MAXIMUM(most->writes, usage.writes);
+	most->pace = MAXIMUM(most->pace, usage.pace);
 }
 
 /* A side that hardly writes at all does not write its only written range "each time". */
@@ -60,23 +60,29 @@ static struct need own_need(struct usage usage, struct usage most, double line_u
 	return (struct need){fmax(use, write), write};
 }
 
+/* Only for the ranges that the party uses, since a line can have many of both. */
 static void needs_find(struct verdict_stage *stage, uint32_t party, struct usage line_most)
 {
 	const struct usage_table *table = &stage->table;
 	struct usage own_most = side_scale(line_most), others_most = own_most;
-	for (size_t range = 0; range < stage->ranges.count; range++) {
-		struct usage own = usage_table_get(table, party, range);
-		usage_raise(&own_most, own);
-		usage_raise(&others_most, usage_less(table->ranges.items[range].usage, own));
+	party_for_each_usage(entry, table, party)
+	{
+		usage_raise(&own_most, entry->usage);
+		usage_raise(&others_most,
+		            usage_less(table->ranges.items[entry->range].usage, entry->usage));
+		stage->verdicts.items[entry->range].last_user = party + 1;
 	}
-	for (size_t range = 0; range < stage->ranges.count; range++) {
-		struct usage own = usage_table_get(table, party, range);
-		struct usage all = table->ranges.items[range].usage;
-		struct range_verdict *verdict = &stage->verdicts.items[range];
-		verdict->own = own_need(own, own_most, share_of(all.uses, line_most.uses));
-		verdict->others = stage->ranges.items[range].handed_over
+	for (size_t range = 0; range < stage->ranges.count; range++)
+		if (stage->verdicts.items[range].last_user != party + 1)
+			usage_raise(&others_most, table->ranges.items[range].usage);
+	party_for_each_usage(entry, table, party)
+	{
+		struct usage all = table->ranges.items[entry->range].usage;
+		struct range_verdict *verdict = &stage->verdicts.items[entry->range];
+		verdict->own = own_need(entry->usage, own_most, share_of(all.uses, line_most.uses));
+		verdict->others = stage->ranges.items[entry->range].handed_over
 		                          ? (struct need){0}
-		                          : others_need(usage_less(all, own), others_most);
+		                          : others_need(usage_less(all, entry->usage), others_most);
 	}
 }
 

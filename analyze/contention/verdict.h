@@ -15,6 +15,7 @@ struct range_verdict {
 		lasting_samples; /* the second, each by the share of a wait that would stay */
 	bool read_mostly;
 	struct need own, others; /* of the party being judged */
+	uint32_t last_user;      /* the last party to be judged that uses it, plus 1 */
 };
 
 /* All zeroes is an empty one; it keeps its memory from one use to the next. */
