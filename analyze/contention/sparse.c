@@ -60,7 +60,8 @@ void sparse_lines_reconsider(const struct page *page, judged_lines *lines)
 	if (!false_lines)
 		return;
 	bool streams = stream_fills_page(page, lines);
-	bool in_common = sparse_lines >= SPARSE_LINES && page_is_used_in_common(page, lines);
+	bool in_common =
+		!streams && sparse_lines >= SPARSE_LINES && page_is_used_in_common(page, lines);
 	vector_for_each(line, lines) {
 		if (line_looks_false(line) && (streams || (in_common && line_is_sparse(line)))) {
 			line->summary.false_share = 0;

@@ -22,6 +22,7 @@ struct code {
 	bool in_lock;
 	uint8_t size, op;
 	bool knows_owner, is_library;
+	bool knows_lock_name, has_lock_name; /* unlike in_lock, not for a lock inlined in it */
 };
 
 /* What a sample says of its access, apart from the place and the latency. Few are distinct. */

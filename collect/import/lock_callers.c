@@ -7,7 +7,6 @@ void lock_callers_free(struct lock_callers *cache)
 {
 	traced_functions_free(&cache->functions);
 	map_free(&cache->tail_calls);
-	map_free(&cache->lock_functions);
 	vector_free(&cache->chain);
 }
 
@@ -17,15 +16,16 @@ struct frame {
 	bool is_lock;
 };
 
-static struct frame frame_at(struct lock_callers *cache, struct catalog *catalog,
-                             const struct process *process, uint64_t ip)
+static struct frame frame_at(struct catalog *catalog, const struct process *process, uint64_t ip)
 {
 	uint32_t id = catalog_code(catalog, process, ip);
-	const struct code *code = &catalog->codes.items[id - 1];
+	struct code *code = &catalog->codes.items[id - 1];
 	const char *function = catalog->instructions.items[code->instruction].name.function;
-	struct map_entry *is_lock = map_entry(&cache->lock_functions, id);
-	is_lock->value = is_lock->value ?: 1U + is_lock_function(function, ip >> 63);
-	return (struct frame){function, code->place.mapping, is_lock->value - 1};
+	if (!code->knows_lock_name) {
+		code->knows_lock_name = true;
+		code->has_lock_name = is_lock_function(function, ip >> 63);
+	}
+	return (struct frame){function, code->place.mapping, code->has_lock_name};
 }
 
 /* A stripped library's entry points end in jumps to code without a name. */
@@ -55,14 +55,13 @@ static uint64_t tail_call_find(struct lock_callers *cache, struct catalog *catal
 	return known->value == UINT64_MAX ? 0 : known->value;
 }
 
-static size_t kernel_lock_caller_find(struct lock_callers *cache, struct catalog *catalog,
-                                      const struct process *process, uint64_t ip,
-                                      const struct call_chain *chain)
+static size_t kernel_lock_caller_find(struct catalog *catalog, const struct process *process,
+                                      uint64_t ip, const struct call_chain *chain)
 {
-	if (!frame_at(cache, catalog, process, ip).is_lock)
+	if (!frame_at(catalog, process, ip).is_lock)
 		return chain->count;
 	for (size_t own = 0; own < chain->count && chain->items[own] >> 63; own++)
-		if (!frame_at(cache, catalog, process, chain->items[own] - 1).is_lock)
+		if (!frame_at(catalog, process, chain->items[own] - 1).is_lock)
 			return own;
 	return chain->count;
 }
@@ -71,14 +70,14 @@ size_t lock_caller_find(struct lock_callers *cache, struct catalog *catalog,
                         const struct process *process, uint64_t ip, struct call_chain *chain)
 {
 	if (ip >> 63)
-		return kernel_lock_caller_find(cache, catalog, process, ip, chain);
+		return kernel_lock_caller_find(catalog, process, ip, chain);
 	/* The locks inside malloc or printf are theirs, so it matters how the library was entered.
 	 */
-	struct frame innermost = frame_at(cache, catalog, process, ip), entry = innermost,
+	struct frame innermost = frame_at(catalog, process, ip), entry = innermost,
 		     outermost = entry;
 	size_t own = 0;
 	for (uint64_t return_address = ip + 1;; return_address = chain->items[own++]) {
-		struct frame frame = frame_at(cache, catalog, process, return_address - 1);
+		struct frame frame = frame_at(catalog, process, return_address - 1);
 		if (!frame.is_lock && !catalog_own_caller(catalog, process, &return_address, 1))
 			break;
 		if (own == chain->count)

@@ -5,9 +5,8 @@
 
 /* Starts as zeroes. */
 struct lock_callers {
-	struct map functions;      /* that have been decoded */
-	struct map tail_calls;     /* by the id of a call's code: the end of its callee's jump */
-	struct map lock_functions; /* by code id: 1 + whether its function is a lock's */
+	struct map functions;  /* that have been decoded */
+	struct map tail_calls; /* by the id of a call's code: the end of its callee's jump */
 	VECTOR(uint64_t) chain;
 };
 

@@ -112,7 +112,10 @@ struct error *spool_add(struct spool *spool, unsigned number, const struct spool
 	struct bin *bin = &spool->bins[number];
 	bin->tail[bin->count++ % CHUNK_SAMPLES] = *sample;
 	size_t next = bin->count % CHUNK_SAMPLES;
-	/* The tails together outgrow the cache, and a store that misses holds up what follows. */
+	/*
+	 * The tails together outgrow the cache, and a store that misses holds up what follows. The
+	 * next sample starts in the line just written, so it is its end that would miss.
+	 */
 	__builtin_prefetch((const char *)&bin->tail[next + 1] - 1, 1);
 	return next ? NULL : tail_write(spool, number, CHUNK_SAMPLES);
 }
