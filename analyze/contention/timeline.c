@@ -95,6 +95,28 @@ static void timeline_find_visits(struct timeline *timeline, const struct page *p
 	timeline->window_ns = MAXIMUM(stretched_ns, (uint64_t)WINDOW_NS);
 }
 
+/*
+ * A watchpoint sees even the one write that clears a line up. A party that is seen only under
+ * watch, and only after all the others have left, met none of them.
+ */
+static void latecomer_drop(struct timeline *timeline)
+{
+	if (!timeline->has_hits || timeline->parties.count < 2)
+		return;
+	uint32_t last = (uint32_t)timeline->parties.count - 1;
+	size_t kept = timeline->visits.count - timeline->parties.items[last].visits;
+	for (size_t index = kept; index < timeline->visits.count; index++) {
+		const struct visit *visit = &timeline->visits.items[index];
+		const struct access *access = visit_access(timeline, visit);
+		if (visit->party != last ||
+		    (access->kind != KIND_WATCH && !(access->flags & FLAG_IN_BURST)))
+			return;
+	}
+	timeline->order.count = timeline->visits.items[kept].first;
+	timeline->visits.count = kept;
+	timeline->parties.count = last;
+}
+
 void timeline_fill(struct timeline *timeline, const struct page *page, size_t first, size_t count)
 {
 	timeline->order.count = timeline->visits.count = timeline->parties.count = 0;
@@ -106,6 +128,7 @@ void timeline_fill(struct timeline *timeline, const struct page *page, size_t fi
 			timeline->order.items[timeline->order.count++] = &page->accesses[index];
 	timeline_sort(timeline);
 	timeline_find_visits(timeline, page);
+	latecomer_drop(timeline);
 }
 
 void timeline_free(struct timeline *timeline)

@@ -108,20 +108,28 @@ static const char *sample_truth(const struct sample *sample, uint64_t offset)
 	for (size_t i = 0; i < ARRAY_COUNT(sample->truth); i++)
 		if (offset < sample->truth[i].below)
 			return sample->truth[i].field;
-	return "";
+	return NULL;
 }
 
 static struct score sample_score(const struct sample *sample, const char *report)
 {
 	struct score score = {0};
-	AUTO_FREE char *rows =
-		string_copy(json_rows(report, "$.lines[0].accesses", "offset,samples,field"));
+	uint64_t main_thread = strtoull(
+		sql("c2c.db", "SELECT min(pid) FROM samples WHERE comm = 'program'"), NULL, 10);
+	AUTO_FREE char *rows = string_copy(
+		json_rows(report, "$.lines[0].accesses", "offset,samples,tids[0],field"));
 	for (char *rest = rows, *row; (row = strsep(&rest, "\n"));) {
 		uint64_t offset = strtoull(strsep(&row, "|"), NULL, 10);
 		uint64_t count = strtoull(strsep(&row, "|"), NULL, 10);
+		uint64_t thread = strtoull(strsep(&row, "|"), NULL, 10);
+		const char *truth = sample_truth(sample, offset);
+		/* The rest of the line is the runtime's, which writes there as the program exits.
+		 */
+		if (!truth && thread == main_thread)
+			continue;
 		count += !count; /* only a watchpoint or a neighbouring tick saw it */
 		score.accesses += count;
-		if (!fnmatch(sample_truth(sample, offset), row, 0))
+		if (truth && !fnmatch(truth, row, 0))
 			score.right += count;
 		else if (strcmp(row, "NULL") != 0)
 			score.wrong += count;

@@ -193,6 +193,27 @@ TEST(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked)
 	assert_true(is_clean(judged(&scene)));
 }
 
+/* A writer and a reader, and a third thread's one watched write at AT_NS. */
+static bool third_write_is_contended(uint64_t at_ns)
+{
+	AUTO_SCENE struct scene scene = {0};
+	thread_run(&scene, 1, 0, OP_RMW, 100);
+	thread_run(&scene, 2, 8, OP_LOAD, 100);
+	scene.now_ns = at_ns;
+	scene_tick(&scene, 3, 48, OP_STORE)->kind = KIND_WATCH;
+	assert_verdict(judged(&scene), "false");
+	bool contended = false;
+	vector_for_each(access, &scene.accesses)
+		contended |= access->kind == KIND_WATCH && access->contended;
+	return contended;
+}
+
+TEST(a_thread_that_clears_up_after_the_others_is_no_party)
+{
+	assert_true(third_write_is_contended(TICKS / 2 * (uint64_t)TICK_NS));
+	assert_false(third_write_is_contended(TICKS * (uint64_t)TICK_NS));
+}
+
 TEST(a_densely_watched_writer_is_present_between_bursts)
 {
 	AUTO_SCENE struct scene scene = {0};
@@ -433,6 +454,7 @@ SUITE(CASE(busy_neighbours_are_false_and_cost_their_ticks),
       CASE(a_rare_reader_explains_few_ticks), CASE(a_sleeper_is_no_party),
       CASE(sightings_show_the_writer_and_cost_nothing),
       CASE(a_glimpsed_writer_leaves_doubt_unless_watchpoints_looked),
+      CASE(a_thread_that_clears_up_after_the_others_is_no_party),
       CASE(a_densely_watched_writer_is_present_between_bursts),
       CASE(a_watched_writer_that_seldom_comes_is_clean),
       CASE(ticks_that_a_watchpoint_draws_do_not_make_its_writer_busy),
