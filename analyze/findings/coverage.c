@@ -69,6 +69,13 @@ struct coverage coverage_find(const struct recording *recording, const struct ce
 		recording_is_timer(recording)
 			? MAXIMUM(examined, 0) * (1 - coverage.unsampled_percent / 100)
 			: NAN;
+	/* Where the kernel was not sampled, the ticks that it held back join the rest of its time.
+	 */
+	if (recording->kernel_sampling != KERNEL_SAMPLED) {
+		coverage.unsampled_percent +=
+			coverage.kernel_percent * (1 - coverage.unsampled_percent / 100);
+		coverage.kernel_percent = 0;
+	}
 	return coverage;
 }
 

@@ -64,7 +64,8 @@ static void ticks_count(void *context, const struct line_run *run)
 	struct kernel_times *times = context;
 	run_for_each(access, run) {
 		double cost = access_cost(access);
-		if (access->flags & FLAG_IN_KERNEL && cost > 0)
+		if (access->flags & FLAG_IN_KERNEL && cost > 0 &&
+		    recording_code(times->recording, access->code)->kernel)
 			time_add(times,
 			         &(struct kernel_time){
 					 access->code,
@@ -181,8 +182,9 @@ static const char *kernel_obstacle(const struct analysis *analysis)
 
 static bool kernel_time_is_notable(const struct analysis *analysis)
 {
-	return totals_cost_percent(&analysis->totals, analysis->totals.kernel_cost) >=
-	       NOTABLE_PERCENT;
+	return !kernel_obstacle(analysis) &&
+	       totals_cost_percent(&analysis->totals, analysis->totals.kernel_cost) >=
+	               NOTABLE_PERCENT;
 }
 
 static struct error *functions_run(struct analysis *analysis, struct table **table)

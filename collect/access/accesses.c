@@ -148,6 +148,8 @@ static void tick_accesses_find(struct access_path *path, const struct thread *th
 	own.period = period;
 	own.flags |= wait_flags | (in_kernel ? FLAG_IN_KERNEL : 0) |
 	             (in_kernel && !is_examined ? FLAG_UNREADABLE : 0);
+	if (tick->follows_system_call && tick->outcome == TICK_NO_ACCESS)
+		own.flags |= FLAG_IN_KERNEL | FLAG_UNREADABLE;
 	access_add_by_line(path, accesses, own);
 	accesses->items[0].flags |= path->events->samples_memory ? FLAG_BESIDE_HARDWARE : 0;
 	for (size_t i = 0; i < tick->sighting_count; i++)

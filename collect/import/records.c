@@ -246,7 +246,7 @@ static struct error *sample_read(struct reading *reading, const struct perf_reco
 	}
 	if ((own->address || accesses.count > 1) && moment.caller_count)
 		lock_caller_note(reading, &moment, own);
-	if (own->flags & FLAG_IN_KERNEL && !own->address)
+	if (own->flags & FLAG_IN_KERNEL && !own->address && !accesses.tick.follows_system_call)
 		kernel_entry_note(&reading->spooled->catalog, &moment);
 	vector_for_each(access, &accesses)
 		TRY(access_spool(reading, &moment, access));

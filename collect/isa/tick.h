@@ -45,6 +45,7 @@ struct tick {
 	uint64_t likely_address;
 	uint64_t loaded; /* what stalled read, if has_loaded */
 	bool has_loaded;
+	bool follows_system_call; /* so it came due in the kernel, while interrupts were off */
 	struct recovered_access sightings[SIGHTING_LIMIT];
 	size_t sighting_count;
 };

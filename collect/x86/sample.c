@@ -78,9 +78,15 @@ static bool recipe_apply(const struct thread_state *thread, bool after_write, st
 	return tick_recipe_apply(site->recipes[after_write], &state, &callers, tick);
 }
 
+static bool site_follows_system_call(const struct code_site *site)
+{
+	return site->index && x86_site_instruction(site)[-1].operation == X86_SYSCALL;
+}
+
 bool x86_resolve_tick(const struct thread_state *thread, struct tick *tick)
 {
 	const struct code_site *site = thread->site;
+	tick->follows_system_call = site_follows_system_call(site);
 	if (x86_instruction_is_kernel(x86_site_instruction(site)) &&
 	    x86_kernel_tick_may_be_late(site->function, site->index))
 		return false;
@@ -119,8 +125,7 @@ bool x86_resolve_futex(const struct thread_state *thread, struct futex_call *cal
 	struct x86_state state;
 	struct x86_origin number;
 	state_read(thread, &state);
-	if (!site->index || x86_site_instruction(site)[-1].operation != X86_SYSCALL ||
-	    (state.known & NEEDED) != NEEDED ||
+	if (!site_follows_system_call(site) || (state.known & NEEDED) != NEEDED ||
 	    !x86_origin_find(site->function, site->index - 1, X86_RAX, &number) ||
 	    (number.argument != X86_NO_REGISTER && !find_argument_origin(thread, &state, &number)))
 		return false;

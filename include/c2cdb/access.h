@@ -106,7 +106,7 @@ enum access_flag {
 	FLAG_IN_BURST = 1 << 16,        /* a tick in a burst or a trial; it has no cost */
 	FLAG_BESIDE_HARDWARE = 1 << 17, /* a tick where cost is load latency; it has none either */
 	/* Bits 18 to 24 are the discount. */
-	FLAG_IN_KERNEL = 1 << 25,  /* a tick in kernel code; its stack ends in the user's call */
+	FLAG_IN_KERNEL = 1 << 25,  /* a tick in the kernel, or held back until it returned */
 	FLAG_LOCK_WAIT = 1 << 26,  /* such a tick in the slow path of a kernel lock */
 	FLAG_SPINNING = 1 << 27,   /* a tick in a loop that waits for the word to change */
 	FLAG_UNREADABLE = 1 << 28, /* a tick in code that could not be read */
