@@ -44,7 +44,8 @@ static void cpus_keep_outermost(void)
 int main(int argc, char **argv)
 {
 	cpus_keep_outermost();
-	readings = malloc(READINGS * sizeof(*readings));
+	/* Or the allocator's header would put the first page on the node of this thread. */
+	readings = aligned_alloc((size_t)getpagesize(), READINGS * sizeof(*readings));
 	if (!readings)
 		err(1, "allocating readings");
 	const struct worker fillers[] = {{"filler-0", fill}, {"filler-1", fill}};
